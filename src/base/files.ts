@@ -1,0 +1,58 @@
+import { RanksimError } from "./errors.ts";
+
+/** How the layers that also run in a browser reach the user's files. Failures are RanksimErrors. */
+export interface Files {
+  /** The size in bytes of the file at `path`, or undefined if there is no such file. */
+  size(path: string): number | undefined;
+  /** Fills `into` from byte `position` on, and returns how much it got: less only at the end. Keeps nothing open. */
+  read(path: string, into: Uint8Array, position: number): number;
+  /** The path of `name`, taken from the folder that holds `file`. */
+  beside(file: string, name: string): string;
+}
+
+export function fileSize(files: Files, path: string): number {
+  const size = files.size(path);
+  if (size !== undefined) return size;
+  throw new RanksimError("no-such-file", `cannot find the file ${JSON.stringify(path)}`, {
+    hint: "check the path; it is taken from the working directory",
+  });
+}
+
+/** A whole UTF-8 file, without its byte order mark. */
+export function readText(files: Files, path: string, maxBytes: number): string {
+  const size = fileSize(files, path);
+  if (size > maxBytes) {
+    throw new RanksimError("too-large", `the file holds ${size} bytes, and the limit for its kind is ${maxBytes}`, {
+      at: { file: path },
+      hint: "check that this is the file you meant",
+    });
+  }
+  const bytes = new Uint8Array(size);
+  files.read(path, bytes, 0);
+  requireText(bytes, path);
+  return new TextDecoder().decode(bytes);
+}
+
+/** Names the cause when a file is binary or UTF-16, which would otherwise surface as a baffling syntax error. */
+export function requireText(start: Uint8Array, path: string): void {
+  if (!start.includes(0)) return;
+  throw new RanksimError("not-text", "the file is not UTF-8 text: it holds NUL bytes", {
+    at: { file: path },
+    hint: "if it is UTF-16, save it as UTF-8; if it is compressed, unpack it",
+  });
+}
+
+/** Files held in memory, by path. */
+export function memoryFiles(texts: Readonly<Record<string, string>>): Files {
+  const encoder = new TextEncoder();
+  const contents = new Map(Object.entries(texts).map(([path, text]) => [path, encoder.encode(text)]));
+  return {
+    size: (path) => contents.get(path)?.length,
+    read(path, into, position) {
+      const part = contents.get(path)?.subarray(position, position + into.length) ?? [];
+      into.set(part);
+      return part.length;
+    },
+    beside: (file, name) => file.slice(0, file.lastIndexOf("/") + 1) + name,
+  };
+}

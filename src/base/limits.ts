@@ -1,0 +1,11 @@
+/** Sizes past which input is refused at once. docs/limits.md lists them. */
+export const LIMITS = {
+  ranks: 2 ** 22,
+  hosts: 2 ** 22,
+  links: 2 ** 26,
+  zoneDepth: 100,
+  /** Bytes of a file that is read whole: a platform, a profile, a host file or a trace index. */
+  textFileBytes: 2 ** 28,
+  /** Bytes of one trace line. The longest real ones list two counts per rank. */
+  traceLineBytes: 2 ** 26,
+} as const;

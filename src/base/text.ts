@@ -1,0 +1,40 @@
+import { distance } from "fastest-levenshtein";
+
+const LONGEST_QUOTE = 80;
+
+/** The user's text for a message: in quotes, shortened, with control characters made visible. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
+}
+
+/** The candidate that `word` most likely misspells, if one is near enough to be worth suggesting. */
+export function closest(word: string, candidates: Iterable<string>): string | undefined {
+  const wanted = word.toLowerCase();
+  let best: string | undefined;
+  let bestDistance = Math.max(1, Math.floor(word.length / 3)) + (word.length > 3 ? 2 : 1);
+  for (const candidate of candidates) {
+    if (Math.abs(candidate.length - word.length) >= bestDistance) continue;
+    const found = distance(wanted, candidate.toLowerCase());
+    if (found < bestDistance) [best, bestDistance] = [candidate, found];
+  }
+  return best;
+}
+
+/** A hint that suggests the closest candidate, or `otherwise` when none is close. */
+export function suggest(word: string, candidates: Iterable<string>, otherwise: string): string {
+  const guess = closest(word, candidates);
+  return guess === undefined ? otherwise : `did you mean ${quote(guess)}?`;
+}
+
+/** "1 rank", "2,048 ranks". */
+export function plural(count: number, noun: string, nouns = `${noun}s`): string {
+  // Not toLocaleString: loading its locale data costs more than a small run.
+  const digits = Number.isInteger(count) ? String(count).replace(/\B(?=(\d{3})+$)/g, ",") : String(count);
+  return `${digits} ${count === 1 ? noun : nouns}`;
+}
+
+/** "a, b, c and 5 more". */
+export function listSome(items: readonly string[], most = 3): string {
+  if (items.length <= most + 1) return items.join(", ");
+  return `${items.slice(0, most).join(", ")} and ${items.length - most} more`;
+}

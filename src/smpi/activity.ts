@@ -1,0 +1,18 @@
+/** What a rank does with its time. At every instant of its life it does exactly one of these. */
+export const ACTIVITIES = ["computing", "transferring", "waiting", "overhead", "sleeping"] as const;
+
+export type ActivityName = (typeof ACTIVITIES)[number];
+
+/** An activity's place in `ACTIVITIES`. */
+export const Activity = {
+  computing: 0,
+  /** Blocked in an MPI call while a message that it waits for is on the network. */
+  transferring: 1,
+  /** Blocked in an MPI call while no message that it waits for has left: a peer is late. */
+  waiting: 2,
+  /** Inside the MPI library: the cost of a send, a receive or a poll. */
+  overhead: 3,
+  sleeping: 4,
+} as const satisfies Record<ActivityName, number>;
+
+export type Activity = (typeof Activity)[ActivityName];
