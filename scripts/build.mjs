@@ -1,0 +1,32 @@
+// Bundles the command line and the two library entries into dist/, or into $RANKSIM_DIST.
+// Libraries are bundled too: loading them file by file takes longer than a small simulation.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+
+const outdir = process.env.RANKSIM_DIST ?? "dist";
+
+rmSync(outdir, { recursive: true, force: true });
+const { metafile } = await build({
+  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts", node: "src/node/index.ts" },
+  outdir,
+  chunkNames: "chunks/[name]-[hash]",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  external: ["esbuild"],
+  metafile: true,
+  logLevel: "warning",
+});
+
+const packages = new Set(
+  Object.keys(metafile.inputs).map((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0]),
+);
+const notices = [...packages].filter(Boolean).map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8") : ""}`;
+});
+writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), notices.sort().join(`\n${"-".repeat(80)}\n`));

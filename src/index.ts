@@ -1,0 +1,1 @@
+export { RanksimError } from "./base/errors.ts";

@@ -1,0 +1,1 @@
+export { diskFiles } from "./files.ts";
