@@ -1,0 +1,86 @@
+import type { Timeline } from "../traces/timeline.ts";
+import { AXIS_HEIGHT, drawAxis } from "./gantt/axis.ts";
+import { drawCallLabels } from "./gantt/call-labels.ts";
+import { layOutRows, type Plot } from "./gantt/layout.ts";
+import { drawLegend } from "./gantt/legend.ts";
+import { drawMessages } from "./gantt/messages.ts";
+import { drawRankLabels, HEADER_HEIGHT } from "./gantt/rank-labels.ts";
+import { drawStates } from "./gantt/states.ts";
+import { INK, MUTED_INK, PAPER } from "./palette.ts";
+import { baseline, element, escapeXml, text } from "./svg.ts";
+import { shorten } from "./text-fit.ts";
+
+const WIDTH = 1000;
+const MARGIN = 20;
+/** Wider, for the half of a tick's label that overhangs the axis. */
+const RIGHT_MARGIN = 32;
+const NOTE_HEIGHT = 16;
+
+const at = (x: number, y: number, children: readonly string[]): string =>
+  element("g", { transform: `translate(${x} ${y})` }, children);
+
+function drawNothing({ ranks }: Timeline, { width, height }: Plot): string {
+  return text(ranks.length === 0 ? "No rank was recorded." : "No simulated time passed.", {
+    x: width / 2,
+    y: baseline(height / 2, 12),
+    "font-size": 12,
+    "text-anchor": "middle",
+    fill: MUTED_INK,
+  });
+}
+
+/** A standalone SVG Gantt chart. Whatever it merges or leaves out, it says in notes under the axis. */
+export function ganttSvg(timeline: Timeline, caption: { title: string; subtitle?: string }): string {
+  const { duration } = timeline;
+  const rows = layOutRows(timeline);
+  const rankLabels = drawRankLabels(rows);
+  const left = MARGIN + rankLabels.width;
+  const width = WIDTH - left - RIGHT_MARGIN;
+  const plot: Plot = { ...rows, width, x: (seconds) => (duration > 0 ? (seconds / duration) * width : 0) };
+
+  const isEmpty = duration === 0 || timeline.ranks.length === 0;
+  const states = isEmpty ? { markup: drawNothing(timeline, plot), notes: [] } : drawStates(duration, plot);
+  const messages = drawMessages(timeline.messages, plot);
+  const legend = drawLegend(timeline, messages.kinds, WIDTH - MARGIN);
+  const notes = [...states.notes, ...messages.notes];
+
+  const textRoom = WIDTH - 2 * MARGIN;
+  // Bold is about a tenth wider.
+  const title = shorten(caption.title, textRoom / 1.1, 17);
+  const heading = [text(title, { x: MARGIN, y: 32, "font-size": 17, "font-weight": "bold" })];
+  if (caption.subtitle) {
+    heading.push(text(shorten(caption.subtitle, textRoom, 12), { x: MARGIN, y: 51, "font-size": 12, fill: MUTED_INK }));
+  }
+  const legendTop = caption.subtitle ? 61 : 42;
+  const plotTop = legendTop + legend.height + HEADER_HEIGHT;
+  const notesTop = plotTop + plot.height + AXIS_HEIGHT;
+  const height = notesTop + notes.length * NOTE_HEIGHT + 14;
+
+  const root = {
+    xmlns: "http://www.w3.org/2000/svg",
+    width: WIDTH,
+    height,
+    viewBox: `0 0 ${WIDTH} ${height}`,
+    role: "img",
+    "font-family": "Helvetica, Arial, sans-serif",
+    fill: INK,
+  };
+  return `${element("svg", root, [
+    element("title", {}, [escapeXml(title)]),
+    element("rect", { width: WIDTH, height, fill: PAPER }),
+    ...heading,
+    at(MARGIN, legendTop, [legend.markup]),
+    at(left, plotTop, [
+      rankLabels.markup,
+      states.markup,
+      messages.markup,
+      drawCallLabels(timeline, plot),
+      drawAxis(duration, plot),
+    ]),
+    element(
+      "g",
+      { id: "notes", "font-size": 11, fill: MUTED_INK },
+      notes.map((note, line) => text(note, { x: MARGIN, y: notesTop + (line + 1) * NOTE_HEIGHT })),
+    ),
+  ])}\n`;
+}

@@ -1,0 +1,50 @@
+import { range } from "d3-array";
+import type { RankTrack, Timeline } from "../../traces/timeline.ts";
+
+const MOST_ROWS = 128;
+const TALLEST_PLOT = 768;
+const TALLEST_PITCH = 44;
+
+/** Consecutive ranks that are drawn as one. */
+export interface Row {
+  readonly firstRank: number;
+  readonly tracks: readonly RankTrack[];
+  readonly top: number;
+}
+
+/** Lengths are whole pixels, which keeps edges sharp, from the top left corner of the plot. */
+export interface Rows {
+  readonly rows: readonly Row[];
+  readonly ranksPerRow: number;
+  /** From one row's top to the next's. */
+  readonly pitch: number;
+  readonly rowHeight: number;
+  readonly height: number;
+}
+
+export interface Plot extends Rows {
+  readonly width: number;
+  readonly x: (seconds: number) => number;
+}
+
+/** A piece of the chart, and what the reader must be told that it leaves out. */
+export interface Layer {
+  readonly markup: string;
+  readonly notes: readonly string[];
+}
+
+export function layOutRows({ ranks }: Timeline): Rows {
+  // A power of two, because hosts and process grids usually are.
+  let ranksPerRow = 1;
+  while (ranks.length > ranksPerRow * MOST_ROWS) ranksPerRow *= 2;
+  const count = Math.max(1, Math.ceil(ranks.length / ranksPerRow));
+  // Rows thin out gradually, so that 16 ranks do not already fill a page.
+  const pitch = Math.floor(Math.min(TALLEST_PITCH, 104 / Math.sqrt(count), TALLEST_PLOT / count));
+  const gap = ranksPerRow > 1 ? 0 : Math.floor(pitch / 7);
+  const rows = range(0, ranks.length, ranksPerRow).map((firstRank, row) => ({
+    firstRank,
+    tracks: ranks.slice(firstRank, firstRank + ranksPerRow),
+    top: row * pitch,
+  }));
+  return { rows, ranksPerRow, pitch, rowHeight: pitch - gap, height: count * pitch - gap };
+}

@@ -1,0 +1,70 @@
+import { sum } from "d3-array";
+import { format } from "d3-format";
+import { ACTIVITIES } from "../../smpi/activity.ts";
+import type { Timeline } from "../../traces/timeline.ts";
+import { PALETTE, PAPER, RULE } from "../palette.ts";
+import { activityShares } from "../reduction.ts";
+import { baseline, element, text } from "../svg.ts";
+import { textWidth } from "../text-fit.ts";
+import { drawArrows } from "./arrows.ts";
+import type { Kind } from "./messages.ts";
+
+const FONT_SIZE = 12;
+const LINE_HEIGHT = 20;
+const SYMBOL_WIDTH = 18;
+
+/** `symbol` is drawn rightwards from the origin. */
+interface Entry {
+  readonly symbol: readonly string[];
+  readonly label: string;
+}
+
+/** Never rounds to nothing or to everything. */
+function percent(share: number): string {
+  if (share < 0.001) return "<0.1%";
+  return share > 0.999 && share < 1 - 1e-9 ? ">99.9%" : format(".1~%")(share);
+}
+
+/** Shares are of ranks × duration, as the areas on the chart are, so the time after a rank's end has one too. */
+function activityEntries({ ranks, duration }: Timeline): Entry[] {
+  if (ranks.length === 0 || duration === 0) return [];
+  const shares = activityShares(ranks, [0, duration]);
+  const finished = sum(ranks, ({ ends }) => 1 - (ends.at(-1) ?? 0) / duration) / ranks.length;
+  return [
+    ...ACTIVITIES.map((name, i) => ({ name, share: shares[i][0], fill: PALETTE[name].fill, stroke: "none" })),
+    { name: "finished", share: finished, fill: PAPER, stroke: RULE },
+  ]
+    .filter(({ share }) => share > 0)
+    .map(({ name, share, fill, stroke }) => ({
+      symbol: [element("rect", { y: -6, width: SYMBOL_WIDTH, height: 12, fill, stroke })],
+      label: `${name} ${percent(share)}`,
+    }));
+}
+
+/** The activities and the `kinds` of arrow on the chart, in lines of `width` pixels from the origin down. */
+export function drawLegend(
+  timeline: Timeline,
+  kinds: readonly Kind[],
+  width: number,
+): { markup: string; height: number } {
+  const activities = activityEntries(timeline);
+  const arrows = kinds.map(({ noun, style }) => ({
+    symbol: drawArrows([[0, 0, SYMBOL_WIDTH, 0]], style),
+    label: noun,
+  }));
+  const labelX = SYMBOL_WIDTH + 6;
+  const advance = ({ label }: Entry) => Math.ceil(labelX + textWidth(label, FONT_SIZE)) + 12;
+
+  const items: string[] = [];
+  let height = 0;
+  let x = width;
+  for (const entry of [...activities, ...arrows]) {
+    // The arrows stay on one line together.
+    const needed = entry === arrows[0] ? sum(arrows, advance) : advance(entry);
+    if (x + needed > width) [x, height] = [0, height + LINE_HEIGHT];
+    const label = text(entry.label, { x: labelX, y: baseline(0, FONT_SIZE) });
+    items.push(element("g", { transform: `translate(${x} ${height - LINE_HEIGHT / 2})` }, [...entry.symbol, label]));
+    x += advance(entry);
+  }
+  return { markup: element("g", { id: "legend", "font-size": FONT_SIZE }, items), height };
+}

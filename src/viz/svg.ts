@@ -1,0 +1,32 @@
+type Attributes = Readonly<Record<string, string | number>>;
+
+// With the u flag, the surrogate range matches only halves that have no partner.
+const FORBIDDEN = /[\p{Cc}\ud800-\udfff\ufffe\uffff]/gu;
+
+/** `content` as one line of characters that XML allows. */
+export const printable = (content: string): string => content.replace(/[\t\n\r]+/g, " ").replace(FORBIDDEN, "");
+
+/** `content` as markup that shows it literally. */
+export function escapeXml(content: string): string {
+  return printable(content)
+    .replaceAll("&", "&amp;")
+    .replaceAll("<", "&lt;")
+    .replaceAll(">", "&gt;")
+    .replaceAll('"', "&quot;");
+}
+
+/** `children` are markup. Numbers are written to a hundredth, and strings as they are: no user's text belongs there. */
+export function element(name: string, attributes: Attributes, children: readonly string[] = []): string {
+  const written = Object.entries(attributes).map(
+    ([key, value]) => ` ${key}="${typeof value === "number" ? Math.round(value * 100) / 100 : value}"`,
+  );
+  const open = `<${name}${written.join("")}`;
+  if (children.length === 0) return `${open}/>`;
+  return children.length === 1 ? `${open}>${children[0]}</${name}>` : `${open}>\n${children.join("\n")}\n</${name}>`;
+}
+
+export const text = (content: string, attributes: Attributes): string =>
+  element("text", attributes, [escapeXml(content)]);
+
+/** The baseline that centres a line on `y`. Renderers do not agree on `dominant-baseline`. */
+export const baseline = (y: number, fontSize: number): number => y + 0.35 * fontSize;
