@@ -1,0 +1,31 @@
+import { grown } from "../base/columns.ts";
+
+/** Hands out row numbers of a table of columns, reusing those given back so that the table stays small. */
+export class IdPool {
+  #free = new Int32Array(64);
+  #freeCount = 0;
+  #next: number;
+  #capacity: number;
+  readonly #grow: (capacity: number) => void;
+
+  /** Ids start at `first`. `grow` is called when the columns must be longer than `capacity`. */
+  constructor(first: number, capacity: number, grow: (capacity: number) => void) {
+    this.#next = first;
+    this.#capacity = capacity;
+    this.#grow = grow;
+  }
+
+  take(): number {
+    if (this.#freeCount > 0) return this.#free[--this.#freeCount];
+    if (this.#next >= this.#capacity) {
+      this.#capacity = 2 * this.#next;
+      this.#grow(this.#capacity);
+    }
+    return this.#next++;
+  }
+
+  release(id: number): void {
+    if (this.#freeCount === this.#free.length) this.#free = grown(this.#free, 2 * this.#freeCount);
+    this.#free[this.#freeCount++] = id;
+  }
+}
