@@ -1,5 +1,6 @@
 import type { Diagnostic, Location } from "../base/errors.ts";
 import type { Route } from "./route.ts";
+import type { Network } from "./routing/network.ts";
 
 /** How the flows that cross a link share it. A SPLITDUPLEX link is two shared links. */
 export const Sharing = { shared: 0, fatpipe: 1, wifi: 2 } as const;
@@ -92,6 +93,8 @@ export interface Platform {
   /** The props of `<config>`. */
   readonly config: Props;
   readonly warnings: readonly Diagnostic[];
+  /** The zones and routers, for those who describe a platform. A run needs only the methods below. */
+  readonly network: Network;
 
   findHost(name: string): number | undefined;
 

@@ -17,4 +17,8 @@ export class Route {
     if (this.length === this.links.length) this.links = grown(this.links, 2 * this.length);
     this.links[this.length++] = link;
   }
+
+  pushAll(links: readonly number[]): void {
+    for (let i = 0; i < links.length; i++) this.push(links[i]);
+  }
 }

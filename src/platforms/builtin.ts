@@ -1,0 +1,108 @@
+import { assemblePlatform } from "./assemble.ts";
+import { FlatRouting } from "./clusters/flat.ts";
+import { LinkTable } from "./links.ts";
+import { NodeTable } from "./nodes.ts";
+import { type Platform, Sharing } from "./platform.ts";
+import { Network } from "./routing/network.ts";
+import { Zone } from "./routing/zone.ts";
+
+export interface BuiltinPlatform {
+  readonly name: string;
+  readonly description: string;
+  /** A whole platform file, which SimGrid loads too. */
+  readonly xml: string;
+}
+
+const document = (body: string) => `<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">${body}
+</platform>
+`;
+
+// Within a platform all host numbers have as many digits, so that sorting the names keeps their order.
+export const BUILTIN_PLATFORMS: readonly BuiltinPlatform[] = [
+  {
+    name: "laptop",
+    description: "one host of 8 cores, whose ranks talk through shared memory",
+    xml: document(`
+  <zone id="desk" routing="Full">
+    <host id="laptop" speed="8Gf" core="8">
+      <prop id="wattage_per_state" value="5:9:45"/>
+      <disk id="ssd" read_bw="3GBps" write_bw="2GBps"/>
+    </host>
+    <link id="memory" bandwidth="8GBps" latency="200ns" sharing_policy="FATPIPE"/>
+    <route src="laptop" dst="laptop" symmetrical="NO">
+      <link_ctn id="memory"/>
+    </route>
+  </zone>`),
+  },
+  {
+    name: "ethernet",
+    description: "64 hosts of 16 cores on one 10 Gb/s Ethernet switch",
+    xml: document(`
+  <cluster id="ethernet" prefix="node-" suffix="" radical="100-163" speed="10Gf" core="16"
+           bw="10Gbps" lat="10us" bb_bw="640Gbps" bb_lat="1us" loopback_bw="8GBps" loopback_lat="200ns">
+    <prop id="wattage_per_state" value="90:105:260"/>
+  </cluster>`),
+  },
+  {
+    name: "fat-tree",
+    description: "512 hosts of 32 cores in a two-level 100 Gb/s fat tree, tapered 2:1",
+    xml: document(`
+  <cluster id="fat-tree" prefix="node-" suffix="" radical="1000-1511" speed="20Gf" core="32"
+           topology="FAT_TREE" topo_parameters="2;32,16;1,16;1,1"
+           bw="100Gbps" lat="300ns" loopback_bw="16GBps" loopback_lat="150ns">
+    <prop id="wattage_per_state" value="120:140:420"/>
+  </cluster>`),
+  },
+  {
+    name: "torus",
+    description: "512 hosts of 16 cores in an 8 x 8 x 8 torus of 40 Gb/s links",
+    xml: document(`
+  <cluster id="torus" prefix="node-" suffix="" radical="1000-1511" speed="12Gf" core="16"
+           topology="TORUS" topo_parameters="8,8,8"
+           bw="40Gbps" lat="200ns" loopback_bw="10GBps" loopback_lat="150ns">
+    <prop id="wattage_per_state" value="45:52:110"/>
+  </cluster>`),
+  },
+  {
+    name: "dragonfly",
+    description: "1,024 hosts of 64 cores in a dragonfly of 8 groups, with 200 Gb/s links",
+    xml: document(`
+  <cluster id="dragonfly" prefix="node-" suffix="" radical="1000-2023" speed="30Gf" core="64"
+           topology="DRAGONFLY" topo_parameters="8,4;4,2;8,1;4"
+           bw="200Gbps" lat="350ns" loopback_bw="30GBps" loopback_lat="150ns">
+    <prop id="wattage_per_state" value="160:190:620"/>
+  </cluster>`),
+  },
+];
+
+/**
+ * The platform of a run that names none: a single-core host of 10 Gflop/s for each rank, on a 10 Gb/s switch that
+ * never saturates. It is built without XML, because it pads its hosts' numbers so that they sort in numeric order.
+ */
+export function defaultCluster(ranks: number): Platform {
+  const name = "default";
+  const at = { file: name };
+  const nodes = new NodeTable();
+  const links = new LinkTable(name);
+  const zone = new Zone(name, "FLAT", at, undefined, 0);
+  zone.node = nodes.addZone(zone);
+  zone.endHost = ranks;
+
+  const series = {
+    prefix: "node-",
+    suffix: "",
+    ranges: [{ first: 0, last: ranks - 1 }],
+    digits: `${ranks - 1}`.length,
+  };
+  const props = new Map([["wattage_per_state", { value: "10:10:25", at }]]);
+  nodes.addSeries(series, { at, speeds: [1e10], pstate: 0, cores: 1, props, disks: [] }, zone);
+  const cable = { bandwidth: 1.25e9, latency: 1e-5, sharing: Sharing.shared, duplex: true };
+  const loopback = { bandwidth: 8e9, latency: 2e-7 };
+  zone.routing = new FlatRouting(
+    { id: name, at, firstHost: 0, hostCount: ranks, cable, loopback, radical: String },
+    links,
+  );
+  return assemblePlatform(name, new Network(zone, nodes), links.finish(), new Map(), []);
+}

@@ -1,0 +1,138 @@
+import { plural, quote } from "../../base/text.ts";
+import type { LinkTable } from "../links.ts";
+import type { Route } from "../route.ts";
+import { badParameters, parseLists } from "./parameters.ts";
+import { type Carried, ClusterRouting, type ClusterSpec, product, quotient, type Shape } from "./wiring.ts";
+
+const HINT =
+  'give a fat tree "levels;children per level;parents per level;cables per level", such as topo_parameters="2;4,4;1,2;1,2"';
+
+/**
+ * The cables between one level (hosts, for the first stage) and the switches above it.
+ * An element's position in its level is `replica + replicas * subtree`: the elements above the same hosts are replicas.
+ */
+interface Stage {
+  readonly children: number;
+  readonly parents: number;
+  /** Parallel cables between a child and a parent. */
+  readonly width: number;
+  /** Of the lower level: replicas of each element, and hosts under each. */
+  readonly replicas: number;
+  readonly span: number;
+  /** Elements are numbered by level and then position, hosts first. */
+  readonly firstChild: number;
+  readonly firstParent: number;
+  readonly firstCable: number;
+}
+
+interface Tree {
+  readonly stages: readonly Stage[];
+  readonly switches: number;
+  readonly cables: number;
+}
+
+export function parseFatTree(text: string): Shape {
+  const [[levels, ...extra], ...lists] = parseLists(text, HINT);
+  if (lists.length !== 3 || extra.length > 0) {
+    throw badParameters(`${quote(text)} is not a number of levels followed by three lists`, HINT);
+  }
+  const odd = lists.find((list) => list.length !== levels);
+  if (odd) {
+    const found = `the list ${quote(odd.join())} has ${plural(odd.length, "number")}`;
+    throw badParameters(`${quote(text)} announces ${plural(levels, "level")}, but ${found}`, HINT);
+  }
+  return {
+    hostCount: product(lists[0]),
+    wire: (spec, links, carried) => new FatTreeRouting(spec, links, layOut(lists), carried),
+  };
+}
+
+function layOut([childCounts, parentCounts, widths]: number[][]): Tree {
+  const hosts = product(childCounts);
+  const stages: Stage[] = [];
+  let [replicas, span, firstChild, firstCable] = [1, 1, 0, 0];
+  for (const [i, children] of childCounts.entries()) {
+    const [parents, width] = [parentCounts[i], widths[i]];
+    const firstParent = firstChild + (hosts / span) * replicas;
+    stages.push({ children, parents, width, replicas, span, firstChild, firstParent, firstCable });
+    firstCable += (firstParent - firstChild) * parents * width;
+    firstChild = firstParent;
+    replicas *= parents;
+    span *= children;
+  }
+  return { stages, switches: firstChild + replicas - hosts, cables: firstCable };
+}
+
+/** Destination-mod-k routing: up to the lowest switch above both hosts, then down. */
+class FatTreeRouting extends ClusterRouting {
+  readonly #stages: readonly Stage[];
+  readonly #firstLink: number;
+  /** SimGrid numbers hosts across all fat trees, and picks parents and cables by those numbers. */
+  readonly #hostsBefore: number;
+
+  constructor(spec: ClusterSpec, links: LinkTable, { stages, switches, cables }: Tree, carried: Carried) {
+    const hosts = spec.hostCount;
+    // Switches are named from 2 * hosts - 1 downwards.
+    const id = (element: number) => (element < hosts ? element : 3 * hosts - 1 - element);
+    super(spec, links, switches, id);
+    const cablesBefore = carried.fatTreeCables;
+    this.#stages = stages;
+    this.#hostsBefore = carried.fatTreeHosts;
+    this.#firstLink = links.generate({
+      ...spec.cable,
+      at: spec.at,
+      cables,
+      stem: "link_from_",
+      tail: (cable) => `${endsOf(stages, cable).map(id).join("_")}_${cablesBefore + cable}`,
+    });
+    carried.fatTreeHosts += hosts;
+    carried.fatTreeCables += cables;
+  }
+
+  protected cross(from: number, to: number, route: Route): void {
+    const stages = this.#stages;
+    let level = 0;
+    let replica = 0;
+    let above: number;
+    do {
+      const { children, parents, width, replicas, span, firstChild, firstCable } = stages[level++];
+      const position = replica + replicas * quotient(from, span);
+      const choice = quotient(to + this.#hostsBefore, replicas) % (parents * width);
+      const parent = choice % parents;
+      this.pushLimiter(firstChild + position, route);
+      route.push(
+        this.up(this.#firstLink, firstCable + (position * parents + parent) * width + quotient(choice, parents)),
+      );
+      replica += replicas * parent;
+      above = span * children;
+    } while (quotient(from, above) !== quotient(to, above));
+
+    let lastPort = -1;
+    while (level > 0) {
+      const { children, parents, width, replicas, span, firstParent, firstCable } = stages[--level];
+      const subtree = quotient(to, span);
+      const child = subtree % children;
+      // SimGrid goes on scanning ports from where it left the switch above, and only then starts afresh.
+      let cable = lastPort < child ? 0 : quotient(lastPort - child, children) + 1;
+      if (lastPort < 0 || cable >= width) cable = (from + this.#hostsBefore) % width;
+      lastPort = child + children * cable;
+      const position = (replica % replicas) + replicas * subtree;
+      const parent = quotient(replica, replicas);
+      route.push(this.down(this.#firstLink, firstCable + (position * parents + parent) * width + cable));
+      this.pushLimiter(firstParent + replica + replicas * parents * quotient(subtree, children), route);
+      replica %= replicas;
+    }
+    this.pushLimiter(to, route);
+  }
+}
+
+/** The child and the parent that a cable joins. */
+function endsOf(stages: readonly Stage[], cable: number): [number, number] {
+  const stage = stages.findLast(({ firstCable }) => firstCable <= cable) as Stage;
+  const { children, parents, width, replicas } = stage;
+  const pair = quotient(cable - stage.firstCable, width);
+  const position = quotient(pair, parents);
+  const replica = (position % replicas) + replicas * (pair % parents);
+  const subtree = quotient(position, replicas * children);
+  return [stage.firstChild + position, stage.firstParent + replica + replicas * parents * subtree];
+}

@@ -1,0 +1,25 @@
+import { RanksimError } from "../base/errors.ts";
+import { type Files, readText } from "../base/files.ts";
+import { LIMITS } from "../base/limits.ts";
+import { suggest } from "../base/text.ts";
+import { BUILTIN_PLATFORMS } from "./builtin.ts";
+import type { Platform } from "./platform.ts";
+import { parsePlatform } from "./xml/read.ts";
+
+export { parsePlatform };
+
+/** Reads a platform file or, if no file has that name, a built-in platform. */
+export function loadPlatform(fileOrName: string, files: Files): Platform {
+  if (files.size(fileOrName) !== undefined) {
+    return parsePlatform(readText(files, fileOrName, LIMITS.textFileBytes), fileOrName, files);
+  }
+  const builtin = BUILTIN_PLATFORMS.find(({ name }) => name === fileOrName);
+  if (builtin) return parsePlatform(builtin.xml, builtin.name, files);
+  const names = BUILTIN_PLATFORMS.map(({ name }) => name);
+  const nearby = files.size(`${fileOrName}.xml`) === undefined ? [] : [`${fileOrName}.xml`];
+  throw new RanksimError("no-such-file", `cannot find the platform ${JSON.stringify(fileOrName)}`, {
+    hint: nearby.length
+      ? `did you mean ${JSON.stringify(nearby[0])}?`
+      : suggest(fileOrName.replace(/\.xml$/, ""), names, `give the path of an XML file, or one of ${names.join(", ")}`),
+  });
+}

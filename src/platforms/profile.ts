@@ -1,0 +1,114 @@
+import { type Location, RanksimError } from "../base/errors.ts";
+import { quote, suggest } from "../base/text.ts";
+import { readNumber } from "../base/units.ts";
+import type { Law, Profile } from "./platform.ts";
+
+interface Line {
+  readonly words: readonly string[];
+  readonly at: Location;
+}
+
+const KEYWORDS = ["PERIODICITY", "LOOPAFTER", "STOCHASTIC"];
+const LAWS = ["DET", "UNIF", "UNIFORM", "EXP", "EXPONENTIAL", "NORM", "NORMAL", "GAUSS", "GAUSSIAN"];
+const EVENT_HINT = 'write a date in seconds and a value, without units, such as "10 0.5"';
+const LAWS_HINT =
+  'write a law for the delay and one for the value, among "DET v", "UNIF a b", "EXP rate" and "NORM mean sd"';
+
+const badProfile = (message: string, at: Location, hint: string) =>
+  new RanksimError("bad-profile", message, { at, hint });
+
+/** Reads a profile whose text starts at `at`. `periodicity` is that of an inline trace, if positive. */
+export function parseProfile(text: string, at: Location, periodicity?: number): Profile {
+  const lines: Line[] = text
+    .split(/\r\n?|\n/)
+    .map((line, i) => ({
+      words: line.replace(/[#%].*/, "").match(/\S+/g) ?? [],
+      at: { file: at.file, line: (at.line ?? 1) + i },
+    }))
+    .filter(({ words }) => words.length > 0);
+  const keyword = (name: string) => lines.findLast(({ words }) => words[0].toUpperCase() === name);
+  const events = lines.filter(({ words }) => !KEYWORDS.includes(words[0].toUpperCase()));
+  if (events.length === 0) throw badProfile("the profile has no event", at, EVENT_HINT);
+
+  const [stochastic, every, after] = [keyword("STOCHASTIC"), keyword("PERIODICITY"), keyword("LOOPAFTER")];
+  if (every && after) throw badProfile("PERIODICITY and LOOPAFTER cannot be combined", after.at, "keep one of them");
+  if (stochastic) {
+    if (every || after || periodicity) {
+      const place = (every ?? after)?.at ?? at;
+      throw badProfile("a stochastic profile has no fixed period", place, 'write "STOCHASTIC LOOP" to repeat it');
+    }
+    return readStochastic(stochastic, events, at);
+  }
+
+  const dated = readEvents(events);
+  const lastDate = dated[dated.length - 1].date;
+  const period = after ? lastDate + soleNumber(after) : (every && soleNumber(every)) || periodicity;
+  if (period === undefined) return { kind: "dated", at, events: dated };
+  if (period < lastDate || period === 0) {
+    const message = `the profile repeats every ${period} s, but its last event is at ${lastDate} s`;
+    throw badProfile(message, (after ?? every)?.at ?? at, "make the period positive, and at least the last date");
+  }
+  return { kind: "dated", at, events: dated, period };
+}
+
+function soleNumber({ words, at }: Line): number {
+  const value = words.length === 2 ? readNumber(words[1]) : Number.NaN;
+  if (value >= 0) return value;
+  throw badProfile(`${words[0]} takes one number of seconds, not negative`, at, `write "${words[0]} 10", for example`);
+}
+
+function readEvents(lines: readonly Line[]): { date: number; value: number }[] {
+  let previous = 0;
+  return lines.map(({ words, at }) => {
+    const [date, value] = words.map(readNumber);
+    if (words.length !== 2 || !(date >= 0 && value >= 0)) {
+      const hint = LAWS.includes(words[0])
+        ? 'laws need a first line "STOCHASTIC"'
+        : suggest(words[0], KEYWORDS, EVENT_HINT);
+      throw badProfile(`${quote(words.join(" "))} is not a date and a value, both zero or more`, at, hint);
+    }
+    if (date < previous) {
+      throw badProfile(`the date ${date} comes after ${previous}`, at, "dates are absolute: sort them");
+    }
+    previous = date;
+    return { date, value };
+  });
+}
+
+function readStochastic(header: Line, lines: readonly Line[], at: Location): Profile {
+  const mode = header.words.slice(1).join(" ");
+  const loop = mode.toUpperCase() === "LOOP";
+  if (mode && !loop) {
+    throw badProfile(`${quote(mode)} cannot follow STOCHASTIC`, header.at, 'write "STOCHASTIC" or "STOCHASTIC LOOP"');
+  }
+  const events = lines.map((line) => {
+    const second = line.words.findIndex((word, i) => i > 0 && /^[a-z]/i.test(word));
+    if (second < 0) throw badProfile(`${quote(line.words.join(" "))} is not two laws`, line.at, LAWS_HINT);
+    return { delay: readLaw(line.words.slice(0, second), line.at), value: readLaw(line.words.slice(second), line.at) };
+  });
+  if (loop && events.every(({ delay }) => isAlwaysZero(delay))) {
+    throw badProfile("the profile loops without letting time pass", header.at, "give one event a positive delay");
+  }
+  return { kind: "stochastic", at, events, loop };
+}
+
+function readLaw(words: readonly string[], at: Location): Law {
+  const name = words[0].toUpperCase();
+  if (!LAWS.includes(name)) throw badProfile(`${quote(words[0])} is not a law`, at, suggest(name, LAWS, LAWS_HINT));
+  const numbers = words.slice(1).map(readNumber);
+  const [a, b] = numbers;
+  if (numbers.length === 1 && a >= 0) {
+    if (name === "DET") return { kind: "constant", value: a };
+    if (name.startsWith("EXP") && a > 0) return { kind: "exponential", rate: a };
+  } else if (numbers.length === 2 && a >= 0 && b >= 0) {
+    if (name.startsWith("UNIF") && a <= b) return { kind: "uniform", low: a, high: b };
+    if (/^(NORM|GAUSS)/.test(name)) return { kind: "normal", mean: a, deviation: b };
+  }
+  throw badProfile(`${quote(words.join(" "))} does not have the numbers that its law needs`, at, LAWS_HINT);
+}
+
+function isAlwaysZero(law: Law): boolean {
+  if (law.kind === "constant") return law.value === 0;
+  if (law.kind === "uniform") return law.high === 0;
+  return law.kind === "normal" && law.mean === 0 && law.deviation === 0;
+}

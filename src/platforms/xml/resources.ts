@@ -1,0 +1,63 @@
+import { parseTime } from "../../base/units.ts";
+import type { Node } from "../nodes.ts";
+import { type Disk, type LinkDetails, Sharing } from "../platform.ts";
+import type { Zone } from "../routing/zone.ts";
+import type { Draft } from "./draft.ts";
+import type { Element } from "./element.ts";
+import { readProfileFile } from "./traces.ts";
+import { parsePositiveBandwidth, readProcessor, readProps } from "./values.ts";
+
+/** Reads a <host>, or the host of a <peer>. */
+export function readHost(element: Element, zone: Zone, draft: Draft): Node | undefined {
+  const host = {
+    at: element.at,
+    ...readProcessor(element),
+    props: readProps(element.all("prop")),
+    disks: element.all("disk").map(readDisk),
+    speedProfile: readProfileFile(element, "speed_file", draft),
+    stateProfile: readProfileFile(element, "state_file", draft),
+  };
+  return draft.declare(element, "nodes", (name) => draft.nodes.addHost({ name, ...host }, zone));
+}
+
+function readDisk(element: Element): Disk {
+  return {
+    name: element.get("id") ?? "/",
+    readBandwidth: element.read("read_bw", parsePositiveBandwidth) ?? 1,
+    writeBandwidth: element.read("write_bw", parsePositiveBandwidth) ?? 1,
+    props: readProps(element.all("prop")),
+  };
+}
+
+/** Reads a <link> or a <backbone>, and returns its first link. */
+export function readLink(element: Element, draft: Draft): number | undefined {
+  const policy = element.choice("sharing_policy", ["SHARED", "SPLITDUPLEX", "FULLDUPLEX", "FATPIPE", "WIFI"]);
+  const duplex = policy === "SPLITDUPLEX" || policy === "FULLDUPLEX";
+  const wifi = policy === "WIFI";
+  // A Wi-Fi link lists a rate for each signal level, and stations use the first unless told otherwise.
+  const bandwidths = element.read("bandwidth", (text) => (wifi ? text.split(",") : [text]).map(parsePositiveBandwidth));
+  const figures = {
+    bandwidth: bandwidths?.[0] ?? 1,
+    latency: element.readOptional("latency", parseTime) ?? 0,
+    sharing: wifi ? Sharing.wifi : policy === "FATPIPE" ? Sharing.fatpipe : Sharing.shared,
+    duplex,
+  };
+  const details: LinkDetails = {
+    props: readProps(element.all("prop")),
+    bandwidthProfile: readProfileFile(element, "bandwidth_file", draft),
+    latencyProfile: readProfileFile(element, "latency_file", draft),
+    stateProfile: readProfileFile(element, "state_file", draft),
+  };
+  if (!policy && element.get("sharing_policy") !== undefined) {
+    // Left undeclared, since whether its uses need a direction is unknown.
+    draft.lost.links = true;
+    return undefined;
+  }
+  const link = draft.declare(element, "links", (name) => draft.links.declare(name, figures, element.at));
+  if (link === undefined) return undefined;
+  if (details.props.size > 0 || details.bandwidthProfile || details.latencyProfile || details.stateProfile) {
+    draft.links.details.set(link, details);
+    if (duplex) draft.links.details.set(link + 1, details);
+  }
+  return link;
+}
