@@ -1,0 +1,47 @@
+import type { Member } from "../communicator.ts";
+import { collectiveMismatch } from "../explain/mismatch.ts";
+import { NO_COLLECTIVE } from "../observer.ts";
+import type { Site } from "../rank.ts";
+
+export const NO_ROOT = -1;
+
+/** What the members of one collective must agree on. */
+export interface Terms {
+  readonly name: string;
+  readonly root: number;
+  readonly operator?: string;
+}
+
+/** A collective that some members have entered and others not yet. */
+export interface Entry {
+  readonly terms: Terms;
+  /** The first to enter, and where. */
+  readonly first: Member;
+  readonly site: Site;
+  /** Its number with the observer. */
+  readonly observed: number;
+  entered: number;
+}
+
+/** Checks that the members of a communicator call the same collectives in the same order. */
+export class Ledger {
+  readonly #open = new Map<number, Entry>();
+
+  /** Enters the member's next collective. */
+  enter(member: Member, terms: Terms, algorithm: string): Entry {
+    const { rank, communicator } = member;
+    const sequence = member.collectives++;
+    let entry = this.#open.get(sequence);
+    if (entry === undefined) {
+      const observed = rank.job.observer?.collectiveBegan(terms.name, algorithm) ?? NO_COLLECTIVE;
+      entry = { terms, first: member, site: rank.site, observed, entered: 0 };
+      this.#open.set(sequence, entry);
+    }
+    const agreed = entry.terms;
+    if (agreed.name !== terms.name || agreed.root !== terms.root || agreed.operator !== terms.operator) {
+      throw collectiveMismatch(entry, member, terms);
+    }
+    if (++entry.entered === communicator.ranks.length) this.#open.delete(sequence);
+    return entry;
+  }
+}
