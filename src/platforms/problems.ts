@@ -3,6 +3,8 @@ import { type Diagnostic, type Location, locate, RanksimError, toDiagnostic } fr
 const MOST_ERRORS = 50;
 const MOST_WARNINGS_OF_A_KIND = 10;
 
+export const byLine = (a: Diagnostic, b: Diagnostic): number => (a.at?.line ?? 0) - (b.at?.line ?? 0);
+
 /** The errors and warnings of one file, gathered so that the user can fix them all in one go. */
 export class Problems {
   readonly #errors: { readonly line: number; readonly error: Diagnostic }[] = [];
@@ -45,7 +47,7 @@ export class Problems {
   /** Throws the errors, if any, or else returns the warnings. Both are in line order. */
   finish(): Diagnostic[] {
     if (this.failed) this.#throwAll();
-    return this.#warnings.toSorted((a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0));
+    return this.#warnings.toSorted(byLine);
   }
 
   #throwAll(...last: Diagnostic[]): never {

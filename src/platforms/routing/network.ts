@@ -11,6 +11,9 @@ export interface Gap {
 
 /** Routes between any two hosts or routers, through the tree of zones. */
 export class Network {
+  /** A bypass may have its gateways anywhere, so the way to one could otherwise lead through the bypass for ever. */
+  readonly #bypassesInUse = new Set<Leg>();
+
   constructor(
     readonly root: Zone,
     readonly nodes: NodeTable,
@@ -34,30 +37,42 @@ export class Network {
 
     let zone = fromZone;
     while (!zone.contains(toZone)) zone = zone.parent as Zone;
+    const bypass = findBypass(zone, fromZone, toZone);
+    if (bypass && !this.#bypassesInUse.has(bypass)) return this.#appendBypass(from, bypass, to, route);
+
     const fromChild = zone === fromZone ? from : fromZone.ancestor(zone.depth + 1).node;
     const toChild = zone === toZone ? to : toZone.ancestor(zone.depth + 1).node;
-    const legs = findBypass(zone, fromZone, toZone) ?? zone.routing.legs?.(fromChild, toChild);
+    const legs = zone.routing.legs?.(fromChild, toChild);
     if (!legs) return { zone, from: fromChild, to: toChild };
-
     let reached = from;
-    for (const leg of legs) {
-      const gap = this.#appendPart(reached, leg.start, route);
+    for (const { start, links, end } of legs) {
+      const gap = reached === start ? undefined : this.#appendPart(reached, start, route);
       if (gap) return gap;
-      route.pushAll(leg.links);
-      reached = leg.end;
+      route.pushAll(links);
+      reached = end;
     }
-    return this.#appendPart(reached, to, route);
+    return reached === to ? undefined : this.#appendPart(reached, to, route);
+  }
+
+  /** Here alone, SimGrid makes a host that is its own gateway take its route to itself. */
+  #appendBypass(from: Node, bypass: Leg, to: Node, route: Route): Gap | undefined {
+    this.#bypassesInUse.add(bypass);
+    const before = this.#appendPart(from, bypass.start, route);
+    route.pushAll(bypass.links);
+    const after = this.#appendPart(bypass.end, to, route);
+    this.#bypassesInUse.delete(bypass);
+    return before ?? after;
   }
 
   /** The way to or from a gateway. As in SimGrid it is free where a Full zone declares none; loading warns of that. */
   #appendPart(from: Node, to: Node, route: Route): Gap | undefined {
-    const gap = from === to ? undefined : this.#append(from, to, route);
-    return gap?.zone.kind === "Full" && gap.zone.children.length === 0 ? undefined : gap;
+    const gap = this.#append(from, to, route);
+    return from === to || (gap?.zone.kind === "Full" && gap.zone.children.length === 0) ? undefined : gap;
   }
 }
 
 /** The bypass of `zone` between zones around the two ends. Those nearest the ends win. */
-function findBypass(zone: Zone, fromZone: Zone, toZone: Zone): Leg[] | undefined {
+function findBypass(zone: Zone, fromZone: Zone, toZone: Zone): Leg | undefined {
   if (zone.bypasses.bySource.size === 0) return undefined;
   const between = (fromLevels: number, toLevels: number) => {
     const [fromDepth, toDepth] = [fromZone.depth - fromLevels, toZone.depth - toLevels];
@@ -67,7 +82,7 @@ function findBypass(zone: Zone, fromZone: Zone, toZone: Zone): Leg[] | undefined
   for (let far = 0; far < Math.max(fromZone.depth, toZone.depth) - zone.depth; far++) {
     for (let near = 0; near <= far; near++) {
       const leg = between(near, far) ?? between(far, near);
-      if (leg) return [leg];
+      if (leg) return leg;
     }
   }
   return undefined;

@@ -126,6 +126,8 @@ function readGateways(element: Element, ends: Ends | undefined, draft: Draft): E
     element.error("wrong-gateway", "gw_src and gw_dst are swapped: each is in the other's zone", hint);
     return undefined;
   }
+  // A bypass may make a detour through a third zone.
+  if (element.tag === "bypassZoneRoute") return [start, end];
   for (const [side, gateway] of [start, end].entries()) {
     if (holds(side, gateway)) continue;
     const [name, expected, actual] = [nodes.name(gateway), zones[side].name, nodes.owner(gateway).name].map(quote);

@@ -30,10 +30,12 @@ export function readZone(element: Element, parent: Zone | undefined, draft: Draf
     const needed = routingNeededBy(child.tag);
     if (!needed || needed === kind) {
       readMember(child, zone, draft);
-      continue;
+    } else if (child.tag === "backbone" || child.tag === "host_link") {
+      child.warn("ignored-tag", `<${child.tag}> is ignored in a ${zone.kind} zone`, `use routing="${needed}"`);
+    } else {
+      if (kind) child.error("misplaced-tag", `<${child.tag}> cannot be in a ${kind} zone`, `use routing="${needed}"`);
+      draft.lost.nodes = draft.lost.links = true;
     }
-    if (kind) child.error("misplaced-tag", `<${child.tag}> cannot be in a ${kind} zone`, `use routing="${needed}"`);
-    draft.lost.nodes = draft.lost.links = true;
   }
   zone.endHost = draft.nodes.hosts.length;
 

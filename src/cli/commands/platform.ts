@@ -1,0 +1,73 @@
+import type { Argv, CommandModule } from "yargs";
+import type { Diagnostic } from "../../base/errors.ts";
+import { plural } from "../../base/text.ts";
+import { diskFiles } from "../../node/files.ts";
+import { checkPlatform } from "../../platforms/check.ts";
+import { describeRoutes, summarize } from "../../platforms/describe.ts";
+import { loadPlatform } from "../../platforms/load.ts";
+import { formatRoutes, formatSummary } from "../platform-text.ts";
+import { ExitStatus, printDiagnostic, printJson } from "../terminal.ts";
+
+interface Arguments {
+  readonly file: string;
+  readonly json?: boolean;
+}
+
+const withFile = (yargs: Argv) =>
+  yargs
+    .positional("file", { type: "string", demandOption: true, describe: "A SimGrid XML file, or a built-in platform" })
+    .option("json", { type: "boolean", describe: "Print JSON" });
+
+const withEnds = (yargs: Argv) =>
+  withFile(yargs).positional("ends", {
+    type: "string",
+    array: true,
+    demandOption: true,
+    describe: "Hosts or routers, two by two: SRC DST [SRC DST ...]",
+  });
+
+const printWarning = (warning: Diagnostic) => printDiagnostic("warning", warning);
+
+function check({ file, json }: Arguments): void {
+  const { platform, errors, warnings } = checkPlatform(file, diskFiles);
+  warnings.forEach(printWarning);
+  for (const error of errors) printDiagnostic("error", error);
+  const ok = errors.length === 0;
+  if (!ok) process.exitCode = ExitStatus.badInput;
+  if (json) {
+    printJson({ ok, errors, warnings });
+  } else if (platform) {
+    const verdict = ok ? "ok" : "loads, but a run fails if it needs a missing route";
+    const counts = `${plural(platform.hosts.length, "host")}, ${plural(warnings.length, "warning")}`;
+    process.stdout.write(`${file}: ${verdict} (${counts})\n`);
+  }
+}
+
+function info({ file, json }: Arguments): void {
+  const platform = loadPlatform(file, diskFiles);
+  platform.warnings.forEach(printWarning);
+  const summary = summarize(platform);
+  if (json) printJson({ ...summary, warnings: platform.warnings });
+  else process.stdout.write(formatSummary(summary));
+}
+
+function route({ file, ends, json }: Arguments & { readonly ends: string[] }): void {
+  const platform = loadPlatform(file, diskFiles);
+  platform.warnings.forEach(printWarning);
+  const routes = describeRoutes(platform, ends, printWarning);
+  if (json) printJson(routes.map((each) => ({ ...each, links: each.links.map(({ name }) => name) })));
+  else process.stdout.write(formatRoutes(routes));
+}
+
+export const platformCommand: CommandModule = {
+  command: "platform",
+  describe: "Check a platform, describe it or show its routes",
+  builder: (yargs) =>
+    yargs
+      .command("check <file>", "List a platform's errors, warnings and missing routes", withFile, check)
+      .command("info <file>", "Describe a platform's zones, hosts and links", withFile, info)
+      .command("route <file> <ends..>", "Show the links between two hosts or routers", withEnds, route)
+      .demandCommand(1, "say what to do with the platform: check, info or route"),
+  // yargs wants a handler, but always runs a subcommand's instead.
+  handler() {},
+};

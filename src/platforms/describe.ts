@@ -1,0 +1,147 @@
+import { RanksimError, type Warn } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import type { Node } from "./nodes.ts";
+import { type Host, type Links, type Platform, Sharing } from "./platform.ts";
+import { Route } from "./route.ts";
+import { explainMissingRoute } from "./routing/explain.ts";
+import type { ZoneKind } from "./routing/zone.ts";
+
+/** How many hosts or links have the same figures, and the name of the first. */
+interface Group {
+  count: number;
+  readonly first: string;
+}
+
+export type HostGroup = Group & { readonly speed: number; readonly cores: number };
+export type LinkGroup = Group & { readonly bandwidth: number; readonly latency: number; readonly sharing: string };
+
+export interface ZoneSummary {
+  readonly name: string;
+  readonly depth: number;
+  readonly kind: ZoneKind;
+  readonly parameters?: string;
+  /** At any depth. */
+  readonly hosts: number;
+}
+
+export interface PlatformSummary {
+  readonly name: string;
+  readonly hosts: number;
+  readonly cores: number;
+  /** Flops per second, of all cores together. */
+  readonly speed: number;
+  readonly routers: number;
+  /** Without the default loopback. A SPLITDUPLEX link counts as two. */
+  readonly links: number;
+  readonly disks: number;
+  readonly zones: readonly ZoneSummary[];
+  readonly hostGroups: readonly HostGroup[];
+  readonly linkGroups: readonly LinkGroup[];
+  readonly config: Readonly<Record<string, string>>;
+}
+
+export interface RouteDescription {
+  readonly src: string;
+  readonly dst: string;
+  readonly links: readonly { readonly name: string; readonly bandwidth: number; readonly latency: number }[];
+  /** Of the links, and of the distance between Vivaldi coordinates. */
+  readonly latency: number;
+}
+
+export function summarize({ name, hosts, links, config, network }: Platform): PlatformSummary {
+  const hostGroups = groupHosts(hosts);
+  return {
+    name,
+    hosts: hosts.length,
+    cores: hostGroups.reduce((total, { count, cores }) => total + count * cores, 0),
+    speed: hostGroups.reduce((total, { count, cores, speed }) => total + count * cores * speed, 0),
+    routers: network.nodes.routerCount,
+    links: links.count - 1,
+    disks: hosts.reduce((total, { disks }) => total + disks.length, 0),
+    zones: Array.from(network.root.walk(), ({ name, depth, kind, parameters, firstHost, endHost }) => {
+      return { name, depth, kind, parameters, hosts: endHost - firstHost };
+    }),
+    hostGroups,
+    linkGroups: groupLinks(links),
+    config: Object.fromEntries(Array.from(config, ([key, { value }]) => [key, value])),
+  };
+}
+
+/** Groups items 0 to `count` - 1, the most common first. A key is made only where an item differs from the last. */
+function group<T extends object>(
+  count: number,
+  sameAsLast: (item: number) => boolean,
+  figuresOf: (item: number) => T,
+  nameOf: (item: number) => string,
+): (Group & T)[] {
+  const groups = new Map<string, Group & T>();
+  for (let start = 0, end = 1; start < count; start = end++) {
+    while (end < count && sameAsLast(end)) end++;
+    const figures = figuresOf(start);
+    const key = Object.values(figures).join();
+    const found = groups.get(key);
+    if (found) found.count += end - start;
+    else groups.set(key, { count: end - start, first: nameOf(start), ...figures });
+  }
+  return [...groups.values()].sort((a, b) => b.count - a.count);
+}
+
+function groupHosts(hosts: readonly Host[]): HostGroup[] {
+  return group(
+    hosts.length,
+    // Only the hosts of one cluster or cabinet share their list of speeds.
+    (i) => hosts[i].speeds === hosts[i - 1].speeds,
+    (i) => ({ speed: hosts[i].speeds[hosts[i].pstate], cores: hosts[i].cores }),
+    (i) => hosts[i].name,
+  );
+}
+
+function groupLinks({ count, bandwidth, latency, sharing, name }: Links): LinkGroup[] {
+  const policies = Object.keys(Sharing);
+  // Item i is link i + 1, since link 0 is the default loopback.
+  return group(
+    count - 1,
+    (i) => bandwidth[i + 1] === bandwidth[i] && latency[i + 1] === latency[i] && sharing[i + 1] === sharing[i],
+    (i) => ({ bandwidth: bandwidth[i + 1], latency: latency[i + 1], sharing: policies[sharing[i + 1]] }),
+    (i) => name(i + 1),
+  );
+}
+
+/** The routes between the first and second name, the third and fourth, and so on. They may be hosts or routers. */
+export function describeRoutes(platform: Platform, names: readonly string[], warn: Warn): RouteDescription[] {
+  if (names.length % 2 !== 0) {
+    throw new RanksimError("usage", `${quote(names[names.length - 1])} has no destination`, {
+      hint: "give the ends of each route in turn: SRC DST [SRC DST ...]",
+    });
+  }
+  const { network, links } = platform;
+  const route = new Route();
+  return Array.from({ length: names.length / 2 }, (_, i) => {
+    const [src, dst] = [names[2 * i], names[2 * i + 1]];
+    const [from, to] = [findEnd(platform, src), findEnd(platform, dst)];
+    if (network.trace(from, to, route)) {
+      const missing = explainMissingRoute(network, from, to);
+      throw new RanksimError(missing.code, missing.message, missing);
+    }
+    if (route.length === 0 && route.distanceLatency === 0 && from >= 0 && to >= 0) {
+      warn(explainMissingRoute(network, from, to));
+    }
+    const crossed = Array.from(route.links.subarray(0, route.length), (link) => {
+      return { name: links.name(link), bandwidth: links.bandwidth[link], latency: links.latency[link] };
+    });
+    return {
+      src,
+      dst,
+      links: crossed,
+      latency: crossed.reduce((sum, link) => sum + link.latency, route.distanceLatency),
+    };
+  });
+}
+
+function findEnd({ name: file, hosts, network: { nodes } }: Platform, name: string): Node {
+  const node = nodes.find(name);
+  if (node !== undefined && nodes.kind(node) !== "zone") return node;
+  const message = node === undefined ? `there is no host or router ${quote(name)}` : `${quote(name)} is a zone`;
+  const hint = nodes.suggest(name, ["host", "router"], `name a host or a router, such as ${quote(hosts[0].name)}`);
+  throw new RanksimError("unknown-host", message, { at: { file }, hint });
+}
