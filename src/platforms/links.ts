@@ -101,8 +101,9 @@ export class LinkTable {
   #number(family: Family): Numbered {
     const first = this.#count;
     const count = first + family.cables * (family.duplex ? 2 : 1);
-    if (count > LIMITS.links) {
-      throw new RanksimError("too-large", `this makes at least ${plural(count, "link")}, past the limit`, {
+    // Written so that a count that has overflowed fails too.
+    if (!(count <= LIMITS.links)) {
+      throw new RanksimError("too-large", "this makes too many links", {
         hint: `a platform has at most ${plural(LIMITS.links, "link")}`,
       });
     }

@@ -22,7 +22,7 @@ export function parseProfile(text: string, at: Location, periodicity?: number): 
   const lines: Line[] = text
     .split(/\r\n?|\n/)
     .map((line, i) => ({
-      words: line.replace(/[#%].*/, "").match(/\S+/g) ?? [],
+      words: line.replace(/(^|\s)[#%].*/, "").match(/\S+/g) ?? [],
       at: { file: at.file, line: (at.line ?? 1) + i },
     }))
     .filter(({ words }) => words.length > 0);

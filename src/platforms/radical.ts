@@ -43,6 +43,11 @@ export function firstNumbers(ranges: readonly Range[], count: number): Range[] {
   return kept;
 }
 
+/** The number at `place`, which counts from 0 through the ranges. O(ranges). */
+export function numberAt(ranges: readonly Range[], place: number): number {
+  return (firstNumbers(ranges, place + 1).at(-1) as Range).last;
+}
+
 /** A number that two of the ranges hold. */
 export function repeatedNumber(ranges: readonly Range[]): number | undefined {
   const sorted = ranges.toSorted((a, b) => a.first - b.first);

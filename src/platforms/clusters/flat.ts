@@ -10,7 +10,8 @@ export class FlatRouting extends ClusterRouting {
   constructor(spec: ClusterSpec, links: LinkTable) {
     super(spec, links, 0, spec.radical);
     const { id, at, cable, backbone, hostCount, radical } = spec;
-    this.#firstLink = links.generate({ ...cable, at, cables: hostCount, stem: `${id}_link_`, tail: radical });
+    const tail = (index: number) => `${radical(index)}`;
+    this.#firstLink = links.generate({ ...cable, at, cables: hostCount, stem: `${id}_link_`, tail });
     this.#backbone = backbone && links.generate({ ...backbone, at, cables: 1, stem: `${id}_backbone`, tail: () => "" });
   }
 

@@ -15,7 +15,7 @@ export interface ClusterSpec {
   readonly loopback?: { readonly bandwidth: number; readonly latency: number };
   readonly limiterBandwidth?: number;
   /** The number in the name of the host at this place in the cluster. */
-  radical(index: number): string;
+  radical(index: number): number;
 }
 
 /** What SimGrid carries over from one cluster to the next of the same topology. */
@@ -45,7 +45,7 @@ export abstract class ClusterRouting implements Routing {
   readonly #split: number;
 
   /** Hosts have the first limiters, by index, and switches the rest. `limiterId` is the number in each one's name. */
-  constructor(spec: ClusterSpec, links: LinkTable, switches: number, limiterId: (element: number) => number | string) {
+  constructor(spec: ClusterSpec, links: LinkTable, switches: number, limiterId: (element: number) => number) {
     const { at, hostCount, loopback, limiterBandwidth } = spec;
     const common = { at, stem: `${spec.id}_link_`, duplex: false };
     this.#firstHost = spec.firstHost;

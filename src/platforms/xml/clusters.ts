@@ -1,4 +1,5 @@
 import { RanksimError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { plural, quote } from "../../base/text.ts";
 import { parseBandwidth, parseTime } from "../../base/units.ts";
 import { parseDragonfly } from "../clusters/dragonfly.ts";
@@ -9,7 +10,15 @@ import type { ClusterSpec, Shape } from "../clusters/wiring.ts";
 import type { LinkFigures } from "../links.ts";
 import type { HostModel } from "../nodes.ts";
 import { Sharing } from "../platform.ts";
-import { countNumbers, firstNumbers, parseRadical, type Range, repeatedNumber, type Series } from "../radical.ts";
+import {
+  countNumbers,
+  firstNumbers,
+  numberAt,
+  parseRadical,
+  type Range,
+  repeatedNumber,
+  type Series,
+} from "../radical.ts";
 import type { StarRouting } from "../routing/star.ts";
 import { TOPOLOGIES, type Zone, type ZoneKind } from "../routing/zone.ts";
 import type { Draft } from "./draft.ts";
@@ -31,7 +40,7 @@ export function readCluster(element: Element, parent: Zone | undefined, draft: D
   const { nodes } = draft;
   const { prefix, suffix } = series;
   const { name: id, at, firstHost } = zone;
-  const radical = (index: number) => nodes.name(firstHost + index).slice(prefix.length, -suffix.length || undefined);
+  const radical = (index: number) => numberAt(series.ranges, index);
   const built =
     shape &&
     element.attempt(() => {
@@ -156,6 +165,11 @@ function readShape(element: Element, topology: keyof typeof SHAPES, { ranges }: 
   }
   const shape = element.read("topo_parameters", SHAPES[topology]);
   if (!shape || ranges.length === 0) return undefined;
+  if (shape.hostCount > LIMITS.hosts) {
+    const limit = `a platform has at most ${plural(LIMITS.hosts, "host")}`;
+    element.error("too-large", `the topology of ${element.label} has too many hosts`, limit);
+    return undefined;
+  }
   const given = countNumbers(ranges);
   if (given === shape.hostCount) return shape;
   const message = `the topology of ${element.label} has ${plural(shape.hostCount, "host")}, but its radical names ${given}`;

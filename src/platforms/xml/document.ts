@@ -29,7 +29,7 @@ export function parseXml(source: string, file: string): XmlNode[] {
   // The declaration is blanked because it says nothing that we use, and XML forbids even a blank line before it.
   const xml = source.replace(/\r\n?/g, "\n").replace(/^\s*<\?xml[^>]*\?>/, (found) => found.replace(/./g, " "));
   const lineAt = lineCounter(xml);
-  const subset = /<!DOCTYPE[^<>[]*\[\s*<!ENTITY/.exec(xml);
+  const subset = /<!DOCTYPE[^<>[]*\[[^\]]*<!ENTITY/.exec(xml);
   if (subset) {
     throw new RanksimError("bad-xml", "a platform cannot define XML entities", {
       at: { file, line: lineAt(subset.index) },
@@ -69,12 +69,22 @@ function parse(xml: string, file: string): Parsed[] {
     return parser.parse(xml);
   } catch (error) {
     const [reason] = (error as Error).message.split("\n");
-    if (/nested tags/i.test(reason)) throw tooDeep({ file });
+    if (/nested tags/i.test(reason)) throw tooDeep({ file, line: lineCounter(xml)(firstTooDeep(xml)) });
     throw new RanksimError("bad-xml", `the XML cannot be read: ${reason}`, {
       at: { file },
       hint: "check its DOCTYPE, its comments and the names of its tags",
     });
   }
+}
+
+/** The offset of the first tag past the parser's limit, which its error does not give. */
+function firstTooDeep(xml: string): number {
+  let depth = 0;
+  for (const { 0: tag, index } of xml.matchAll(/<[^!?<>][^<>]*(?<!\/)>/g)) {
+    depth += tag.startsWith("</") ? -1 : 1;
+    if (depth > DEEPEST_TAG) return index;
+  }
+  return 0;
 }
 
 /** Gives the line of an offset. Offsets must come in rising order. */

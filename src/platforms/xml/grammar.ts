@@ -100,7 +100,7 @@ export class GrammarCheck {
     return new Element(tag, node.at, attributes, children, node.text, this.#problems);
   }
 
-  #resolveTag({ tag: written, at }: XmlNode, parent: string, { children }: Rule): string | undefined {
+  #resolveTag({ tag: written, at, attributes }: XmlNode, parent: string, { children }: Rule): string | undefined {
     const tag = OLD_TAGS.get(written) ?? written;
     if (children.includes(tag)) return tag;
     const report = (code: string, message: string, hint: string) => this.#problems.error({ code, message, at, hint });
@@ -115,7 +115,9 @@ export class GrammarCheck {
       report("misplaced-tag", `<${written}> cannot be in <${parent}>`, hint || `put it in ${homes.join(" or ")}`);
       return undefined;
     }
-    const guess = closest(tag, children);
+    const fits = (other: string) =>
+      Object.keys(attributes).every((key) => GRAMMAR.get(other)?.attributes.includes(key) ?? true);
+    const guess = closest(tag, children.filter(fits));
     const allowed = `<${parent}> holds ${children.length > 0 ? children.join(", ") : "no tags"}`;
     report("unknown-tag", `unknown tag <${written}>`, guess ? `did you mean <${guess}>?` : allowed);
     return guess;

@@ -1,0 +1,104 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { memoryFiles } from "../../src/base/files.ts";
+import { BUILTIN_PLATFORMS, defaultCluster } from "../../src/platforms/builtin.ts";
+import { checkPlatform } from "../../src/platforms/check.ts";
+import { loadPlatform } from "../../src/platforms/load.ts";
+import { placeRanks } from "../../src/platforms/placement.ts";
+import { between, cluster, errorsOf, host, link, load, route, tag, wrap, zone } from "./helpers.js";
+
+const manual = readFileSync(new URL("../../docs/platforms.md", import.meta.url), "utf8");
+const noFiles = memoryFiles({});
+
+test("a host keeps its pstates, cores, props and disks", () => {
+  const content = [tag("prop", { id: "rack", value: "R&amp;D" }), tag("disk", { read_bw: "2MBps", write_bw: "8Mbps" })];
+  const [found] = load(
+    zone("z", "Full", tag("host", { id: "a", speed: "2Gf, 1Gf,0f", pstate: 1, core: 4 }, ...content)),
+  ).hosts;
+  expect(found).toMatchObject({ speeds: [2e9, 1e9, 0], pstate: 1, cores: 4 });
+  expect(found.props.get("rack").value).toBe("R&D");
+  expect(found.disks).toMatchObject([{ name: "/", readBandwidth: 2e6, writeBandwidth: 1e6 }]);
+});
+
+test("a radical gives hosts in written order, without padding", () => {
+  const { hosts } = load(cluster({ radical: "9-11, 007", suffix: ".x" }));
+  expect(hosts.map(({ name }) => name)).toEqual(["n9.x", "n10.x", "n11.x", "n7.x"]);
+});
+
+test("the hosts of a very large cluster are found by name", () => {
+  const platform = load(cluster({ radical: "100000-159999,5" }));
+  const names = ["n100000", "n159999", "n5", "n05", "n6", "n1e5", "n"];
+  expect(names.map(platform.findHost)).toEqual([0, 59999, 60000, undefined, undefined, undefined, undefined]);
+});
+
+test("a file typed by hand on Windows loads, with its lines counted right", () => {
+  const text = `\ufeff\r\n<?xml version="1.0"?>\r\n${wrap(`\r\n${cluster({ speed: "2 Gflops", bw: "8 KBps" })}`)}`;
+  const { hosts, links } = loadPlatform("p.xml", memoryFiles({ "p.xml": text }));
+  expect([hosts[0].speeds, hosts[0].at.line, links.bandwidth[1]]).toEqual([[2e9], 4, 8000]);
+});
+
+test("old names and names used before their declaration are accepted", () => {
+  const content = [route("a", "b", "l_UP"), host("a"), host("b"), link("l", { sharing_policy: "FULLDUPLEX" })];
+  expect(between(load(tag("AS", { id: "z", routing: "full" }, ...content)), "b", "a").names).toEqual(["l_UP"]);
+});
+
+test("of two options with one key, the first wins", () => {
+  const props = [1, 2].map((value) => tag("prop", { id: "network/TCP-gamma", value }));
+  const { config, warnings } = load(tag("config", {}, ...props) + cluster());
+  expect([config.get("network/TCP-gamma").value, warnings[0].code]).toEqual(["1", "ignored-prop"]);
+});
+
+test.each([
+  ["an actor", cluster() + tag("actor", { host: "n0", function: "f" }), "ignored-tag"],
+  ["FATPIPE on a cluster", cluster({ sharing_policy: "FATPIPE" }), "ignored-attribute"],
+  ["a descending range", cluster({ radical: "0-1,5-3" }), "ignored-range"],
+  ["hosts beyond the topology", cluster({ topology: "TORUS", topo_parameters: "3" }), "ignored-hosts"],
+  ["a torus's backbone", cluster({ topology: "TORUS", topo_parameters: "4", bb_bw: "1GBps" }), "ignored-attribute"],
+  [
+    "a peer's lat",
+    zone("z", "Vivaldi", tag("peer", { id: "p", speed: 1, bw_in: 1, bw_out: 1, lat: 1 })),
+    "ignored-attribute",
+  ],
+  ["an unconnected trace", cluster() + tag("trace", { id: "t" }, "0 1"), "ignored-trace"],
+])("ignoring %s is a warning", (_, body, code) => {
+  expect(load(body).warnings).toMatchObject([{ code, at: { line: 1 } }]);
+});
+
+describe("built-in platforms", () => {
+  test.each(BUILTIN_PLATFORMS)("$name is sound, and as its description and the manual say", ({ name, description }) => {
+    const { platform, errors, warnings } = checkPlatform(name, noFiles);
+    const hosts = Number(/^[\d,]+/.exec(description)?.[0].replace(",", "") ?? 1);
+    const placed = placeRanks(platform, { seed: 1 }, noFiles, (warning) => warnings.push(warning));
+    expect([...errors, ...warnings]).toEqual([]);
+    expect([...placed]).toEqual([...Array(hosts).keys()]);
+    expect(description).toContain(`of ${platform.hosts[0].cores} cores`);
+    expect(manual).toContain(`| \`${name}\` | ${description} |`);
+  });
+
+  test("a file wins over a built-in name", () => {
+    expect(loadPlatform("torus", memoryFiles({ torus: wrap(cluster()) })).hosts).toHaveLength(4);
+  });
+
+  test("a misspelt name gets a suggestion", () => {
+    expect(errorsOf(() => loadPlatform("fattree", noFiles))).toMatchObject([{ hint: 'did you mean "fat-tree"?' }]);
+  });
+
+  test("the default cluster puts rank r on host r, two cables from any other", () => {
+    const platform = defaultCluster(12);
+    const warnings = [];
+    expect([...placeRanks(platform, { seed: 1 }, noFiles, (each) => warnings.push(each))]).toEqual([
+      ...Array(12).keys(),
+    ]);
+    expect(warnings).toEqual([]);
+    expect(between(platform, "node-02", "node-11").latency).toBe(2e-5);
+    expect(between(platform, "node-02", "node-02").names).toEqual(["default_link_2_loopback"]);
+  });
+});
+
+test("the manual's examples pass the check without a warning", () => {
+  const examples = Array.from(manual.matchAll(/```xml\n(.*?)```/gs), ([, xml]) => xml);
+  expect(examples.length).toBeGreaterThan(0);
+  for (const xml of examples) {
+    expect(checkPlatform("p.xml", memoryFiles({ "p.xml": xml }))).toMatchObject({ errors: [], warnings: [] });
+  }
+});

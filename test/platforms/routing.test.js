@@ -1,0 +1,160 @@
+import { readFileSync } from "node:fs";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { memoryFiles } from "../../src/base/files.ts";
+import { parsePlatform } from "../../src/platforms/load.ts";
+import { between, cluster, host, link, load, over, route, tag, zone, zoneRoute } from "./helpers.js";
+
+describe("routes are those that SimGrid 3.32 gave on random platforms", () => {
+  // Each route is [source, destination, latency, links], from Host::route_to.
+  const lines = readFileSync(new URL("simgrid-routes.jsonl", import.meta.url), "utf8").trim();
+  test.each(lines.split("\n").map((line) => JSON.parse(line)))("$name", ({ name, xml, routes }) => {
+    const platform = parsePlatform(xml, "p.xml", memoryFiles({}));
+    // SimGrid lists the links of a Dijkstra route out of order.
+    const arrange = (names) => (name.startsWith("Dijkstra") ? names.toSorted() : names).join(" ");
+    for (const [from, to, latency, names] of routes) {
+      const found = between(platform, from, to);
+      expect(arrange(found.names), `${from} to ${to}`).toBe(arrange(names.split(" ")));
+      expect(found.latency).toBeCloseTo(latency, 12);
+    }
+  });
+});
+
+/** Textbook Floyd–Warshall, with a table of predecessors. */
+function floydWarshall(size, edges) {
+  const table = (value) => Array.from({ length: size }, () => Array(size).fill(value));
+  const [cost, before] = [table(Number.POSITIVE_INFINITY), table(-1)];
+  for (const [from, to, length] of edges) [cost[from][to], before[from][to]] = [length, from];
+  for (let k = 0; k < size; k++) {
+    for (let i = 0; i < size; i++) {
+      for (let j = 0; j < size; j++) {
+        if (cost[i][k] + cost[k][j] < cost[i][j]) [cost[i][j], before[i][j]] = [cost[i][k] + cost[k][j], before[k][j]];
+      }
+    }
+  }
+  const path = (i, j) => (i === j ? [] : [...path(i, before[i][j]), `${before[i][j]}>${j}`]);
+  return (i, j) => (before[i][j] < 0 ? undefined : path(i, j));
+}
+
+test("Floyd routing breaks ties as Floyd–Warshall does", () => {
+  const size = 9;
+  const vertex = fc.nat(size - 1);
+  const edge = fc.tuple(vertex, vertex, fc.constantFrom(1, 1, 2)).filter(([from, to]) => from !== to);
+  const graph = fc.uniqueArray(edge, { selector: ([from, to]) => `${from}>${to}`, minLength: 12, maxLength: 30 });
+  const property = fc.property(graph, (edges) => {
+    const hosts = Array.from({ length: size }, (_, i) => host(i));
+    const routes = edges.map(([src, dst, length]) => {
+      const id = `${src}>${dst}`;
+      return link(id) + tag("route", { src, dst, symmetrical: "NO" }, over(...Array(length).fill(id)));
+    });
+    const platform = load(zone("z", "Floyd", ...hosts, ...routes));
+    const expected = floydWarshall(size, edges);
+    for (let from = 0; from < size; from++) {
+      for (let to = 0; to < size; to++) {
+        if (from === to) continue;
+        const found = between(platform, `${from}`, `${to}`);
+        expect(found && [...new Set(found.names)]).toEqual(expected(from, to));
+      }
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+test("a torus route is as long as the shorter way round in each dimension", () => {
+  const sizes = fc.array(fc.integer({ min: 1, max: 6 }), { minLength: 1, maxLength: 4 });
+  const property = fc.property(sizes, fc.nat(), fc.nat(), (dimensions, a, b) => {
+    const count = dimensions.reduce((x, y) => x * y);
+    const platform = load(cluster({ radical: `0-${count - 1}`, topology: "TORUS", topo_parameters: dimensions }));
+    let [from, to, hops] = [a % count, b % count, 0];
+    const { names } = between(platform, `n${from}`, `n${to}`);
+    for (const size of dimensions) {
+      const apart = Math.abs((from % size) - (to % size));
+      hops += Math.min(apart, size - apart);
+      [from, to] = [Math.floor(from / size), Math.floor(to / size)];
+    }
+    expect(names).toHaveLength(hops);
+  });
+  fc.assert(property, { seed: 2, numRuns: 100 });
+});
+
+test("each cable of a fat-tree route starts where the last one ended", () => {
+  const small = fc.integer({ min: 1, max: 4 });
+  const levels = fc.array(fc.tuple(small, small, small), { minLength: 1, maxLength: 3 });
+  const property = fc.property(levels, fc.nat(), fc.nat(), (shape, a, b) => {
+    const lists = [0, 1, 2].map((i) => shape.map((level) => level[i]));
+    const count = lists[0].reduce((x, y) => x * y);
+    const topo_parameters = [shape.length, ...lists].join(";");
+    const platform = load(cluster({ radical: `0-${count - 1}`, topology: "FAT_TREE", topo_parameters }));
+    let reached = `${a % count}`;
+    for (const name of between(platform, `n${a % count}`, `n${b % count}`).names) {
+      const [, , child, parent, , direction] = name.split("_");
+      expect(direction === "UP" ? child : parent).toBe(reached);
+      reached = direction === "UP" ? parent : child;
+    }
+    expect(reached).toBe(`${b % count}`);
+  });
+  fc.assert(property, { seed: 3, numRuns: 100 });
+});
+
+test("a dragonfly's parameters multiply the bandwidth of its green, black and blue links", () => {
+  const platform = load(cluster({ radical: "0-7", topology: "DRAGONFLY", topo_parameters: "2,7;2,5;2,3;1" }));
+  const { numbers } = between(platform, "n2", "n4");
+  expect(numbers.map((each) => platform.links.bandwidth[each] / 1e9)).toEqual([1, 3, 5, 7, 1]);
+});
+
+test("a torus host without a loopback has an empty route to itself, and the hint says what to add", () => {
+  const platform = load(cluster({ topology: "TORUS", topo_parameters: "4" }));
+  expect(between(platform, "n1", "n1").names).toEqual([]);
+  expect(platform.explainMissingRoute(1, 1).hint).toContain("loopback_bw");
+});
+
+test("Vivaldi latency is the distance in the plane plus both heights", () => {
+  const peer = (id, coordinates) => tag("peer", { id, coordinates, speed: "1Gf", bw_in: "1MBps", bw_out: "2MBps" });
+  const platform = load(zone("z", "Vivaldi", peer("a", "0 0 -1"), peer("b", "3 4 2")));
+  expect(between(platform, "a", "b")).toMatchObject({ names: ["link_a_UP", "link_b_DOWN"], latency: 0.008 });
+});
+
+test("Wi-Fi is crossed once for each station", () => {
+  const medium = tag("link", { id: "air", bandwidth: "54Mbps,36Mbps", sharing_policy: "WIFI" });
+  const accessPoint = tag("prop", { id: "access_point", value: "ap" });
+  const platform = load(zone("z", "Wifi", accessPoint, host("ap"), host("a"), host("b"), medium));
+  expect(between(platform, "a", "b").names).toEqual(["air", "air"]);
+  expect(between(platform, "a", "ap").names).toEqual(["air"]);
+});
+
+test("a route may name a link that a cluster made", () => {
+  const outside = zone("z", "None", host("a"));
+  const joined = zoneRoute("z", "c", "a", "nc_router", "c_link_3_UP");
+  expect(between(load(zone("w", "Full", cluster(), outside, joined)), "a", "n0").names).toEqual([
+    "c_link_3_UP",
+    "c_link_0_DOWN",
+  ]);
+});
+
+test("a bypass whose gateway lies beyond the bypass itself is taken once", () => {
+  const sides = ["a", "b"].map((name) => zone(name.toUpperCase(), "None", host(name)));
+  const bypass = tag("bypassZoneRoute", { src: "A", dst: "B", gw_src: "a", gw_dst: "a" }, over("detour"));
+  const platform = load(
+    zone("w", "Full", ...sides, link("l"), link("detour"), zoneRoute("A", "B", "a", "b", "l"), bypass),
+  );
+  expect(between(platform, "a", "b").names).toEqual(["detour", "l"]);
+});
+
+test("a missing route is blamed on the zone that lacks it", () => {
+  const inner = zone("A", "Floyd", host("a"), host("lost"), host("x"), link("m"), route("a", "x", "m"));
+  const platform = load(
+    zone("w", "Full", "\n", inner, zone("B", "Full", host("b")), link("l"), zoneRoute("A", "B", "a", "b", "l")),
+  );
+  expect(between(platform, "lost", "b")).toBeUndefined();
+  expect(platform.explainMissingRoute(1, 3)).toMatchObject({
+    message: 'no route from "lost" to "b": zone "A" does not join "lost" to "a"',
+    at: { line: 2 },
+  });
+});
+
+test("the way to a Full zone's gateway is free if undeclared, with a warning", () => {
+  const sides = [zone("A", "Full", host("a"), host("gate")), zone("B", "Full", host("b"))];
+  const platform = load(zone("w", "Full", ...sides, link("l"), zoneRoute("A", "B", "gate", "b", "l")));
+  expect(between(platform, "a", "b").names).toEqual(["l"]);
+  expect(platform.warnings.map(({ code }) => code)).toEqual(["free-gateway"]);
+});
