@@ -8,6 +8,8 @@ export interface Files {
   read(path: string, into: Uint8Array, position: number): number;
   /** The path of `name`, taken from the folder that holds `file`. */
   beside(file: string, name: string): string;
+  /** The one spelling of a path that users are shown: from the working directory if it lies below it. */
+  shorten(path: string): string;
 }
 
 export function fileSize(files: Files, path: string): number {
@@ -54,5 +56,6 @@ export function memoryFiles(texts: Readonly<Record<string, string>>): Files {
       return part.length;
     },
     beside: (file, name) => file.slice(0, file.lastIndexOf("/") + 1) + name,
+    shorten: (path) => path,
   };
 }

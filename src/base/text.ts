@@ -14,7 +14,8 @@ export function closest(word: string, candidates: Iterable<string>): string | un
   let bestDistance = Math.max(1, Math.floor(word.length / 3)) + (word.length > 3 ? 2 : 1);
   for (const candidate of candidates) {
     if (Math.abs(candidate.length - word.length) >= bestDistance) continue;
-    const found = distance(wanted, candidate.toLowerCase());
+    // Case breaks ties: it alone tells Gbps from GBps.
+    const found = distance(wanted, candidate.toLowerCase()) + distance(word, candidate) / 1000;
     if (found < bestDistance) [best, bestDistance] = [candidate, found];
   }
   return best;

@@ -2,19 +2,36 @@
 import yargs from "yargs";
 import { RanksimError } from "../base/errors.ts";
 import { VERSION } from "../base/version.ts";
+import { optionsCommand } from "./commands/options.ts";
 import { platformCommand } from "./commands/platform.ts";
+import { replayCommand } from "./commands/replay.ts";
+import { runCommand } from "./commands/run.ts";
 import { ExitStatus, printDiagnostic } from "./terminal.ts";
 
-// Each file of commands/ exports one yargs CommandModule. A handler throws a RanksimError on bad input.
+// A reader that has seen enough, such as `head`, is no error.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+}
+
 try {
   await yargs(process.argv.slice(2))
     .scriptName("ranksim")
     .version(VERSION)
     .locale("en")
+    .parserConfiguration({ "populate--": true, "parse-positional-numbers": false, "dot-notation": false })
+    .command(runCommand)
+    .command(replayCommand)
     .command(platformCommand)
+    .command(optionsCommand)
+    .demandCommand(1, "name a command: run, replay, platform or options")
+    .recommendCommands()
     .strict()
+    .alias("help", "h")
     .fail((message, error) => {
-      throw error ?? new RanksimError("usage", message, { hint: "see ranksim --help" });
+      if (error && error.name !== "YError") throw error;
+      throw new RanksimError("usage", message, { hint: "--help lists the commands and flags" });
     })
     .parseAsync();
 } catch (error) {

@@ -1,5 +1,6 @@
 import { closeSync, mkdirSync, openSync, readSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { basename, dirname, isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { getSystemErrorMap } from "node:util";
 import { RanksimError } from "../base/errors.ts";
 import type { Files } from "../base/files.ts";
@@ -40,6 +41,12 @@ export const diskFiles: Files = {
     }),
 
   beside: (file, name) => (isAbsolute(name) ? name : join(dirname(file), name)),
+
+  shorten(path) {
+    const absolute = path.startsWith("file:") ? fileURLToPath(path) : resolve(path);
+    const fromHere = relative(".", absolute);
+    return fromHere.startsWith("..") ? absolute : fromHere;
+  },
 };
 
 /** Writes beside the file and then renames, so that a failure leaves an earlier file of that name whole. */

@@ -13,7 +13,7 @@ export interface RankTrack {
   readonly causes: Int32Array;
 }
 
-/** Every message, in the order of sending. A time that the run did not reach is NaN. */
+/** Every message, in the order of sending. Columns may be longer than `count`. A time that the run did not reach is NaN. */
 export interface MessageLog {
   readonly count: number;
   /** Ranks. */

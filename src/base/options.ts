@@ -1,0 +1,100 @@
+import { type Location, RanksimError } from "./errors.ts";
+import { quote, suggest } from "./text.ts";
+import { parseBandwidth, parseSize, parseTime, readNumber } from "./units.ts";
+
+export interface OptionType<T> {
+  /** For the manual, such as "time" or "yes | no". */
+  readonly name: string;
+  parse(text: string): T;
+}
+
+/** A `--cfg` key, declared once by the layer that reads it. */
+export interface Option<T> {
+  readonly key: string;
+  /** Its names in other versions of SimGrid. */
+  readonly aliases?: readonly string[];
+  readonly type: OptionType<T>;
+  /** As a user would write it. Without one, the help says what applies. */
+  readonly default?: string;
+  /** Whether a later value adds to an earlier one, comma-separated, instead of replacing it. */
+  readonly accumulates?: boolean;
+  readonly help: string;
+}
+
+export interface Setting {
+  readonly value: string;
+  /** Absent when it comes from the command line. */
+  readonly at?: Location;
+}
+
+/** The options of one run. Every value has been checked against its type. */
+export class Settings {
+  readonly #given: ReadonlyMap<string, Setting>;
+
+  constructor(given: ReadonlyMap<string, Setting>) {
+    this.#given = given;
+  }
+
+  get<T>(option: Option<T> & { readonly default: string }): T {
+    return option.type.parse(this.given(option)?.value ?? option.default);
+  }
+
+  /** The value that the user gave, if any. */
+  find<T>(option: Option<T>): T | undefined {
+    const setting = this.given(option);
+    return setting && option.type.parse(setting.value);
+  }
+
+  given(option: Option<unknown>): Setting | undefined {
+    return this.#given.get(option.key);
+  }
+}
+
+export function badValue(text: string, wanted: string, hint?: string): RanksimError {
+  return new RanksimError("bad-option", `${quote(text)} is not ${wanted}`, { hint });
+}
+
+export function oneOf<const Name extends string>(names: readonly Name[]): OptionType<Name> {
+  return {
+    name: names.join(" | "),
+    parse(text) {
+      const found = names.find((name) => name.toLowerCase() === text.trim().toLowerCase());
+      if (found !== undefined) return found;
+      const all = `the choices are ${names.join(", ")}`;
+      throw badValue(text, "one of the choices", suggest(text, names, all));
+    },
+  };
+}
+
+export const yesOrNo: OptionType<boolean> = {
+  name: "yes | no",
+  parse(text) {
+    if (/^(yes|true|on|1)$/i.test(text.trim())) return true;
+    if (/^(no|false|off|0)$/i.test(text.trim())) return false;
+    throw badValue(text, "a yes or a no", "write yes or no");
+  },
+};
+
+export const nonNegative: OptionType<number> = {
+  name: "number",
+  parse(text) {
+    const value = readNumber(text);
+    if (value >= 0) return value;
+    throw badValue(text, "a number of 0 or more", "write it like 0.5 or 1e-6");
+  },
+};
+
+export const time: OptionType<number> = { name: "time", parse: parseTime };
+export const size: OptionType<number> = { name: "size", parse: parseSize };
+export const bandwidth: OptionType<number> = { name: "bandwidth", parse: parseBandwidth };
+
+export function positive(type: OptionType<number>): OptionType<number> {
+  return {
+    name: type.name,
+    parse(text) {
+      const value = type.parse(text);
+      if (value > 0) return value;
+      throw badValue(text, "above 0", "give a positive value");
+    },
+  };
+}

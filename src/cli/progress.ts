@@ -1,0 +1,37 @@
+import { formatTime } from "../base/units.ts";
+import type { Progress } from "../simulation/simulation.ts";
+
+/** A shorter run would only make the bar flicker. */
+const QUIET_MS = 500;
+const WIDTH = 24;
+const CLEAR_LINE = "\r\x1b[K";
+
+/** One line on stderr, if that is a terminal. */
+export class ProgressBar {
+  /** The last progress that it was told of. */
+  latest: Progress | undefined;
+  readonly #startedAt = Date.now();
+  #isShown = false;
+
+  update(progress: Progress): void {
+    this.latest = progress;
+    const elapsed = Date.now() - this.#startedAt;
+    if (!process.stderr.isTTY || elapsed < QUIET_MS) return;
+    const { fraction, simulatedTime } = progress;
+    // A program's length is unknown, so its bar is a block that goes round.
+    const lit =
+      fraction === undefined
+        ? (cell: number) => (cell - (Math.floor(elapsed / 100) % WIDTH) + WIDTH) % WIDTH < 4
+        : (cell: number) => cell < fraction * WIDTH;
+    const bar = Array.from({ length: WIDTH }, (_, cell) => (lit(cell) ? "█" : "░")).join("");
+    const percent = fraction === undefined ? "" : ` ${Math.floor(100 * fraction)}%`;
+    const line = `${bar}${percent}  ${formatTime(simulatedTime)} simulated in ${(elapsed / 1000).toFixed(0)} s`;
+    process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
+    this.#isShown = true;
+  }
+
+  clear(): void {
+    if (this.#isShown) process.stderr.write(CLEAR_LINE);
+    this.#isShown = false;
+  }
+}

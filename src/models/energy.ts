@@ -1,0 +1,151 @@
+import { RanksimError } from "../base/errors.ts";
+import { type Option, type OptionType, oneOf } from "../base/options.ts";
+import { listSome, plural, quote } from "../base/text.ts";
+import { readNumber } from "../base/units.ts";
+import type { Host, Prop, Props } from "../platforms/platform.ts";
+import type { ModelContext } from "./context.ts";
+import type { Cpu } from "./cpu.ts";
+import type { LinkStates } from "./network/network.ts";
+
+const plugin = oneOf(["host_energy", "link_energy"]);
+const plugins: OptionType<string[]> = { name: plugin.name, parse: (text) => text.split(",").map(plugin.parse) };
+
+export const energyOptions = {
+  plugins: { key: "plugin", type: plugins, accumulates: true, help: "Measures energy. Give it twice for both" },
+} satisfies Record<string, Option<unknown>>;
+
+/** Joules, from the start of the run to its end. Hosts and links without a wattage are left out. */
+export interface Energy {
+  readonly total: number;
+  readonly hosts: readonly { readonly name: string; readonly energy: number }[];
+  readonly links: readonly { readonly name: string; readonly energy: number }[];
+}
+
+/** Integrates the power of one host or link, which is constant between two calls of `update`. */
+class Meter {
+  readonly name: string;
+  readonly #power: () => number;
+  #watts: number;
+  #since = 0;
+  #joules = 0;
+
+  constructor(name: string, power: () => number) {
+    this.name = name;
+    this.#power = power;
+    this.#watts = power();
+  }
+
+  update(now: number): number {
+    this.#joules += this.#watts * (now - this.#since);
+    this.#since = now;
+    this.#watts = this.#power();
+    return this.#joules;
+  }
+}
+
+type Meters = Map<number, Meter>;
+
+/** Starts the meters that the options ask for, and returns how to read them; undefined if none is asked for. */
+export function meterEnergy(context: ModelContext, cpu: Cpu, links: LinkStates): (() => Energy) | undefined {
+  const wanted = context.settings.find(energyOptions.plugins);
+  if (!wanted) return undefined;
+  const none: Meters = new Map();
+  const hostMeters = wanted.includes("host_energy") ? meterHosts(context, cpu) : none;
+  const linkMeters = wanted.includes("link_energy") ? meterLinks(context, links) : none;
+  const read = (meters: Meters) =>
+    [...meters.values()].map((meter) => ({ name: meter.name, energy: meter.update(context.kernel.now) }));
+  return () => {
+    const parts = { hosts: read(hostMeters), links: read(linkMeters) };
+    return { total: [...parts.hosts, ...parts.links].reduce((sum, { energy }) => sum + energy, 0), ...parts };
+  };
+}
+
+function meterHosts(context: ModelContext, cpu: Cpu): Meters {
+  const { hosts } = context.platform;
+  const meters: Meters = new Map();
+  for (const [index, host] of hosts.entries()) {
+    const states = hostWattages(host);
+    if (!states) continue;
+    const off = wattsWhenOff(host.props);
+    const power = () => {
+      const [idle, epsilon, full] = states[cpu.pstate(index)];
+      const load = cpu.load(index);
+      if (cpu.isOff(index)) return off;
+      return load === 0 ? idle : epsilon + load * (full - epsilon);
+    };
+    meters.set(index, new Meter(host.name, power));
+  }
+  const unmetered = hosts.filter((_, index) => !meters.has(index)).map((host) => host.name);
+  warnUnmetered(context, "host", unmetered, '<prop id="wattage_per_state" value="100:120:200"/>');
+  cpu.onChange = (host) => meters.get(host)?.update(context.kernel.now);
+  return meters;
+}
+
+function meterLinks(context: ModelContext, states: LinkStates): Meters {
+  const { kernel, platform } = context;
+  const { links } = platform;
+  const meters: Meters = new Map();
+  for (const [link, { props }] of links.details) {
+    const range = props.get("wattage_range") ?? props.get("watt_range");
+    if (!range) continue;
+    const [idle, busy] = parseWatts(range, range.value, [2], "idle:busy");
+    const off = wattsWhenOff(props);
+    const power = () => {
+      if (states.isOff(link)) return off;
+      const usage = states.solver.usage(link);
+      return usage === 0 ? idle : idle + ((busy - idle) * usage) / states.bandwidth[link];
+    };
+    meters.set(link, new Meter(links.name(link), power));
+  }
+  const unmetered = Array.from({ length: links.count }, (_, link) => link)
+    .filter((link) => !meters.has(link) && link !== links.defaultLoopback)
+    .map((link) => links.name(link));
+  warnUnmetered(context, "link", unmetered, '<prop id="wattage_range" value="10:30"/>');
+
+  // Usage is only right once the solver has settled.
+  const changed = new Set<number>();
+  states.solver.onUsageChange = (link) => changed.add(link);
+  kernel.addSettler(() => {
+    for (const link of changed) meters.get(link)?.update(kernel.now);
+    changed.clear();
+  });
+  return meters;
+}
+
+/** Idle, epsilon and full watts for each pstate. */
+function hostWattages(host: Host): number[][] | undefined {
+  const prop = host.props.get("wattage_per_state") ?? host.props.get("watt_per_state");
+  if (!prop) return undefined;
+  const states = prop.value.split(",").map((text) => parseWatts(prop, text, [2, 3], "idle:epsilon:full or idle:full"));
+  if (states.length !== host.speeds.length) {
+    const counts = `${plural(host.speeds.length, "pstate")} but ${plural(states.length, "wattage")}`;
+    throw new RanksimError("bad-wattage", `host ${quote(host.name)} has ${counts}`, {
+      at: prop.at,
+      hint: "give one idle:epsilon:full for each speed, separated by commas",
+    });
+  }
+  return states.map((watts) => (watts.length === 2 ? [watts[0], ...watts] : watts));
+}
+
+function wattsWhenOff(props: Props): number {
+  const prop = props.get("wattage_off") ?? props.get("watt_off");
+  return prop ? parseWatts(prop, prop.value, [1], "one number")[0] : 0;
+}
+
+function parseWatts({ at }: Prop, text: string, lengths: readonly number[], form: string): number[] {
+  const watts = text.split(":").map((field) => readNumber(field.replace(/W\s*$/, "")));
+  if (lengths.includes(watts.length) && watts.every((value) => value >= 0)) return watts;
+  throw new RanksimError("bad-wattage", `${quote(text.trim())} is not a wattage`, {
+    at,
+    hint: `write ${form}, in watts`,
+  });
+}
+
+function warnUnmetered({ warn }: ModelContext, noun: string, names: readonly string[], prop: string): void {
+  if (names.length === 0) return;
+  warn({
+    code: "no-wattage",
+    message: `the energy leaves out ${plural(names.length, noun)} with no wattage: ${listSome(names)}`,
+    hint: `give each ${noun} a prop such as ${prop}`,
+  });
+}

@@ -1,0 +1,147 @@
+import type { Warn } from "../../base/errors.ts";
+import {
+  badValue,
+  bandwidth,
+  nonNegative,
+  type Option,
+  type OptionType,
+  oneOf,
+  positive,
+  type Settings,
+  size,
+  time,
+  yesOrNo,
+} from "../../base/options.ts";
+import { factorTable, type Piecewise } from "../piecewise.ts";
+
+const SMPI_LATENCY_FACTORS =
+  "0:2.01467;257:1.95341;732:1.9503;1426:1.61075;3484:1.88101;5776:2.18796;9376:2.59299;15424:3.48845;65472:11.6436";
+const SMPI_BANDWIDTH_FACTORS =
+  "0:0.812084;257:0.338112;732:0.341987;1426:0.608902;3484:0.77493;5776:1.08739;9376:0.58729;15424:0.697866;65472:0.940694";
+
+const TCP = { window: 4194304, crossTraffic: true };
+const SMPI = { ...TCP, latency: SMPI_LATENCY_FACTORS, bandwidth: SMPI_BANDWIDTH_FACTORS, weightS: 8775 };
+const MODELS = {
+  SMPI,
+  IB: SMPI,
+  LV08: { ...TCP, latency: "13.01", bandwidth: "0.97", weightS: 20537 },
+  CM02: { ...TCP, latency: "1", bandwidth: "1", weightS: 0 },
+  raw: { window: 0, crossTraffic: false, latency: "1", bandwidth: "1", weightS: 0 },
+  Constant: { window: 0, crossTraffic: false, latency: "13.01", bandwidth: "1", weightS: 0 },
+};
+
+export type NetworkModel = keyof typeof MODELS;
+
+export interface InfinibandPenalties {
+  readonly incoming: number;
+  readonly outgoing: number;
+  readonly crowded: number;
+}
+
+const infinibandPenalties: OptionType<InfinibandPenalties> = {
+  name: "βe;βs;γs",
+  parse(text) {
+    const fields = text.split(";");
+    if (fields.length !== 3) throw badValue(text, "three numbers", 'write them like "0.965;0.925;1.35"');
+    const [incoming, outgoing, crowded] = fields.map(positive(nonNegative).parse);
+    return { incoming, outgoing, crowded };
+  },
+};
+
+export const networkOptions = {
+  model: {
+    key: "network/model",
+    type: oneOf(Object.keys(MODELS) as NetworkModel[]),
+    default: "SMPI",
+    help: "How messages are timed",
+  },
+  latencyFactor: {
+    key: "network/latency-factor",
+    type: factorTable(),
+    help: "Multiplies latencies; each model has its own default. Under Constant, the seconds that a message takes",
+  },
+  bandwidthFactor: {
+    key: "network/bandwidth-factor",
+    type: factorTable(positive(nonNegative)),
+    help: "Multiplies a message's share of bandwidth; each model has its own default",
+  },
+  smpiLatencyFactor: {
+    key: "smpi/lat-factor",
+    type: factorTable(),
+    help: "Replaces the latency factors of the SMPI and IB models",
+  },
+  smpiBandwidthFactor: {
+    key: "smpi/bw-factor",
+    type: factorTable(positive(nonNegative)),
+    help: "Replaces the bandwidth factors of the SMPI and IB models",
+  },
+  weightS: {
+    key: "network/weight-S",
+    type: nonNegative,
+    help: "How much slow links add to a message's penalty; each model has its own default",
+  },
+  window: {
+    key: "network/TCP-gamma",
+    type: size,
+    help: "The TCP window, which caps a rate at window / (2 × latency). 4MiB except under raw; 0 lifts the cap",
+  },
+  crossTraffic: {
+    key: "network/crosstraffic",
+    type: yesOrNo,
+    help: "Whether acknowledgements take 5% of a message's rate on the way back. Yes except under raw",
+  },
+  loopbackBandwidth: {
+    key: "network/loopback-bw",
+    type: positive(bandwidth),
+    default: "10GBps",
+    help: "Bandwidth from a host to itself, outside clusters, when no route is declared",
+  },
+  loopbackLatency: { key: "network/loopback-lat", type: time, default: "0", help: "Latency of that default route" },
+  infiniband: {
+    key: "smpi/IB-penalty-factors",
+    type: infinibandPenalties,
+    default: "0.965;0.925;1.35",
+    help: "The contention coefficients of the IB model",
+  },
+} satisfies Record<string, Option<unknown>>;
+
+export interface NetworkParameters {
+  readonly model: NetworkModel;
+  readonly latencyFactor: Piecewise;
+  readonly bandwidthFactor: Piecewise;
+  readonly weightS: number;
+  readonly window: number;
+  readonly crossTraffic: boolean;
+}
+
+export function networkParameters(settings: Settings, warn: Warn): NetworkParameters {
+  const options = networkOptions;
+  const model = settings.get(options.model);
+  const defaults = MODELS[model];
+
+  const ignore = (option: Option<unknown>, hint: string) => {
+    const message = `${option.key} has no effect under the ${model} network model, as in SimGrid 3.32`;
+    warn({ code: "ignored-option", message, at: settings.given(option)?.at, hint });
+  };
+
+  // SimGrid 3.32 reads one key or the other, by model. Only 4.x takes a table under the general key, for any model.
+  const factors = (general: Option<Piecewise>, smpi: Option<Piecewise>, otherwise: string): Piecewise => {
+    const generalText = settings.given(general)?.value;
+    if (defaults !== SMPI) {
+      if (settings.given(smpi)) ignore(smpi, `set ${general.key} instead`);
+      return general.type.parse(generalText ?? otherwise);
+    }
+    const useGeneral = generalText?.includes(":") && !settings.given(smpi);
+    if (generalText !== undefined && !useGeneral) ignore(general, `set ${smpi.key} instead`);
+    return settings.find(useGeneral ? general : smpi) ?? smpi.type.parse(otherwise);
+  };
+
+  return {
+    model,
+    latencyFactor: factors(options.latencyFactor, options.smpiLatencyFactor, defaults.latency),
+    bandwidthFactor: factors(options.bandwidthFactor, options.smpiBandwidthFactor, defaults.bandwidth),
+    weightS: settings.find(options.weightS) ?? defaults.weightS,
+    window: settings.find(options.window) ?? defaults.window,
+    crossTraffic: settings.find(options.crossTraffic) ?? defaults.crossTraffic,
+  };
+}

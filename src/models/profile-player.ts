@@ -1,0 +1,95 @@
+import { mersenne } from "pure-rand/generator/mersenne";
+import type { Kernel } from "../engine/kernel.ts";
+import type { Law, Profile } from "../platforms/platform.ts";
+
+/** With seed 0, stochastic profiles draw the same numbers as in SimGrid. */
+const SIMGRID_SEED = 5489;
+
+interface ProfileEvent {
+  readonly date: number;
+  readonly value: number;
+}
+
+/** One profile being played on one resource. */
+interface Playback {
+  readonly profile: Profile;
+  readonly apply: (value: number) => void;
+  /** The events of the current pass through the profile. */
+  events: readonly ProfileEvent[];
+  next: number;
+  pass: number;
+}
+
+/** Applies the events of speed, bandwidth, latency and state profiles at their dates. */
+export class ProfilePlayer {
+  readonly #kernel: Kernel;
+  readonly #random: ReturnType<typeof mersenne>;
+  readonly #playbacks: Playback[] = [];
+  readonly #timerHandler: number;
+
+  constructor(kernel: Kernel, seed: number) {
+    this.#kernel = kernel;
+    this.#random = mersenne(SIMGRID_SEED + seed);
+    this.#timerHandler = kernel.addHandler((index) => this.#play(index));
+  }
+
+  add(profile: Profile | undefined, apply: (value: number) => void): void {
+    if (profile?.events.length) this.#playbacks.push({ profile, apply, events: [], next: 0, pass: -1 });
+  }
+
+  /** Call it once, after every `add`. */
+  start(): void {
+    for (const [index, playback] of this.#playbacks.entries()) {
+      this.#beginPass(playback);
+      this.#kernel.schedule(playback.events[0].date, this.#timerHandler, index);
+    }
+  }
+
+  #play(index: number): void {
+    const playback = this.#playbacks[index];
+    playback.apply(playback.events[playback.next++].value);
+    if (playback.next === playback.events.length) {
+      if (!repeats(playback.profile)) return;
+      this.#beginPass(playback);
+    }
+    this.#kernel.schedule(playback.events[playback.next].date, this.#timerHandler, index);
+  }
+
+  #beginPass(playback: Playback): void {
+    const { profile } = playback;
+    playback.next = 0;
+    playback.pass++;
+    if (profile.kind === "dated") {
+      const start = playback.pass * (profile.period ?? 0);
+      playback.events = profile.events.map(({ date, value }) => ({ date: start + date, value }));
+      return;
+    }
+    let date = playback.events.at(-1)?.date ?? 0;
+    playback.events = profile.events.map(({ delay, value }) => {
+      date += Math.max(0, this.#draw(delay));
+      return { date, value: Math.max(0, this.#draw(value)) };
+    });
+  }
+
+  #draw(law: Law): number {
+    const uniform = () => (this.#random.next() >>> 0 || 1) / (2 ** 32 - 1);
+    switch (law.kind) {
+      case "constant":
+        return law.value;
+      case "uniform":
+        return law.low + (law.high - law.low) * uniform();
+      case "exponential":
+        return -Math.log(uniform()) / law.rate;
+      case "normal":
+        return law.mean + law.deviation * Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
+    }
+  }
+}
+
+/** A profile of one value is not repeated: were that value 0, the stalled run would never be seen to end. */
+function repeats(profile: Profile): boolean {
+  if (profile.kind === "dated") {
+    return profile.period !== undefined && profile.events.some(({ value }) => value !== profile.events[0].value);
+  }
+  return profile.loop && profile.events.some(({ value }) => value.kind !== "constant" || value.value !== 0);
+}

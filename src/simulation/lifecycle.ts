@@ -1,0 +1,108 @@
+import { assign, createActor, fromPromise, setup, toPromise } from "xstate";
+import type { Result } from "./result.ts";
+import type { Progress, Simulation } from "./simulation.ts";
+
+/** How long the simulation holds the thread before the statechart gets to hear of events. */
+const SLICE_MS = 100;
+const INSTANTS_BETWEEN_LOOKS = 512;
+
+export interface Control {
+  /** Cancels the run, which then rejects with the signal's reason. */
+  readonly signal?: AbortSignal;
+  /** Called about ten times a second. */
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+interface Input extends Control {
+  readonly load: () => Simulation | Promise<Simulation>;
+  /** Wraps each slice, so that a host can break into rank code that never yields. */
+  readonly guard?: <T>(slice: () => T) => T;
+}
+
+interface Context {
+  readonly input: Input;
+  readonly simulation?: Simulation;
+  readonly result?: Result;
+  /** What the run rejects with. */
+  readonly error?: unknown;
+}
+
+function runSlice(simulation: Simulation): Result | undefined {
+  const deadline = Date.now() + SLICE_MS;
+  let result: Result | undefined;
+  do result = simulation.advance(INSTANTS_BETWEEN_LOOKS);
+  while (!result && Date.now() < deadline);
+  return result;
+}
+
+/** The life of a run. It hears of slices, never of simulated events. */
+function runMachine() {
+  const refuse = { target: "#refused", actions: "keepError" } as const;
+  const endedAs = (status: Result["status"], target: string) => ({
+    guard: ({ context }: { context: Context }) => context.result?.status === status,
+    target,
+  });
+  return setup({
+    types: { input: {} as Input, context: {} as Context, output: {} as Context },
+    actors: {
+      load: fromPromise<Simulation, Input>(async ({ input }) => input.load()),
+      slice: fromPromise<Result | undefined, Context>(async ({ input: { input, simulation } }) => {
+        const slice = () => simulation && runSlice(simulation);
+        return input.guard ? input.guard(slice) : slice();
+      }),
+    },
+    actions: {
+      keepError: assign({ error: ({ event }) => event.error }),
+      reportProgress: ({ context: { input, simulation } }) => simulation && input.onProgress?.(simulation.progress()),
+    },
+  }).createMachine({
+    context: ({ input }) => ({ input }),
+    output: ({ context }) => context,
+    initial: "loading",
+    on: { cancel: { target: ".cancelled", actions: "keepError" } },
+    states: {
+      loading: {
+        invoke: {
+          src: "load",
+          input: ({ context }) => context.input,
+          onDone: { target: "running", actions: assign({ simulation: ({ event }) => event.output }) },
+          onError: refuse,
+        },
+      },
+      running: {
+        initial: "simulating",
+        always: [endedAs("finished", "finished"), endedAs("deadlock", "deadlocked"), endedAs("failed", "failed")],
+        states: {
+          simulating: {
+            invoke: {
+              src: "slice",
+              input: ({ context }) => context,
+              onDone: { target: "listening", actions: assign({ result: ({ event }) => event.output }) },
+              onError: refuse,
+            },
+          },
+          listening: { after: { 0: { target: "simulating", actions: "reportProgress" } } },
+        },
+      },
+      finished: { type: "final" },
+      deadlocked: { type: "final" },
+      failed: { type: "final" },
+      cancelled: { type: "final" },
+      refused: { id: "refused", type: "final" },
+    },
+  });
+}
+
+/** Loads a simulation and runs it to its end. Rejects on bad input, or when cancelled. */
+export async function runToEnd(input: Input): Promise<{ simulation: Simulation; result: Result }> {
+  const { signal } = input;
+  signal?.throwIfAborted();
+  const actor = createActor(runMachine(), { input });
+  const cancel = () => actor.send({ type: "cancel", error: signal?.reason });
+  signal?.addEventListener("abort", cancel);
+  const { simulation, result, error } = await toPromise(actor.start()).finally(() =>
+    signal?.removeEventListener("abort", cancel),
+  );
+  if (!simulation || !result) throw error;
+  return { simulation, result };
+}

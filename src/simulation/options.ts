@@ -1,0 +1,86 @@
+import { locate, RanksimError, type Warn } from "../base/errors.ts";
+import { type Option, positive, type Setting, Settings, time } from "../base/options.ts";
+import { quote, suggest } from "../base/text.ts";
+import { energyOptions } from "../models/energy.ts";
+import { networkOptions } from "../models/network/parameters.ts";
+import type { Props } from "../platforms/platform.ts";
+import { collectiveOptions } from "../smpi/collectives/selection.ts";
+import { mpiOptions } from "../smpi/options.ts";
+
+export const precisionOption = {
+  key: "surf/precision",
+  aliases: ["precision/timing"],
+  type: positive(time),
+  default: "1ns",
+  help: "Events less than this far apart happen together",
+} satisfies Option<number>;
+
+export function allOptions(): Option<unknown>[] {
+  const groups = [networkOptions, energyOptions, mpiOptions, collectiveOptions, { precisionOption }];
+  return groups.flatMap((group) => Object.values<Option<unknown>>(group));
+}
+
+/** SimGrid's keys that mean nothing here, by why not. A key that ends in / stands for all below it. */
+const WITHOUT_EFFECT: Readonly<Record<string, string>> = {
+  "ranksim's solver is exact, as SimGrid's is with network/optim:Full":
+    "network/optim cpu/optim maxmin/precision precision/work-amount maxmin/concurrency-limit bmf/ precision/bmf " +
+    "network/maxmin-selective-update cpu/maxmin-selective-update",
+  "ranksim has only SimGrid's default here, so any other value gives other times":
+    "cpu/model host/model disk/model network/solver cpu/solver host/solver disk/solver ns3/ plugin/dvfs/ cmonkey/ " +
+    "smpi/iprobe-cpu-usage smpi/barrier-collectives smpi/comp-adjustment-file",
+  "use -o to write a run's timeline": "tracing tracing/",
+  "it steers how SimGrid itself runs":
+    "contexts/ debug/ exception/ model-check/ help-nostop path smpi/privatization smpi/privatize-libs smpi/tmpdir " +
+    "smpi/keep-temps smpi/display-allocs smpi/display-timing smpi/list-leaks smpi/pedantic smpi/errors-are-fatal " +
+    "smpi/trace-call-location smpi/trace-call-use-absolute-path smpi/hostfile smpi/map smpi/np smpi/replay",
+  "it concerns compiled programs":
+    "smpi/host-speed smpi/cpu-threshold smpi/wtime smpi/shared-malloc smpi/shared-malloc-blocksize " +
+    "smpi/shared-malloc-hugepage smpi/auto-shared-malloc-thresh",
+};
+
+function whyNoEffect(key: string): string | undefined {
+  const covers = (listed: string) => (listed.endsWith("/") ? key.startsWith(listed) : key === listed);
+  return Object.keys(WITHOUT_EFFECT).find((reason) => WITHOUT_EFFECT[reason].split(" ").some(covers));
+}
+
+/** The options of a run: the platform's `<config>`, then the user's, a later one winning. */
+export function resolveSettings(
+  config: Props,
+  overrides: readonly (readonly [string, string])[],
+  warn: Warn,
+): Settings {
+  const byName = new Map(
+    allOptions().flatMap((option) => [option.key, ...(option.aliases ?? [])].map((name) => [name, option])),
+  );
+  const given = new Map<string, Setting>();
+  const all = [...config, ...overrides.map(([key, value]): [string, Setting] => [key, { value }])];
+  for (const [key, { value, at }] of all) {
+    const option = byName.get(key);
+    if (option) {
+      locate(at, () => option.type.parse(value), key);
+      const earlier = option.accumulates ? given.get(option.key) : undefined;
+      given.set(option.key, { value: earlier ? `${earlier.value},${value}` : value, at });
+      continue;
+    }
+    const reason = whyNoEffect(key);
+    if (reason === undefined) {
+      const hint = suggest(key, byName.keys(), "`ranksim options` lists the keys");
+      throw new RanksimError("unknown-option", `there is no option ${quote(key)}`, { at, hint });
+    }
+    warn({ code: "ignored-option", message: `${key} has no effect in ranksim`, at, hint: reason });
+  }
+
+  for (const { key, type, default: usual } of [networkOptions.model, precisionOption]) {
+    const { at, value = usual } = given.get(key) ?? {};
+    if (!at || type.parse(value) === type.parse(usual)) continue;
+    const message = `the platform sets ${key} to ${value}, which ranksim follows and smpirun does not`;
+    warn({ code: "config-differs", message, at, hint: `for smpirun's times, add --cfg ${key}:${usual}` });
+  }
+  return new Settings(given);
+}
+
+/** Every option that has a value in this run, as text. */
+export function optionsUsed(settings: Settings): Record<string, string> {
+  const values = allOptions().map((option) => [option.key, settings.given(option)?.value ?? option.default]);
+  return Object.fromEntries(values.filter(([, value]) => value !== undefined));
+}

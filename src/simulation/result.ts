@@ -1,0 +1,41 @@
+import type { Diagnostic } from "../base/errors.ts";
+import type { Energy } from "../models/energy.ts";
+import type { ActivityName } from "../smpi/activity.ts";
+import type { Deadlock } from "../smpi/explain/deadlock.ts";
+
+/** Seconds spent on each activity. */
+export type TimeSplit = Readonly<Record<ActivityName, number>>;
+
+export interface RankResult {
+  readonly rank: number;
+  readonly host: string;
+  /** Null if the rank did not finish. */
+  readonly finishTime: number | null;
+  readonly time: TimeSplit;
+  /** What the rank's code returned. */
+  readonly value?: unknown;
+}
+
+/** What a run found. It is what `--json` prints. Quantities are seconds, bytes and joules. */
+export interface Result {
+  readonly status: "finished" | "deadlock" | "failed";
+  /** When the last rank finished, or when the run stopped. */
+  readonly simulatedTime: number;
+  /** The mean over the ranks. It falls short of `simulatedTime` by the time that ranks spend finished. */
+  readonly time: TimeSplit;
+  readonly ranks: readonly RankResult[];
+  /** Why the run did not finish. */
+  readonly error?: Diagnostic;
+  readonly deadlock?: Deadlock;
+  readonly warnings: readonly Diagnostic[];
+  /** Present with an energy plugin. */
+  readonly energy?: Energy;
+  /** The algorithms that the collectives used. */
+  readonly algorithms: readonly { readonly collective: string; readonly algorithm: string; readonly calls: number }[];
+  /** ranksim's version. */
+  readonly version: string;
+  readonly platform: string;
+  readonly seed: number;
+  /** The `--cfg` values in force. */
+  readonly options: Readonly<Record<string, string>>;
+}

@@ -1,0 +1,30 @@
+// Finding the user's own line in a stack trace.
+import type { Location } from "../../base/errors.ts";
+import type { Files } from "../../base/files.ts";
+
+/** A stack trace. It is only turned into text, which is the slow part, if it is read. */
+export interface Captured {
+  readonly stack?: string;
+}
+
+const FRAME = /^\s*(?:at (?:.*? \()?|.*@)(.+?):(\d+):\d+\)?$/;
+
+function framesOf({ stack = "" }: Captured): Required<Location>[] {
+  return stack.split("\n").flatMap((text) => {
+    const [, file, line] = FRAME.exec(text) ?? [];
+    return file === undefined || file.startsWith("node:") ? [] : [{ file, line: Number(line) }];
+  });
+}
+
+/** The innermost frame that is not ranksim's. */
+export function userFrame(captured: Captured, files: Files): Location | undefined {
+  // This file lies two folders deep in ranksim's code, whether bundled or not.
+  const ownFolder = framesOf(new Error())[0]?.file.replace(/[^/\\]+[/\\][^/\\]+$/, "");
+  const frame = framesOf(captured).find(({ file }) => !file.startsWith(ownFolder));
+  return frame && { file: files.shorten(frame.file), line: frame.line };
+}
+
+export function describeThrown(thrown: unknown, files: Files): { message: string; at?: Location } {
+  if (thrown instanceof Error) return { message: `${thrown.name}: ${thrown.message}`, at: userFrame(thrown, files) };
+  return { message: typeof thrown === "string" ? thrown : (JSON.stringify(thrown) ?? String(thrown)) };
+}

@@ -1,0 +1,40 @@
+import { RanksimError } from "../../base/errors.ts";
+import type { Mpi, Steps } from "./types.ts";
+
+export type ParamValue = number | string | boolean;
+export type Params = Readonly<Record<string, ParamValue>>;
+
+/** Marks a program, also one made by another copy of this package. */
+const MARK = Symbol.for("ranksim.program");
+
+/** A rank program, made by `program()`. */
+export interface Program {
+  /** The parameters that it takes, with their defaults. */
+  readonly params: Params;
+  /** @internal */
+  readonly main: (mpi: Mpi, params: never) => Steps<unknown>;
+}
+
+type Widened<Defaults> = {
+  readonly [Name in keyof Defaults]: Defaults[Name] extends boolean ? boolean : Defaults[Name];
+};
+
+/** Makes a program of the generator function that every rank runs. What it returns is the rank's `value`. */
+export function program(main: (mpi: Mpi) => Steps<unknown>): Program;
+export function program<Defaults extends Params>(
+  declaration: { readonly params: Defaults },
+  main: (mpi: Mpi, params: Widened<Defaults>) => Steps<unknown>,
+): Program;
+export function program(first: Program["main"] | { readonly params: Params }, second?: Program["main"]): Program {
+  const [params, main] = typeof first === "function" ? [{}, first] : [first?.params ?? {}, second];
+  if (typeof main !== "function") {
+    throw new RanksimError("no-program", "program() needs a generator function", {
+      hint: "write program(function* (mpi) { … })",
+    });
+  }
+  return Object.assign({ params, main }, { [MARK]: true });
+}
+
+export function isProgram(value: unknown): value is Program {
+  return typeof value === "object" && value !== null && MARK in value;
+}

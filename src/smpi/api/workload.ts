@@ -1,0 +1,55 @@
+import { locate, RanksimError } from "../../base/errors.ts";
+import type { Files } from "../../base/files.ts";
+import { badValue, yesOrNo } from "../../base/options.ts";
+import { quote, suggest } from "../../base/text.ts";
+import { readNumber } from "../../base/units.ts";
+import type { Workload } from "../workload.ts";
+import { ProgramMpi } from "./mpi.ts";
+import { isProgram, type Params, type ParamValue, type Program } from "./program.ts";
+import { ProgramRank } from "./program-rank.ts";
+
+/** Enough for a small program to get every line, at a cost that a large run does not notice. */
+const CALLS_WITH_SITES = 10_000;
+
+/** A parameter has the type of its default. Text, which is all that a command line gives, is converted. */
+function convert(value: ParamValue, usual: ParamValue): ParamValue {
+  if (typeof usual === "string") return String(value);
+  if (typeof usual === "boolean") return yesOrNo.parse(String(value));
+  const number = typeof value === "number" ? value : readNumber(String(value));
+  if (Number.isNaN(number)) throw badValue(String(value), "a number", `its default is ${usual}`);
+  return number;
+}
+
+function resolveParams(defaults: Params, given: Params): Params {
+  const names = Object.keys(defaults);
+  const entries = Object.entries(given).map(([name, value]) => {
+    if (names.includes(name))
+      return [name, locate(undefined, () => convert(value, defaults[name]), `parameter ${name}`)];
+    const all = names.length ? `its parameters are ${names.join(", ")}` : "declare it: program({ params: { … } }, …)";
+    throw new RanksimError("unknown-param", `the program has no parameter ${quote(name)}`, {
+      hint: suggest(name, names, all),
+    });
+  });
+  return Object.freeze({ ...defaults, ...Object.fromEntries(entries) });
+}
+
+export function programWorkload(
+  program: Program,
+  options: { readonly params?: Params; readonly args?: readonly string[] },
+  files: Files,
+): Workload {
+  if (!isProgram(program)) {
+    throw new RanksimError("no-program", "this is not a rank program", {
+      hint: "make one with program(function* (mpi) { … })",
+    });
+  }
+  const params = resolveParams(program.params, options.params ?? {});
+  const args = Object.freeze([...(options.args ?? [])]);
+  const context = { files, sitesLeft: CALLS_WITH_SITES };
+  return {
+    codeOf(member) {
+      const code = new ProgramRank(member.rank, context);
+      return code.runs(() => program.main(new ProgramMpi(code, member, args), params as never));
+    },
+  };
+}

@@ -1,0 +1,202 @@
+import { type Diagnostic, formatLocation, type Location } from "../../base/errors.ts";
+import { listSome, plural } from "../../base/text.ts";
+import { formatSize, formatTime } from "../../base/units.ts";
+import type { Job } from "../job.ts";
+import { ANY } from "../match-queue.ts";
+import { mpiOptions } from "../options.ts";
+import type { Rank } from "../rank.ts";
+import { Flag, type Request } from "../request.ts";
+import { nameCall } from "./mismatch.ts";
+
+/** A send or a receive that nothing has matched. */
+export interface Wait {
+  readonly kind: "send" | "receive";
+  /** A rank of the world. */
+  readonly peer: number | "any";
+  /** Absent inside a collective. */
+  readonly tag?: number | "any";
+  readonly bytes: number;
+  readonly communicator: string;
+}
+
+export interface BlockedRank {
+  readonly rank: number;
+  readonly call: string;
+  readonly at?: Location;
+  readonly waitsFor: readonly Wait[];
+}
+
+export interface Deadlock {
+  /** Ranks that each wait for the next, and the last for the first. Empty if the waiting ends elsewhere. */
+  readonly cycle: readonly number[];
+  readonly blocked: readonly BlockedRank[];
+}
+
+const MOST_DETAILED = 6;
+const MOST_GROUPS = 6;
+
+export function explainDeadlock(job: Job): { deadlock: Deadlock; cause: Diagnostic } {
+  const stuck = stuckRequests(job);
+  const blocked = new Map([...stuck].map(([rank, requests]) => [rank.id, describeRank(rank, requests)]));
+  const cycle = findCycle(blocked);
+  // Without a cycle, the cause lies with the ranks that wait for nobody who is blocked.
+  const atFault = cycle.length > 0 ? cycle : [...blocked.keys()].filter((rank) => !peersOf(blocked, rank).length);
+  const detailed = atFault.slice(0, MOST_DETAILED).flatMap((rank) => blocked.get(rank) ?? []);
+  const others = [...blocked.values()].filter((entry) => !detailed.includes(entry));
+
+  const lines = [
+    `deadlock at ${formatTime(job.kernel.now)}, with ${blocked.size} of ${plural(job.ranks.length, "rank")} blocked`,
+  ];
+  if (cycle.length > 0) {
+    const shown = cycle.length > MOST_DETAILED + 1 ? [...cycle.slice(0, MOST_DETAILED), "…", cycle.at(-1)] : cycle;
+    lines.push(`cycle: ${[...shown, cycle[0]].join(" → ")}`);
+  }
+  lines.push(...detailed.map((entry) => sentence(job, entry, cycle)), ...groupLines(others));
+  const requests = detailed.flatMap(({ rank }) => stuck.get(job.ranks[rank]) ?? []);
+  return {
+    deadlock: { cycle, blocked: [...blocked.values()] },
+    cause: { code: "deadlock", message: lines.join("\n  "), at: detailed[0]?.at, hint: hintFor(job, requests, cycle) },
+  };
+}
+
+/** What each unfinished rank is blocked on or, if it only polls, has open. */
+function stuckRequests(job: Job): Map<Rank, Request[]> {
+  const open = new Map<Rank, Request[]>(job.ranks.filter((rank) => !rank.isOver).map((rank) => [rank, []]));
+  for (const { receives, sends } of job.ranks) {
+    for (const request of [...receives.list(), ...sends.list()]) {
+      if (!request.has(Flag.complete)) open.get(request.member.rank)?.push(request);
+    }
+  }
+  for (const [rank, requests] of open) {
+    const awaited = requests.filter((request) => request.has(Flag.awaited));
+    if (awaited.length > 0) open.set(rank, awaited);
+  }
+  return open;
+}
+
+function peerOf({ member, peer }: Request): Rank | undefined {
+  return peer === ANY ? undefined : member.communicator.ranks[peer];
+}
+
+function describeRank(rank: Rank, requests: readonly Request[]): BlockedRank {
+  const waitsFor = requests.map(
+    (request): Wait => ({
+      kind: request.has(Flag.send) ? "send" : "receive",
+      peer: peerOf(request)?.id ?? "any",
+      ...(!request.inCollective && { tag: request.tag === ANY ? "any" : request.tag }),
+      bytes: request.bytes.length,
+      communicator: request.member.communicator.name,
+    }),
+  );
+  const at = rank.code?.here();
+  return { rank: rank.id, call: rank.call, ...(at && { at }), waitsFor };
+}
+
+/** The blocked ranks that a rank waits for. */
+function peersOf(blocked: ReadonlyMap<number, BlockedRank>, rank: number): number[] {
+  return blocked.get(rank)?.waitsFor.flatMap(({ peer }) => (peer !== "any" && blocked.has(peer) ? [peer] : [])) ?? [];
+}
+
+/** A depth-first search, without recursion because a cycle may hold a million ranks. */
+function findCycle(blocked: ReadonlyMap<number, BlockedRank>): number[] {
+  const isOnPath = new Map<number, boolean>();
+  for (const start of blocked.keys()) {
+    const path: number[] = [];
+    const untried = [[start]];
+    while (untried.length > 0) {
+      const next = untried[untried.length - 1].pop();
+      if (next === undefined) {
+        untried.pop();
+        isOnPath.set(path.pop() ?? start, false);
+      } else if (isOnPath.get(next)) {
+        return path.slice(path.indexOf(next));
+      } else if (!isOnPath.has(next)) {
+        isOnPath.set(next, true);
+        path.push(next);
+        untried.push(peersOf(blocked, next).reverse());
+      }
+    }
+  }
+  return [];
+}
+
+function position({ call, at }: BlockedRank): string {
+  return at ? `${call} (${formatLocation(at)})` : call;
+}
+
+function sentence(job: Job, entry: BlockedRank, cycle: readonly number[]): string {
+  const { rank, waitsFor } = entry;
+  const nextInCycle = cycle[(cycle.indexOf(rank) + 1) % cycle.length];
+  const wait = waitsFor.find(({ peer }) => peer === nextInCycle) ?? waitsFor[0];
+  const start = `rank ${rank} waits in ${position(entry)}`;
+  if (!wait) return `${start} for a message that no rank sends`;
+  const { kind, peer, tag, bytes, communicator } = wait;
+  const who = peer === "any" ? "any rank" : `rank ${peer}`;
+  const what = kind === "send" ? `to receive ${formatSize(bytes)}` : "to send";
+  const withTag = tag === undefined ? "" : tag === "any" ? " with any tag" : ` with tag ${tag}`;
+  const ended = peer !== "any" && job.ranks[peer].isOver ? `, but ${who} has finished` : "";
+  const more = waitsFor.length > 1 ? ` (and for ${plural(waitsFor.length - 1, "other request")})` : "";
+  return `${start} for ${who} ${what}${withTag} on ${communicator}${ended}${more}`;
+}
+
+/** "0-3, 7" for ascending ranks. */
+function rankRanges(ranks: readonly number[]): string {
+  const firsts = ranks.filter((rank, i) => ranks[i - 1] !== rank - 1);
+  const lasts = ranks.filter((rank, i) => ranks[i + 1] !== rank + 1);
+  return listSome(
+    firsts.map((first, i) => (first === lasts[i] ? `${first}` : `${first}-${lasts[i]}`)),
+    6,
+  );
+}
+
+/** One line for all the ranks that stand at the same call. In a trace each has a line of its own, which is left out. */
+function groupLines(entries: readonly BlockedRank[]): string[] {
+  const groupBy = (key: (entry: BlockedRank) => string) => {
+    const groups = new Map<string, number[]>();
+    for (const entry of entries) groups.get(key(entry))?.push(entry.rank) ?? groups.set(key(entry), [entry.rank]);
+    return groups;
+  };
+  const byPosition = groupBy(position);
+  const groups = byPosition.size > MOST_GROUPS ? groupBy(({ call }) => call) : byPosition;
+  return [...groups].map(([where, ranks]) =>
+    ranks.length === 1 ? `rank ${ranks[0]} waits in ${where}` : `ranks ${rankRanges(ranks)} wait in ${where}`,
+  );
+}
+
+function hintFor(job: Job, requests: readonly Request[], cycle: readonly number[]): string {
+  const nearMiss = requests.map(findNearMiss).find((hint) => hint !== undefined);
+  if (nearMiss) return nearMiss;
+  const { detachedBelow } = job.transport;
+  const large = requests.find(
+    (each) => each.has(Flag.send) && !each.inCollective && each.bytes.length >= detachedBelow,
+  );
+  if (large && cycle.length > 0) {
+    const threshold = `${formatSize(detachedBelow)} or more (${mpiOptions.detachedBelow.key})`;
+    return `a send of ${threshold} waits for its receive; post the receive first, or use sendrecv or isend`;
+  }
+  if (requests.some((request) => request.inCollective)) return "every rank of a communicator must call its collectives";
+  return cycle.length > 0
+    ? "each rank waits before it does what the next one needs; let one send first, or use sendrecv or irecv"
+    : "every receive needs a send, and every large send a receive";
+}
+
+/** A hint about a message that would have matched the request, but for its tag, its communicator or its source. */
+function findNearMiss(request: Request): string | undefined {
+  if (request.inCollective) return undefined;
+  const isSend = request.has(Flag.send);
+  const candidates = isSend ? peerOf(request)?.receives.list() : request.member.rank.sends.list();
+  for (const other of candidates ?? []) {
+    if (other.inCollective) continue;
+    const [send, receive] = isSend ? [request, other] : [other, request];
+    const differences = [
+      receive.tag !== ANY &&
+        receive.tag !== send.tag &&
+        `has tag ${send.tag}, and the receive wants tag ${receive.tag}`,
+      send.context !== receive.context &&
+        `is on ${send.member.communicator.name}, and the receive on ${receive.member.communicator.name}`,
+      (peerOf(receive) ?? send.member.rank) !== send.member.rank && `is not from rank ${peerOf(receive)?.id}`,
+    ].filter(Boolean);
+    if (differences.length === 1) return `${nameCall(send)} nearly matches ${nameCall(receive)}, but ${differences[0]}`;
+  }
+  return undefined;
+}

@@ -1,0 +1,62 @@
+// What to say when two calls that meet do not fit each other.
+import { type Diagnostic, formatLocation, type Location } from "../../base/errors.ts";
+import { plural } from "../../base/text.ts";
+import { type Entry, NO_ROOT, type Terms } from "../collectives/ledger.ts";
+import type { Member } from "../communicator.ts";
+import { Mistake } from "../mistake.ts";
+import type { Request } from "../request.ts";
+
+export function placeOf(request: Request): Location | undefined {
+  return request.member.rank.code?.locate(request.site);
+}
+
+function inBrackets(at: Location | undefined): string {
+  return at ? ` (${formatLocation(at)})` : "";
+}
+
+/** "rank 2's send (app.ts:14)". */
+export function nameCall(request: Request): string {
+  return `rank ${request.member.rank.id}'s ${request.call}${inBrackets(placeOf(request))}`;
+}
+
+export function truncation(send: Request, receive: Request): Diagnostic {
+  const sent = `${nameCall(send)} sends ${plural(send.bytes.length, "byte")}`;
+  return {
+    code: "truncation",
+    message: `${sent}, but ${nameCall(receive)} has room for ${plural(receive.bytes.length, "byte")}`,
+    at: placeOf(receive),
+    hint: send.inCollective
+      ? "the ranks of a collective must agree on the size of each block"
+      : "make the receive buffer at least as large as the message",
+  };
+}
+
+export function typeMismatch(send: Request, receive: Request): Diagnostic {
+  return {
+    code: "type-mismatch",
+    message: `${nameCall(send)} sends ${send.type.name}, but ${nameCall(receive)} expects ${receive.type.name}`,
+    at: placeOf(receive),
+    hint: "use the same type of element on both sides",
+  };
+}
+
+export function dataMissing(send: Request, receive: Request): Diagnostic {
+  return {
+    code: "data-missing",
+    message: `${nameCall(send)} sends a size without data, so ${nameCall(receive)} leaves its array unchanged`,
+    at: placeOf(receive),
+    hint: "send an array, or receive into bytes() too",
+  };
+}
+
+function describeTerms({ name, root, operator }: Terms): string {
+  return [name, root !== NO_ROOT && `with root ${root}`, operator && `of ${operator}`].filter(Boolean).join(" ");
+}
+
+export function collectiveMismatch({ first, site, terms: agreed }: Entry, member: Member, terms: Terms): Mistake {
+  const theirs = `rank ${first.rank.id} called ${describeTerms(agreed)}${inBrackets(first.rank.code?.locate(site))}`;
+  const which = `collective number ${member.collectives} on ${member.communicator.name}`;
+  return new Mistake("collective-mismatch", `this is ${describeTerms(terms)}, but as its ${which}, ${theirs}`, {
+    hint: "all ranks of a communicator must call the same collectives, in the same order, with the same root",
+  });
+}

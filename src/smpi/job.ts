@@ -1,0 +1,212 @@
+import { type Diagnostic, RanksimError, toDiagnostic, type Warn } from "../base/errors.ts";
+import type { Settings } from "../base/options.ts";
+import { quote } from "../base/text.ts";
+import { formatTime } from "../base/units.ts";
+import { Kernel } from "../engine/kernel.ts";
+import type { ModelContext } from "../models/context.ts";
+import { Cpu } from "../models/cpu.ts";
+import { type Energy, meterEnergy } from "../models/energy.ts";
+import { ProfilePlayer } from "../models/profile-player.ts";
+import type { Platform, Props } from "../platforms/platform.ts";
+import { ACTIVITIES, Activity } from "./activity.ts";
+import { Ledger } from "./collectives/ledger.ts";
+import { barrier } from "./collectives/operations.ts";
+import { Selection } from "./collectives/selection.ts";
+import { type Communicator, Member } from "./communicator.ts";
+import { Mistake } from "./mistake.ts";
+import { NO_MESSAGE, type Observer } from "./observer.ts";
+import { hostOverheads, mpiOptions, type Overheads } from "./options.ts";
+import { Polling } from "./polling.ts";
+import { Rank, type RankCode } from "./rank.ts";
+import { Transport } from "./transport.ts";
+
+export interface JobSetup {
+  readonly platform: Platform;
+  /** The host of each rank. */
+  readonly placement: Int32Array;
+  readonly settings: Settings;
+  readonly precision: number;
+  readonly seed: number;
+  readonly warn: Warn;
+  readonly observer?: Observer;
+}
+
+export type Ending =
+  | { readonly status: "finished" }
+  | { readonly status: "deadlock" }
+  | { readonly status: "failed"; readonly cause: Diagnostic };
+
+/** One MPI job: its ranks, and the models that they run on. */
+export class Job {
+  readonly kernel: Kernel;
+  readonly platform: Platform;
+  readonly cpu: Cpu;
+  readonly transport: Transport;
+  readonly polling: Polling;
+  readonly selection: Selection;
+  readonly observer: Observer | undefined;
+  readonly warn: Warn;
+  readonly ranks: Rank[] = [];
+  /** Each rank's place in the world communicator. */
+  readonly world: readonly Member[];
+  readonly readEnergy: (() => Energy) | undefined;
+
+  // By rank.
+  /** NaN until the rank has finished. */
+  readonly finishTimes: Float64Array;
+  /** One total for each of `ACTIVITIES`. */
+  readonly activityTimes: Float64Array;
+  readonly accountedUntil: Float64Array;
+
+  /** The rank whose code ran last. */
+  running: Rank | undefined = undefined;
+  /** Counts what ranks do besides polling. */
+  progress = 0;
+  ending: Ending | undefined = undefined;
+
+  #unfinished: number;
+  #refusal: Diagnostic | undefined;
+  readonly #endSleep: number;
+  readonly #computes: boolean;
+  /** The ranks that have yet to enter the final barrier, if there is one. */
+  readonly #owingBarrier: Set<Rank> | undefined;
+  readonly #initCost: number;
+
+  constructor({ platform, placement, settings, precision, seed, warn, observer }: JobSetup) {
+    const size = placement.length;
+    const kernel = new Kernel(precision);
+    const profiles = new ProfilePlayer(kernel, seed);
+    const fail = (cause: Diagnostic) => this.fail(cause);
+    const refuse = (cause: Diagnostic) => {
+      if (!this.ending) this.#refusal = cause;
+      fail(cause);
+    };
+    const context: ModelContext = { kernel, platform, settings, profiles, warn, fail, refuse };
+    this.kernel = kernel;
+    this.platform = platform;
+    this.observer = observer;
+    this.warn = warn;
+    this.cpu = new Cpu(context, size, (rank) => this.ranks[rank].noteFree());
+    this.cpu.onOff = (host) => this.#loseHost(host);
+    this.transport = new Transport(this, context, settings);
+    this.polling = new Polling(this, settings);
+    this.selection = new Selection(settings);
+    this.readEnergy = meterEnergy(context, this.cpu, this.transport.network);
+    profiles.start();
+
+    this.finishTimes = new Float64Array(size).fill(Number.NaN);
+    this.activityTimes = new Float64Array(size * ACTIVITIES.length);
+    this.accountedUntil = new Float64Array(size);
+    this.#unfinished = size;
+    this.#computes = settings.get(mpiOptions.simulateComputation);
+    this.#initCost = settings.get(mpiOptions.initCost);
+    this.#endSleep = kernel.addHandler((rank) => {
+      kernel.activities--;
+      this.ranks[rank].noteFree();
+    });
+
+    const overheadsOf = new Map<Props, Overheads>();
+    for (let id = 0; id < size; id++) {
+      const { props } = platform.hosts[placement[id]];
+      const overheads = overheadsOf.get(props) ?? hostOverheads(settings, props);
+      overheadsOf.set(props, overheads);
+      this.ranks.push(new Rank(this, id, placement[id], overheads));
+    }
+    const world: Communicator = { name: "the world", context: 0, ranks: this.ranks, ledger: new Ledger() };
+    this.world = this.ranks.map((rank) => new Member(world, rank.id));
+    this.#owingBarrier = settings.get(mpiOptions.finalBarrier) ? new Set(this.ranks) : undefined;
+  }
+
+  /** Gives each rank its code. */
+  start(codeOf: (member: Member) => RankCode): void {
+    for (const member of this.world) {
+      member.rank.code = codeOf(member);
+      member.rank.sleep(this.#initCost, Activity.overhead);
+      member.rank.wake();
+    }
+  }
+
+  /** Simulates at most `instants` instants, and returns how the job ended if it has. Throws on bad input. */
+  advance(instants: number): Ending | undefined {
+    try {
+      if (this.kernel.advance(instants)) return undefined;
+    } catch (error) {
+      if (!(error instanceof Mistake) || !this.running) throw error;
+      this.fail(error.placed(this.running, error.at ?? this.running.code?.here()));
+    }
+    if (this.#refusal) throw new RanksimError(this.#refusal.code, this.#refusal.message, this.#refusal);
+    this.ending ??= this.#stalling() ?? { status: "deadlock" };
+    for (const rank of this.ranks) if (!rank.isOver) rank.account(NO_MESSAGE);
+    return this.ending;
+  }
+
+  /** The program's own computation. */
+  compute(rank: Rank, flops: number): void {
+    this.progress++;
+    if (this.#computes) rank.work(flops, Activity.computing);
+  }
+
+  /** The program's own pause. */
+  sleep(rank: Rank, seconds: number): void {
+    this.progress++;
+    rank.sleep(seconds, Activity.sleeping);
+  }
+
+  startSleep(rank: Rank, seconds: number): void {
+    const { kernel } = this;
+    kernel.activities++;
+    kernel.schedule(kernel.now + Math.max(seconds, kernel.precision), this.#endSleep, rank.id);
+  }
+
+  /** A rank's code has come to its end. */
+  endCode(rank: Rank): void {
+    if (this.#owingBarrier?.delete(rank)) {
+      rank.begin("finalize", undefined);
+      rank.perform(barrier(this.world[rank.id]));
+      return;
+    }
+    this.finishTimes[rank.id] = this.kernel.now;
+    rank.isOver = true;
+    if (--this.#unfinished === 0) this.#end({ status: "finished" });
+  }
+
+  fail(cause: Diagnostic): void {
+    this.#end({ status: "failed", cause: toDiagnostic(cause) });
+  }
+
+  /** Ends a job in which ranks only poll. */
+  giveUp(): void {
+    this.#end({ status: "deadlock" });
+  }
+
+  #end(ending: Ending): void {
+    this.ending ??= ending;
+    this.kernel.stop();
+  }
+
+  #loseHost(host: number): void {
+    const victim = this.ranks.find((rank) => rank.host === host && !rank.isOver);
+    if (!victim) return;
+    const { name, stateProfile } = this.platform.hosts[host];
+    this.fail({
+      code: "host-off",
+      message: `host ${quote(name)} went off at ${formatTime(this.kernel.now)}, under rank ${victim.id}`,
+      at: stateProfile?.at,
+      hint: "MPI does not survive the loss of a rank; change the host's state profile or the placement",
+    });
+  }
+
+  /** The ending of a job whose work a profile has stopped for good. */
+  #stalling(): Ending | undefined {
+    if (this.kernel.activities === 0) return undefined;
+    const { hosts, links } = this.platform;
+    const host = this.cpu.stalledHost();
+    const link = this.transport.network.stalledLink();
+    const [what, at] =
+      host >= 0
+        ? [`the speed of host ${quote(hosts[host].name)}`, hosts[host].speedProfile?.at]
+        : [`the bandwidth of link ${quote(links.name(link))}`, links.details.get(link)?.bandwidthProfile?.at];
+    const message = `${what} stays 0 for good, so the run cannot go on after ${formatTime(this.kernel.now)}`;
+    return { status: "failed", cause: { code: "stalled", message, at, hint: "end its profile with a value above 0" } };
+  }
+}

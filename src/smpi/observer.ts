@@ -1,0 +1,18 @@
+import type { Activity } from "./activity.ts";
+
+export const NO_MESSAGE = -1;
+export const NO_COLLECTIVE = -1;
+
+/** Told what happens in a run, in scalars. It must not act on the run. Ranks are those of the world. */
+export interface Observer {
+  /** A rank's activity has ended. `cause` is the message whose departure or arrival ended it, or NO_MESSAGE. */
+  activityEnded(rank: number, activity: Activity, call: string, time: number, cause: number): void;
+  /** The first rank has entered a collective. Returns the number by which its messages name it. */
+  collectiveBegan(name: string, algorithm: string): number;
+  /** Returns the number of the new message. */
+  sendPosted(source: number, destination: number, tag: number, bytes: number, collective: number, time: number): number;
+  /** The message has met its receive, which was posted at `receivePosted`. */
+  matched(message: number, receivePosted: number): void;
+  departed(message: number, time: number): void;
+  arrived(message: number, time: number): void;
+}

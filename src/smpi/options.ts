@@ -1,0 +1,86 @@
+import { locate, RanksimError } from "../base/errors.ts";
+import { type Option, type Settings, size, time, yesOrNo } from "../base/options.ts";
+import { overheadTable, type Piecewise } from "../models/piecewise.ts";
+import type { Props } from "../platforms/platform.ts";
+
+export const mpiOptions = {
+  detachedBelow: {
+    key: "smpi/send-is-detached-thresh",
+    type: size,
+    default: "65536",
+    help: "A send of fewer bytes returns without waiting for the receiver",
+  },
+  eagerBelow: {
+    key: "smpi/async-small-thresh",
+    type: size,
+    default: "0",
+    help: "A message of fewer bytes leaves before its receive is posted",
+  },
+  sendOverhead: {
+    key: "smpi/os",
+    type: overheadTable,
+    default: "0:0:0",
+    help: "What a detached or synchronous blocking send costs the sender. A host's prop overrides it",
+  },
+  isendOverhead: {
+    key: "smpi/ois",
+    type: overheadTable,
+    default: "0:0:0",
+    help: "What a non-blocking send costs the sender. A host's prop overrides it",
+  },
+  receiveOverhead: {
+    key: "smpi/or",
+    type: overheadTable,
+    default: "0:0:0",
+    help: "What a detached message costs its receiver. A host's prop overrides it",
+  },
+  testCost: { key: "smpi/test", type: time, default: "100us", help: "What a test costs" },
+  probeCost: { key: "smpi/iprobe", type: time, default: "100us", help: "What one look of a probe costs" },
+  growPollCosts: {
+    key: "smpi/grow-injected-times",
+    type: yesOrNo,
+    default: "yes",
+    help: "Whether the k-th failed test or probe in a row costs k times as much",
+  },
+  initCost: { key: "smpi/init", type: time, default: "0", help: "A delay before each rank's first call" },
+  simulateComputation: {
+    key: "smpi/simulate-computation",
+    type: yesOrNo,
+    default: "yes",
+    help: "With no, computation takes no time",
+  },
+  finalBarrier: {
+    key: "smpi/finalization-barrier",
+    aliases: ["smpi/barrier-finalization"],
+    type: yesOrNo,
+    default: "no",
+    help: "Whether ranks end with a barrier",
+  },
+} satisfies Record<string, Option<unknown>>;
+
+/** Seconds as a function of a message's bytes. */
+export interface Overheads {
+  readonly send: Piecewise;
+  readonly isend: Piecewise;
+  readonly receive: Piecewise;
+}
+
+export function hostOverheads(settings: Settings, props: Props): Overheads {
+  const read = (option: Option<Piecewise> & { default: string }) => {
+    const prop = props.get(option.key);
+    return prop ? locate(prop.at, () => option.type.parse(prop.value), option.key) : settings.get(option);
+  };
+  const { sendOverhead, isendOverhead, receiveOverhead } = mpiOptions;
+  return { send: read(sendOverhead), isend: read(isendOverhead), receive: read(receiveOverhead) };
+}
+
+export function thresholds(settings: Settings): { detachedBelow: number; eagerBelow: number } {
+  const { detachedBelow: detached, eagerBelow: eager } = mpiOptions;
+  const found = { detachedBelow: settings.get(detached), eagerBelow: settings.get(eager) };
+  if (found.eagerBelow <= found.detachedBelow) return found;
+  throw new RanksimError(
+    "bad-option",
+    `${eager.key} (${found.eagerBelow}) is above ${detached.key} (${found.detachedBelow})`,
+    { at: settings.given(eager)?.at, hint: `an eager message must be detached, so raise ${detached.key} too` },
+  );
+}

@@ -1,0 +1,85 @@
+import type { Bytes } from "./bytes.ts";
+import type { Member } from "./communicator.ts";
+import type { Datatype } from "./datatypes/datatype.ts";
+import type { Envelope } from "./match-queue.ts";
+import { NO_COLLECTIVE, NO_MESSAGE } from "./observer.ts";
+import type { Site } from "./rank.ts";
+
+/** The peer of a call that does nothing. */
+export const NO_PEER = -2;
+
+/** Bits of `Request.flags`. */
+export const Flag = {
+  send: 1,
+  /** The send is complete once posted. */
+  detached: 2,
+  /** The message leaves once posted. */
+  eager: 4,
+  departed: 8,
+  arrived: 16,
+  complete: 32,
+  /** Its rank is blocked on it. */
+  awaited: 64,
+  /** A wait or a test has reported it complete. */
+  collected: 128,
+} as const;
+
+/** One side of one message. Source and destination are ranks within the communicator. */
+export class Request implements Envelope {
+  readonly member: Member;
+  readonly context: number;
+  readonly source: number;
+  readonly destination: number;
+  readonly tag: number;
+  /** What is sent, or the room for what is received. */
+  readonly bytes: Bytes;
+  readonly type: Datatype;
+  /** The call that made it. */
+  readonly call: string;
+  readonly site: Site;
+  flags = 0;
+  /** The other side, once matched. */
+  match: Request | undefined = undefined;
+
+  // Only set when the run is observed.
+  message = NO_MESSAGE;
+  collective = NO_COLLECTIVE;
+  postedAt = 0;
+
+  constructor(
+    member: Member,
+    context: number,
+    source: number,
+    destination: number,
+    tag: number,
+    bytes: Bytes,
+    type: Datatype,
+  ) {
+    this.member = member;
+    this.context = context;
+    this.source = source;
+    this.destination = destination;
+    this.tag = tag;
+    this.bytes = bytes;
+    this.type = type;
+    this.call = member.rank.call;
+    this.site = member.rank.site;
+  }
+
+  has(flag: number): boolean {
+    return (this.flags & flag) !== 0;
+  }
+
+  /** The send of the message, if there is one yet. */
+  get send(): Request | undefined {
+    return this.has(Flag.send) ? this : this.match;
+  }
+
+  get peer(): number {
+    return this.has(Flag.send) ? this.destination : this.source;
+  }
+
+  get inCollective(): boolean {
+    return this.context !== this.member.communicator.context;
+  }
+}

@@ -1,0 +1,11 @@
+import type { Member } from "./communicator.ts";
+import type { RankCode } from "./rank.ts";
+
+/** What a job runs: a program or a trace. One workload serves one run. */
+export interface Workload {
+  /** How many ranks it describes, if it is not written for any number. */
+  readonly ranks?: number;
+  codeOf(member: Member): RankCode;
+  /** How much of it has been run, from 0 to 1, if that can be known. */
+  fractionDone?(): number;
+}

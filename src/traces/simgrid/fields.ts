@@ -1,0 +1,130 @@
+import { type Diagnostic, type Location, RanksimError, type Warn } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
+import { Buffer } from "../../smpi/buffer.ts";
+import type { Datatype } from "../../smpi/datatypes/datatype.ts";
+import { ANY } from "../../smpi/match-queue.ts";
+import { NO_PEER } from "../../smpi/request.ts";
+import { LineScanner } from "./lines.ts";
+import { BYTE_TYPE, DERIVED_TYPE, traceTypes } from "./type-ids.ts";
+
+const ANY_SOURCE = -555;
+const ANY_TAG = -444;
+const NULL_PROCESS = -666;
+/** What SimGrid writes both for any source and for the null destination. */
+const UNDEFINED = -333;
+
+/** The fields of the line being replayed, read with their checks. All ranks of a replay share it. */
+export class Fields extends LineScanner {
+  /** The type of a line that names none. As in SimGrid, the last `init` of any rank sets it for all. */
+  defaultType = BYTE_TYPE;
+  /** The rank whose line this is. */
+  reader: { here(): Location } | undefined = undefined;
+  readonly ranks: number;
+
+  readonly #types = traceTypes();
+  readonly #warn: Warn;
+  readonly #warned = new Set<string>();
+
+  constructor(ranks: number, warn: Warn) {
+    super();
+    this.ranks = ranks;
+    this.#warn = warn;
+  }
+
+  /** Flops or seconds. */
+  amount(index: number, what: string): number {
+    const value = this.fields[index];
+    if (value >= 0) return value;
+    throw this.#badField(index, `a number of ${what}`, "write a number of 0 or more, such as 1.5e6");
+  }
+
+  /** A count of elements. As in SimGrid, a fraction is dropped. */
+  elements(index: number): number {
+    const value = this.fields[index];
+    if (value >= 0 && value <= Number.MAX_SAFE_INTEGER) return Math.trunc(value);
+    throw this.#badField(index, "a count", "write a number of elements, from 0 to 2^53");
+  }
+
+  /** `count` elements without data, of the type in field `typeIndex` if the line is that long. */
+  buffer(count: number, typeIndex: number): Buffer {
+    return new Buffer(undefined, 0, count, this.type(typeIndex));
+  }
+
+  /** One count for each rank, from `index` on. */
+  counts(index: number): number[] {
+    return Array.from({ length: this.ranks }, (_, rank) => this.elements(index + rank));
+  }
+
+  buffers(index: number, typeIndex: number): Buffer[] {
+    return this.counts(index).map((count) => this.buffer(count, typeIndex));
+  }
+
+  type(index: number): Datatype {
+    const id = index < this.count ? this.fields[index] : this.defaultType;
+    const type = this.#types[id + 1];
+    if (type === undefined) {
+      throw this.#badField(index, "one of SimGrid's datatypes", "they go from 0 to 59: 0 is double, 1 int and 6 byte");
+    }
+    if (id === DERIVED_TYPE) {
+      this.warnOnce({
+        code: "derived-type",
+        message: "the trace lost the size of a derived datatype, so such messages are replayed empty, as in SimGrid",
+        hint: "replace the count by the message's bytes, and the type -1 by 6",
+      });
+    }
+    return type;
+  }
+
+  source(index: number): number {
+    const value = this.fields[index];
+    if (value === ANY_SOURCE || value === UNDEFINED) return ANY;
+    return value === NULL_PROCESS ? NO_PEER : this.#rank(index);
+  }
+
+  destination(index: number): number {
+    const value = this.fields[index];
+    return value === NULL_PROCESS || value === UNDEFINED ? NO_PEER : this.#rank(index);
+  }
+
+  /** Rank 0 if the line is too short to name one. */
+  root(index: number): number {
+    return index < this.count ? this.#rank(index) : 0;
+  }
+
+  tag(index: number): number {
+    const value = this.fields[index];
+    if (value >= 0 && (value | 0) === value) return value | 0;
+    throw this.#badField(index, "a tag", `write a whole number of 0 or more; in a receive, ${ANY_TAG} is any tag`);
+  }
+
+  tagOrAny(index: number): number {
+    return this.fields[index] === ANY_TAG ? ANY : this.tag(index);
+  }
+
+  error(code: string, message: string, hint: string): RanksimError {
+    return new RanksimError(code, message, { at: this.reader?.here(), hint });
+  }
+
+  /** A trace repeats itself, so each kind of warning is given at its first line only. */
+  warnOnce(warning: Diagnostic): void {
+    if (this.#warned.has(warning.code)) return;
+    this.#warned.add(warning.code);
+    this.#warn({ ...warning, at: this.reader?.here() });
+  }
+
+  #rank(index: number): number {
+    const value = this.fields[index];
+    if (value >= 0 && value < this.ranks && (value | 0) === value) return value | 0;
+    const hint = `the ranks go from 0 to ${this.ranks - 1}; if there should be more, part of the trace is missing`;
+    throw this.#badField(index, "a rank of this trace", hint);
+  }
+
+  #badField(index: number, wanted: string, hint: string): RanksimError {
+    const [, action, ...fields] = this.words();
+    return this.error(
+      "bad-trace-field",
+      `${quote(fields[index])}, field ${index + 1} of ${action}, is not ${wanted}`,
+      hint,
+    );
+  }
+}

@@ -1,0 +1,145 @@
+import { grown } from "../../base/columns.ts";
+import { type Location, RanksimError } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
+import { readNumber } from "../../base/units.ts";
+import { NEWLINE } from "../chunks.ts";
+
+const SPACE = 32;
+const HASH = 35;
+const MINUS = 45;
+const ZERO = 48;
+/** Integers of up to this many digits add up exactly in a double. */
+const EXACT_DIGITS = 15;
+
+/** Consecutive whole lines of a file. */
+export interface Span {
+  bytes: Uint8Array;
+  start: number;
+  end: number;
+  /** The number of the line before `start`. */
+  line: number;
+}
+
+/** Where one rank's lines come from. */
+export interface SpanSource {
+  readonly path: string;
+  /** Moves `span`, which has been read to its end, to the rank's next lines. Returns false if there are none. */
+  next(span: Span): boolean;
+}
+
+/** C's strtod also reads hexadecimal, with a binary exponent. */
+function readCNumber(text: string): number {
+  const [, digits, exponent = "0"] = /^0x([\da-f]+)(?:p([+-]?\d+))?$/i.exec(text) ?? [];
+  const value = digits ? Number.parseInt(digits, 16) * 2 ** Number(exponent) : readNumber(text);
+  return Number.isFinite(value) ? value : Number.NaN;
+}
+
+function textOf(bytes: Uint8Array, start: number, end: number): string {
+  let text = "";
+  for (let i = start; i < end; i++) text += String.fromCharCode(bytes[i]);
+  return text;
+}
+
+/** A hash of an action's name, as `LineScanner` computes it. Short names hash without loss. */
+export function nameHash(name: string): number {
+  return [...name].reduce((hash, letter) => (Math.imul(hash, 131) + letter.charCodeAt(0)) | 0, 0);
+}
+
+/**
+ * Splits a line `<rank> <action> <fields…>` straight from its bytes, since making strings would cost more than
+ * simulating the action. One scanner serves all ranks: it holds the line that was scanned last.
+ */
+export class LineScanner {
+  /** NaN if the line does not start with a rank. */
+  rank = 0;
+  actionHash = 0;
+  /** NaN for a field that is no number. */
+  fields = new Float64Array(16);
+  count = 0;
+
+  #bytes: Uint8Array = new Uint8Array(0);
+  #lineStart = 0;
+  #actionStart = 0;
+  #actionEnd = 0;
+
+  /** Scans the span's next line that is not blank or a comment. Returns false if the span has none left. */
+  scan(span: Span): boolean {
+    const { bytes, end } = span;
+    let at = span.start;
+    let byte = 0;
+    for (;;) {
+      if (at >= end) {
+        span.start = at;
+        return false;
+      }
+      span.line++;
+      byte = bytes[at];
+      while (byte <= SPACE && byte !== NEWLINE) byte = bytes[++at];
+      if (byte !== NEWLINE && byte !== HASH) break;
+      at = bytes.indexOf(NEWLINE, at) + 1;
+    }
+    this.#bytes = bytes;
+    this.#lineStart = at;
+
+    let rank = 0;
+    for (; (byte - ZERO) >>> 0 <= 9; byte = bytes[++at]) rank = 10 * rank + (byte - ZERO);
+    this.rank = byte <= SPACE ? rank : Number.NaN;
+    while (byte <= SPACE && byte !== NEWLINE) byte = bytes[++at];
+
+    this.#actionStart = at;
+    let hash = 0;
+    for (; byte > SPACE; byte = bytes[++at]) hash = (Math.imul(hash, 131) + byte) | 0;
+    this.#actionEnd = at;
+    this.actionHash = hash;
+
+    let count = 0;
+    for (;;) {
+      while (byte <= SPACE && byte !== NEWLINE) byte = bytes[++at];
+      if (byte === NEWLINE) break;
+      if (byte === HASH) {
+        at = bytes.indexOf(NEWLINE, at);
+        break;
+      }
+      const start = at;
+      if (byte === MINUS) byte = bytes[++at];
+      const firstDigit = at;
+      let value = 0;
+      for (; (byte - ZERO) >>> 0 <= 9; byte = bytes[++at]) value = 10 * value + (byte - ZERO);
+      if (byte > SPACE || at === firstDigit || at - firstDigit > EXACT_DIGITS) {
+        while (byte > SPACE) byte = bytes[++at];
+        value = readCNumber(textOf(bytes, start, at));
+      } else if (start !== firstDigit) {
+        value = -value;
+      }
+      if (count === this.fields.length) this.fields = grown(this.fields, 2 * count);
+      this.fields[count++] = value;
+    }
+    this.count = count;
+    span.start = at + 1;
+    return true;
+  }
+
+  /** Settles what equal hashes leave open. */
+  actionIs(name: string): boolean {
+    const start = this.#actionStart;
+    if (this.#actionEnd - start !== name.length) return false;
+    for (let i = 0; i < name.length; i++) if (this.#bytes[start + i] !== name.charCodeAt(i)) return false;
+    return true;
+  }
+
+  /** The line's words, for messages. */
+  words(): string[] {
+    const line = this.#bytes.subarray(this.#lineStart, this.#bytes.indexOf(NEWLINE, this.#lineStart));
+    return new TextDecoder()
+      .decode(line)
+      .trim()
+      .split(/[\0- ]+/);
+  }
+
+  missingRank(at: Location): RanksimError {
+    return new RanksimError("bad-trace-line", `the line starts with ${quote(this.words()[0])}, not with a rank`, {
+      at,
+      hint: 'a trace line reads "RANK ACTION FIELDS…", such as "0 send 1 0 1024"; a comment starts with #',
+    });
+  }
+}

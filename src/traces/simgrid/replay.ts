@@ -1,0 +1,155 @@
+import { type Location, RanksimError, type Warn } from "../../base/errors.ts";
+import type { Files } from "../../base/files.ts";
+import { plural, quote, suggest } from "../../base/text.ts";
+import type { Member } from "../../smpi/communicator.ts";
+import type { RankCode, Site } from "../../smpi/rank.ts";
+import type { Workload } from "../../smpi/workload.ts";
+import { ACTIONS, type Action, type Replayer } from "./actions.ts";
+import { Fields } from "./fields.ts";
+import { nameHash, type Span, type SpanSource } from "./lines.ts";
+import { OpenRequests } from "./open-requests.ts";
+import { openTrace } from "./trace-files.ts";
+
+/** An action, with how many fields it takes at this number of ranks. */
+interface Form extends Action {
+  readonly name: string;
+  readonly fewest: number;
+  readonly most: number;
+}
+
+function formsByHash(ranks: number): Map<number, Form> {
+  const width = (words: string[]) => words.reduce((sum, word) => sum + (word.includes("×P") ? ranks : 1), 0);
+  return new Map(
+    Object.entries(ACTIONS).map(([name, { fields, replay }]) => {
+      const words = fields.split(" ");
+      const fewest = width(words.filter((word) => word !== "…" && !word.startsWith("[")));
+      return [nameHash(name), { name, fields, replay, fewest, most: fields === "…" ? 2 ** 30 : width(words) }];
+    }),
+  );
+}
+
+/** Replays a time-independent trace of SimGrid, streaming its files. `ranks` may add ranks that do nothing. */
+export function simgridReplay(path: string, ranks: number | undefined, files: Files, warn: Warn): Workload {
+  const trace = openTrace(path, files, warn);
+  if (ranks !== undefined && ranks !== trace.ranks) {
+    const message = `the trace describes ${plural(trace.ranks, "rank")}, but ${ranks} were asked for`;
+    const details = { at: { file: path }, hint: "leave --np out: a trace is made for one number of ranks" };
+    if (ranks < trace.ranks) throw new RanksimError("rank-count", message, details);
+    warn({ code: "rank-count", message: `${message}; the others end at once`, ...details });
+  }
+  const fields = new Fields(ranks ?? trace.ranks, warn);
+  const forms = formsByHash(fields.ranks);
+  const noLines: SpanSource = { path, next: () => false };
+  return {
+    ranks: fields.ranks,
+    codeOf: (member) =>
+      new RankReplay(member, member.index < trace.ranks ? trace.sourceOf(member.index) : noLines, fields, forms),
+    fractionDone: trace.fractionRead,
+  };
+}
+
+/** One rank's place in the trace. It is the span that the rank is reading. */
+class RankReplay implements RankCode, Replayer, Span {
+  readonly member: Member;
+  readonly open: OpenRequests;
+  isInside = false;
+  bytes: Uint8Array = new Uint8Array(0);
+  start = 0;
+  end = 0;
+  line = 0;
+
+  readonly #source: SpanSource;
+  readonly #fields: Fields;
+  readonly #forms: ReadonlyMap<number, Form>;
+  #hasActed = false;
+  #hasEnded = false;
+
+  constructor(member: Member, source: SpanSource, fields: Fields, forms: ReadonlyMap<number, Form>) {
+    this.member = member;
+    this.open = new OpenRequests(member.rank);
+    this.#source = source;
+    this.#fields = fields;
+    this.#forms = forms;
+  }
+
+  step(): boolean {
+    const fields = this.#fields;
+    const { rank, index } = this.member;
+    fields.reader = this;
+    while (!fields.scan(this)) if (!this.#source.next(this)) return this.#finish();
+    if (fields.rank !== index) {
+      this.#skipForeignLine();
+      return true;
+    }
+    const form = this.#forms.get(fields.actionHash);
+    if (form === undefined || !fields.actionIs(form.name)) throw this.#unknownAction();
+    if (fields.count < form.fewest || fields.count > form.most) this.#reportFieldCount(form);
+    this.#hasActed = true;
+    rank.begin(form.name, this.line);
+    form.replay(fields, this);
+    return true;
+  }
+
+  locate(site: Site): Location {
+    return { file: this.#source.path, line: typeof site === "number" ? site : this.line };
+  }
+
+  here(): Location {
+    return this.locate(this.line);
+  }
+
+  /** After its last line, a rank waits for its open requests. */
+  #finish(): boolean {
+    if (this.#hasEnded) return false;
+    this.#hasEnded = true;
+    const { rank } = this.member;
+    if (!this.#hasActed && this.line > 0) {
+      throw this.#fields.error(
+        "wrong-trace-file",
+        `this is the file of rank ${rank.id}, but it has no line of that rank`,
+        "an index lists the files in the order of their ranks: 0, 1, 2 … 10, not 0, 1, 10",
+      );
+    }
+    if (this.isInside) {
+      this.#fields.warnOnce({
+        code: "no-finalize",
+        message: `the lines of rank ${rank.id} end here, without a finalize`,
+        hint: "if the file was cut short, so is the simulated time",
+      });
+    }
+    rank.begin("finalize", this.line);
+    this.open.waitAll();
+    return true;
+  }
+
+  #skipForeignLine(): void {
+    const fields = this.#fields;
+    if (Number.isNaN(fields.rank)) throw fields.missingRank(this.here());
+    fields.warnOnce({
+      code: "foreign-line",
+      message: `the file of rank ${this.member.index} holds lines of rank ${fields.rank}, which are skipped`,
+      hint: "an index lists the files in the order of their ranks",
+    });
+  }
+
+  #unknownAction(): RanksimError {
+    const [, name] = this.#fields.words();
+    if (name === undefined) return this.#fields.error("cut-trace-line", "the line ends after its rank", CUT_HINT);
+    const names = Object.keys(ACTIONS);
+    const hint = suggest(name, names, `the actions are ${names.join(", ")}`);
+    return this.#fields.error("unknown-action", `${quote(name)} is not an action`, hint);
+  }
+
+  #reportFieldCount({ name, fields: form, fewest, most }: Form): void {
+    const fields = this.#fields;
+    const layout = `its fields are: ${form}${form.includes("×P") ? `, with P = ${fields.ranks}` : ""}`;
+    if (fields.count < fewest) {
+      const message = `${name} needs ${plural(fewest, "field")}, and this line has ${fields.count}`;
+      throw fields.error("cut-trace-line", message, `${layout}; ${CUT_HINT}`);
+    }
+    const message = `${name} takes at most ${plural(most, "field")}, so the last ${fields.count - most} here are ignored`;
+    fields.warnOnce({ code: "surplus-fields", message, hint: layout });
+  }
+}
+
+const CUT_HINT = "was the file cut short?";

@@ -1,0 +1,108 @@
+import { RanksimError, type Warn } from "../../base/errors.ts";
+import { type Files, readText } from "../../base/files.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { listSome, plural, quote } from "../../base/text.ts";
+import { ChunkReader } from "../chunks.ts";
+import { LineScanner, type SpanSource } from "./lines.ts";
+import { MergedFile } from "./merged-file.ts";
+
+/** The read buffers of all ranks together stay near this, within the bounds of one buffer. */
+const BUFFER_BUDGET = 1 << 25;
+const SMALLEST_BUFFER = 1 << 10;
+const LARGEST_BUFFER = 1 << 17;
+
+/** The files of a SimGrid trace, as a source of lines for each rank. */
+export interface TraceFiles {
+  readonly ranks: number;
+  sourceOf(rank: number): SpanSource;
+  fractionRead(): number;
+}
+
+/** Opens a merged trace, or an index: a list of one file per rank, or of one merged file. */
+export function openTrace(path: string, files: Files, warn: Warn): TraceFiles {
+  if (holdsActions(path, files)) return openMerged(path, files, warn);
+  const paths = readIndex(path, files, warn);
+  if (paths.every((each) => each === paths[0])) return openMerged(paths[0], files, warn);
+
+  const bufferBytes = Math.max(SMALLEST_BUFFER, Math.min(LARGEST_BUFFER, Math.floor(BUFFER_BUDGET / paths.length)));
+  const readers = paths.map((each) => new ChunkReader(files, each, bufferBytes));
+  const total = readers.reduce((sum, reader) => sum + reader.size, 0);
+  return {
+    ranks: paths.length,
+    sourceOf: (rank) => wholeFile(readers[rank]),
+    fractionRead: () => readers.reduce((sum, reader) => sum + reader.position, 0) / total,
+  };
+}
+
+function wholeFile(reader: ChunkReader): SpanSource {
+  return {
+    path: reader.path,
+    next(span) {
+      if (!reader.next()) return false;
+      span.bytes = reader.bytes;
+      span.start = 0;
+      span.end = reader.length;
+      return true;
+    },
+  };
+}
+
+function openMerged(path: string, files: Files, warn: Warn): TraceFiles {
+  const file = new MergedFile(files, path);
+  if (file.ranks === 0) throw emptyTrace(path);
+  const silent = Array.from({ length: file.ranks }, (_, rank) => rank).filter((rank) => !file.hasLines(rank));
+  if (silent.length > 0) {
+    warn({
+      code: "silent-ranks",
+      message: `the trace has no line for ${plural(silent.length, "rank")}: ${listSome(silent.map(String))}`,
+      at: { file: path },
+      hint: "ranks count from 0, and one without lines ends at once",
+    });
+  }
+  return { ranks: file.ranks, sourceOf: (rank) => file.sourceOf(rank), fractionRead: () => file.bytesRead / file.size };
+}
+
+function emptyTrace(path: string): RanksimError {
+  return new RanksimError("empty-trace", "the trace is empty", {
+    at: { file: path },
+    hint: 'it should hold lines such as "0 compute 1e9", or the paths of files that do',
+  });
+}
+
+/** Whether the file's first line is an action rather than a path. */
+function holdsActions(path: string, files: Files): boolean {
+  const source = wholeFile(new ChunkReader(files, path, LARGEST_BUFFER));
+  const span = { bytes: new Uint8Array(0), start: 0, end: 0, line: 0 };
+  const scanner = new LineScanner();
+  while (!scanner.scan(span)) if (!source.next(span)) throw emptyTrace(path);
+  return !Number.isNaN(scanner.rank) && /^\w+$/.test(scanner.words()[1] ?? "");
+}
+
+/** SimGrid takes the paths from the working directory. They are looked for beside the index first. */
+function readIndex(index: string, files: Files, warn: Warn): string[] {
+  const entries = readText(files, index, LIMITS.textFileBytes)
+    .split("\n")
+    .map((text, i) => ({ name: text.trim(), at: { file: index, line: i + 1 } }))
+    .filter(({ name }) => name !== "" && !name.startsWith("#"));
+  const exists = (path: string) => files.size(path) !== undefined;
+
+  const first = entries[0];
+  const besideFirst = files.beside(index, first.name);
+  const isBeside = exists(besideFirst);
+  if (isBeside && files.shorten(besideFirst) !== files.shorten(first.name) && exists(first.name)) {
+    warn({
+      code: "ambiguous-index",
+      message: `${quote(first.name)} exists both beside the index and in the working directory; those beside it are read`,
+      at: first.at,
+      hint: "SimGrid would read the others; write absolute paths to leave no doubt",
+    });
+  }
+  return entries.map(({ name, at }) => {
+    const path = isBeside ? files.beside(index, name) : name;
+    if (exists(path)) return path;
+    throw new RanksimError("no-such-file", `${quote(name)} is neither a trace line nor the path of a file`, {
+      at,
+      hint: "an index lists one file a line, from its own folder or the working directory; a comment starts with #",
+    });
+  });
+}
