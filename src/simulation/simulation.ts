@@ -133,7 +133,7 @@ export class Simulation {
       ...(stuck && { deadlock: stuck.deadlock }),
       warnings: [...this.#warnings, ...leftovers.map(toDiagnostic)],
       ...(energy && { energy }),
-      algorithms: job.selection.used?.(),
+      algorithms: job.selection.used(),
       version: VERSION,
       platform: job.platform.name,
       seed: this.#seed,

@@ -1,10 +1,14 @@
+import type { Diagnostic } from "../../base/errors.ts";
 import type { Bytes } from "../bytes.ts";
 import type { Member } from "../communicator.ts";
 import { BYTE } from "../datatypes/datatype.ts";
+import { collectiveMismatch } from "../explain/mismatch.ts";
 import { Request } from "../request.ts";
 import { SendMode } from "../transport.ts";
-import type { Terms } from "./ledger.ts";
-import type { Selection } from "./selection.ts";
+import { agree, type Terms } from "./ledger.ts";
+import type { Hosts } from "./parts/hosts.ts";
+import type { Shape } from "./shape.ts";
+import type { CollectiveName, Signatures } from "./signatures.ts";
 
 /**
  * One rank's part in one collective: the point-to-point calls that algorithms are made of. They have a matching
@@ -13,22 +17,62 @@ import type { Selection } from "./selection.ts";
 export class Collective {
   readonly rank: number;
   readonly size: number;
-  /** For an algorithm that is built on whichever others the options select. */
-  readonly selection: Selection;
 
   readonly #member: Member;
   readonly #tag: number;
   readonly #observed: number;
+  /** From `rank`'s numbering to the communicator's, if only some members take part. */
+  readonly #memberOf: ((rank: number) => number) | undefined;
   /** What `isend` and `irecv` have posted since the last `waitAll`. */
   #posted: Request[] | undefined = undefined;
 
-  constructor(member: Member, terms: Terms, algorithm: string) {
-    this.rank = member.index;
-    this.size = member.communicator.ranks.length;
-    this.selection = member.rank.job.selection;
+  private constructor(
+    member: Member,
+    tag: number,
+    observed: number,
+    rank: number,
+    size: number,
+    memberOf?: (rank: number) => number,
+  ) {
+    this.rank = rank;
+    this.size = size;
     this.#member = member;
-    this.#tag = member.collectives;
-    this.#observed = member.communicator.ledger.enter(member, terms, algorithm).observed;
+    this.#tag = tag;
+    this.#observed = observed;
+    this.#memberOf = memberOf;
+  }
+
+  /** Enters the member's next collective. */
+  static enter(member: Member, terms: Terms, algorithm: string): Collective {
+    const { communicator, collectives: tag } = member;
+    const entry = communicator.ledger.enter(member, terms, algorithm);
+    if (!agree(entry.terms, terms)) throw collectiveMismatch(entry, member, terms);
+    return new Collective(member, tag, entry.observed, member.index, communicator.ranks.length);
+  }
+
+  /** A stage among `size` of the members, of which the caller is number `rank`. */
+  among(rank: number, size: number, memberOf: (rank: number) => number): Collective {
+    return new Collective(this.#member, this.#tag, this.#observed, rank, size, memberOf);
+  }
+
+  /** The rank `distance` places on, round the ring. `distance` is at least -size. */
+  ahead(distance: number): number {
+    return (this.rank + distance + this.size) % this.size;
+  }
+
+  /** For an algorithm that is built on whichever other one the options select. */
+  configured<Name extends CollectiveName>(name: Name, shape: Shape): Signatures[Name] {
+    const { job } = this.#member.rank;
+    return job.selection.choose(name, shape, job.warn).run;
+  }
+
+  hosts(): Hosts {
+    return this.#member.rank.job.selection.hostsOf(this.#member.communicator);
+  }
+
+  warnOnce(warning: Diagnostic): void {
+    const { job } = this.#member.rank;
+    job.selection.warnOnce(warning, job.warn);
   }
 
   /** The bytes are copied at once, so the algorithm may reuse them. */
@@ -74,7 +118,8 @@ export class Collective {
     return request;
   }
 
-  #startSend(to: number, bytes: Bytes, mode: number): Request {
+  #startSend(peer: number, bytes: Bytes, mode: number): Request {
+    const to = this.#memberOf?.(peer) ?? peer;
     const member = this.#member;
     const { rank, communicator } = member;
     const send = rank.job.transport.prepareSend(member, communicator.context + 1, to, this.#tag, bytes, BYTE, mode);
@@ -83,7 +128,8 @@ export class Collective {
     return send;
   }
 
-  #startReceive(from: number, into: Bytes): Request {
+  #startReceive(peer: number, into: Bytes): Request {
+    const from = this.#memberOf?.(peer) ?? peer;
     const member = this.#member;
     const receive = new Request(member, member.communicator.context + 1, from, member.index, this.#tag, into, BYTE);
     member.rank.post(receive);

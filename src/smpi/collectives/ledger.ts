@@ -1,5 +1,4 @@
 import type { Member } from "../communicator.ts";
-import { collectiveMismatch } from "../explain/mismatch.ts";
 import { NO_COLLECTIVE } from "../observer.ts";
 import type { Site } from "../rank.ts";
 
@@ -23,7 +22,11 @@ export interface Entry {
   entered: number;
 }
 
-/** Checks that the members of a communicator call the same collectives in the same order. */
+export function agree(a: Terms, b: Terms): boolean {
+  return a.name === b.name && a.root === b.root && a.operator === b.operator;
+}
+
+/** Pairs up the members' calls: the nth collective of each member of a communicator is the same one. */
 export class Ledger {
   readonly #open = new Map<number, Entry>();
 
@@ -36,10 +39,7 @@ export class Ledger {
       const observed = rank.job.observer?.collectiveBegan(terms.name, algorithm) ?? NO_COLLECTIVE;
       entry = { terms, first: member, site: rank.site, observed, entered: 0 };
       this.#open.set(sequence, entry);
-    }
-    const agreed = entry.terms;
-    if (agreed.name !== terms.name || agreed.root !== terms.root || agreed.operator !== terms.operator) {
-      throw collectiveMismatch(entry, member, terms);
+      rank.job.selection.count(terms.name, algorithm);
     }
     if (++entry.entered === communicator.ranks.length) this.#open.delete(sequence);
     return entry;

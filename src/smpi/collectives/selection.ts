@@ -1,12 +1,135 @@
-import type { Option, Settings } from "../../base/options.ts";
+import type { Diagnostic, Warn } from "../../base/errors.ts";
+import { badValue, type Option, type OptionType, type Settings } from "../../base/options.ts";
+import type { Communicator } from "../communicator.ts";
+import { CATALOGUE } from "./catalogue.ts";
+import { Hosts } from "./parts/hosts.ts";
+import { DEFAULT_RULES } from "./selectors/default.ts";
+import { MPICH_RULES } from "./selectors/mpich.ts";
+import { OMPI_RULES } from "./selectors/ompi.ts";
+import { compileRule, type Rules } from "./selectors/rules.ts";
+import type { Shape } from "./shape.ts";
+import type { Algorithm, CollectiveName } from "./signatures.ts";
 
-export const collectiveOptions = {} satisfies Record<string, Option<unknown>>;
+const SELECTORS: Readonly<Record<string, Rules>> = { default: DEFAULT_RULES, mpich: MPICH_RULES, ompi: OMPI_RULES };
 
-/** Which algorithm serves each call of a collective. */
+/** The hint lists every name and guesses none: a near name is another algorithm, with other times. */
+function choice(what: string, names: () => readonly string[]): OptionType<string> {
+  return {
+    get name() {
+      return names().join(" | ");
+    },
+    parse(text) {
+      const found = names().find((name) => name.toLowerCase() === text.trim().toLowerCase());
+      if (found !== undefined) return found;
+      throw badValue(text, `${what} that ranksim has`, `the choices are ${names().join(", ")}`);
+    },
+  };
+}
+
+function algorithmOption(collective: CollectiveName): Option<string> {
+  const names = () => [...new Set([...Object.keys(SELECTORS), ...CATALOGUE[collective].map(({ name }) => name)])];
+  return {
+    key: `smpi/${collective}`,
+    type: choice(`an algorithm of ${collective}`, names),
+    help: `The algorithm of ${collective}. Without it, smpi/coll-selector chooses`,
+  };
+}
+
+export const collectiveOptions = {
+  selector: {
+    key: "smpi/coll-selector",
+    type: choice("a selector", () => Object.keys(SELECTORS)),
+    default: "default",
+    help: "Whose rules choose the algorithm of each collective call",
+  },
+  barrier: algorithmOption("barrier"),
+  bcast: algorithmOption("bcast"),
+  reduce: algorithmOption("reduce"),
+  allreduce: algorithmOption("allreduce"),
+  reduce_scatter: algorithmOption("reduce_scatter"),
+  gather: algorithmOption("gather"),
+  scatter: algorithmOption("scatter"),
+  allgather: algorithmOption("allgather"),
+  allgatherv: algorithmOption("allgatherv"),
+  alltoall: algorithmOption("alltoall"),
+  alltoallv: algorithmOption("alltoallv"),
+} satisfies Record<string, Option<unknown>>;
+
+interface Policy {
+  /** The selector, if it is one that imitates an MPI library. */
+  readonly library: string | undefined;
+  readonly pick: (shape: Shape) => string;
+}
+
+/** Which algorithm serves each call of a collective, and a tally of those that did. */
 export class Selection {
-  readonly settings: Settings;
+  readonly #settings: Settings;
+  /** Each is made at the first call of its collective. */
+  readonly #policies = new Map<CollectiveName, Policy>();
+  /** By collective, then by algorithm. */
+  readonly #calls = new Map<string, Map<string, number>>();
+  readonly #hosts = new WeakMap<Communicator, Hosts>();
+  readonly #warned = new Set<string>();
 
   constructor(settings: Settings) {
-    this.settings = settings;
+    this.#settings = settings;
   }
+
+  choose<Name extends CollectiveName>(collective: Name, shape: Shape, warn: Warn): Algorithm<Name> {
+    const { library, pick } = this.#policies.get(collective) ?? this.#makePolicy(collective);
+    if (library !== undefined && !shape.commutative) {
+      const message = `${collective} follows the ${library} rules for commutative operators, though its operator is not`;
+      this.warnOnce({ code: "algorithm-differs", message, hint: `name an algorithm with smpi/${collective}` }, warn);
+    }
+    let algorithm = find(collective, pick(shape));
+    for (let other = algorithm.instead?.(shape); other; other = algorithm.instead?.(shape)) {
+      if (other.because !== undefined) {
+        const message = `${collective} uses ${other.name} in place of ${algorithm.name}, which ${other.because}`;
+        this.warnOnce({ code: "algorithm-differs", message, hint: "SimGrid does not give these times" }, warn);
+      }
+      algorithm = find(collective, other.name);
+    }
+    return algorithm;
+  }
+
+  /** Notes one call, of all its members together. */
+  count(collective: string, algorithm: string): void {
+    const calls = this.#calls.get(collective) ?? new Map<string, number>();
+    this.#calls.set(collective, calls.set(algorithm, (calls.get(algorithm) ?? 0) + 1));
+  }
+
+  /** Collectives come in order of first use. The stages inside an algorithm are not calls. */
+  used(): { collective: string; algorithm: string; calls: number }[] {
+    return [...this.#calls].flatMap(([collective, tally]) =>
+      [...tally].map(([algorithm, calls]) => ({ collective, algorithm, calls })),
+    );
+  }
+
+  hostsOf(communicator: Communicator): Hosts {
+    const hosts = this.#hosts.get(communicator) ?? new Hosts(communicator.ranks.map((rank) => rank.host));
+    this.#hosts.set(communicator, hosts);
+    return hosts;
+  }
+
+  warnOnce(warning: Diagnostic, warn: Warn): void {
+    if (this.#warned.has(warning.message)) return;
+    this.#warned.add(warning.message);
+    warn(warning);
+  }
+
+  #makePolicy(collective: CollectiveName): Policy {
+    const options: Partial<Record<CollectiveName, Option<string>>> = collectiveOptions;
+    const option = options[collective];
+    const wanted = option ? (this.#settings.find(option) ?? this.#settings.get(collectiveOptions.selector)) : "default";
+    const isSelector = Object.hasOwn(SELECTORS, wanted);
+    const rule = isSelector ? (SELECTORS[wanted][collective] ?? CATALOGUE[collective][0].name) : wanted;
+    const policy = { library: isSelector && wanted !== "default" ? wanted : undefined, pick: compileRule(rule) };
+    this.#policies.set(collective, policy);
+    return policy;
+  }
+}
+
+function find<Name extends CollectiveName>(collective: Name, name: string): Algorithm<Name> {
+  for (const algorithm of CATALOGUE[collective]) if (algorithm.name === name) return algorithm;
+  throw new Error(`a rule names ${name}, which is no algorithm of ${collective}`);
 }

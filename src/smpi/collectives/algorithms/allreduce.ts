@@ -1,0 +1,105 @@
+import type { Bytes } from "../../bytes.ts";
+import type { Routine } from "../../rank.ts";
+import type { Collective } from "../collective.ts";
+import { binomialBcast, reduceThenBcast } from "../parts/binomial.ts";
+import { powerOfTwoIn, reverseBits } from "../parts/bits.ts";
+import { absorb, inOrderBy } from "../parts/combining.ts";
+import { cutInto } from "../parts/cuts.ts";
+import { Fold, foldIn, foldOut, halve } from "../parts/fold.ts";
+import { discover } from "../parts/hosts.ts";
+import { reductionShape, type Shape, shapeOf } from "../shape.ts";
+import type { Algorithm, Reduction, Substitute } from "../signatures.ts";
+
+function* configuredParts(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine {
+  const unit = op.unit || 1;
+  yield* c.configured("reduce", reductionShape(c.size, own.length, op))(c, own, result, op, 0);
+  yield* c.configured("bcast", shapeOf(c.size, own.length, unit))(c, result, unit, 0);
+}
+
+function* recursiveDoubling(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine {
+  const fold = new Fold(c, "odd");
+  const { seat, mate } = fold;
+  const received = result.scratch();
+  result.copyFrom(own);
+  if (mate !== undefined) yield* foldIn(c, fold, result, op);
+  for (let bit = 1; seat !== undefined && bit < fold.seats; bit *= 2) {
+    const partner = fold.rankOf(seat ^ bit);
+    yield c.exchange(partner, result, partner, received);
+    absorb(op, result, received, partner < c.rank);
+  }
+  if (mate !== undefined) yield* foldOut(c, fold, result);
+}
+
+function* rabenseifner(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine {
+  const fold = new Fold(c, "odd");
+  const { seat, seats } = fold;
+  result.copyFrom(own);
+  yield* foldIn(c, fold, result, op);
+  if (seat !== undefined) {
+    const cut = cutInto(result, seats, op.unit);
+    yield* halve(c, fold, seat, cut, op);
+    const piece = reverseBits(seat, seats);
+    for (let bit = seats >> 1, held = 1; bit > 0; bit >>= 1, held *= 2) {
+      const partner = fold.rankOf(seat ^ bit);
+      const first = piece & -held;
+      yield c.exchange(partner, cut(first, held), partner, cut(first ^ held, held));
+    }
+  }
+  yield* foldOut(c, fold, result);
+}
+
+/** Each piece goes round once to be reduced, and once more to be shared. */
+function* ring(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine {
+  const { size } = c;
+  const length = Math.floor(own.length / op.unit / size) * op.unit;
+  const piece = (behind: number) => result.part(c.ahead(-(behind % size)) * length, length);
+  const received = result.scratch(length);
+  result.copyFrom(own);
+  for (let i = 0; i < 2 * (size - 1); i++) {
+    const isReducing = i < size - 1;
+    yield c.exchange(c.ahead(1), piece(i), c.ahead(-1), isReducing ? received : piece(i + 1));
+    if (isReducing) op.combine(received, piece(i + 1));
+  }
+  const done = size * length;
+  const rest = own.length - done;
+  if (rest === 0) return;
+  yield* c.configured("allreduce", reductionShape(size, rest, op))(
+    c,
+    own.part(done, rest),
+    result.part(done, rest),
+    op,
+  );
+}
+
+function* twoLevel(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine {
+  const { local, leaders } = yield* discover(c);
+  const isLong = own.length > 2048 && own.length >= powerOfTwoIn(local.size) * op.unit;
+  yield* (isLong ? rabenseifner : recursiveDoubling)(local, own, result, op);
+  if (leaders) yield* recursiveDoubling(leaders, result.snapshot(), result, op);
+  yield* binomialBcast(local, result, 0);
+}
+
+const unordered = inOrderBy("rdb");
+
+function unlessRingFits(shape: Shape): Substitute | undefined {
+  return shape.elements < shape.ranks ? { name: "redbcast" } : unordered(shape);
+}
+
+function plainRing({ bytes, ranks }: Shape): Substitute {
+  return { name: "lr", because: bytes < ranks * 2 ** 20 ? undefined : "ranksim has only below 1 MiB for each rank" };
+}
+
+export const ALLREDUCE: readonly Algorithm<"allreduce">[] = [
+  { name: "default", about: "The default reduce to rank 0, then the default bcast", run: reduceThenBcast },
+  { name: "redbcast", about: "The selected reduce to rank 0, then the selected bcast", run: configuredParts },
+  { name: "rdb", about: "Recursive doubling", run: recursiveDoubling },
+  { name: "rab_rdb", about: "Recursive halving, then doubling (Rabenseifner)", run: rabenseifner },
+  { name: "lr", about: "Pieces go twice round a ring", run: ring, instead: unlessRingFits },
+  { name: "ompi_ring_segmented", about: "The same as lr", run: ring, instead: plainRing },
+  {
+    name: "two_level",
+    about: "Within each host, between hosts, then a bcast in each",
+    run: twoLevel,
+    instead: unordered,
+  },
+];

@@ -1,0 +1,22 @@
+import type { Bytes } from "../../bytes.ts";
+import type { Routine } from "../../rank.ts";
+import type { Collective } from "../collective.ts";
+import { postScan } from "../parts/linear.ts";
+import type { Algorithm, Reduction } from "../signatures.ts";
+
+function* linear(c: Collective, own: Bytes, result: Bytes, op: Reduction, inclusive: boolean): Routine {
+  const { requests, finish } = postScan(c, own, result, op, inclusive);
+  // One by one, as in SimGrid's replay: it decides when each receive overhead is paid.
+  for (const request of requests) yield c.wait(request);
+  finish?.();
+}
+
+const ABOUT = "Each rank sends to all higher ranks at once";
+
+export const SCAN: readonly Algorithm<"scan">[] = [
+  { name: "default", about: ABOUT, run: (c, own, result, op) => linear(c, own, result, op, true) },
+];
+
+export const EXSCAN: readonly Algorithm<"exscan">[] = [
+  { name: "default", about: ABOUT, run: (c, own, result, op) => linear(c, own, result, op, false) },
+];

@@ -1,0 +1,74 @@
+import { Bytes, NO_BYTES } from "../../bytes.ts";
+import { Mistake } from "../../mistake.ts";
+
+/** One block for each rank. A run of blocks wraps round from the last rank to rank 0. */
+export class Blocks {
+  /** Bytes of one element. */
+  readonly unit: number;
+  readonly holdsData: boolean;
+  /** A list of one stands for equal size-only blocks, which thus cost O(1) however many ranks there are. */
+  readonly #list: readonly Bytes[];
+
+  constructor(list: readonly Bytes[], unit: number) {
+    this.unit = unit || 1;
+    this.holdsData = list.some((block) => block.data !== undefined);
+    this.#list = list;
+  }
+
+  at(rank: number): Bytes {
+    const list = this.#list;
+    return list.length === 1 ? list[0] : list[rank % list.length];
+  }
+
+  /** The bytes in a run. */
+  span(first: number, count: number): number {
+    if (this.#list.length === 1) return count * this.#list[0].length;
+    let length = 0;
+    for (let i = 0; i < count; i++) length += this.at(first + i).length;
+    return length;
+  }
+
+  /** Room for a run as one message. */
+  room(first: number, count: number): Bytes {
+    const length = this.span(first, count);
+    return new Bytes(length, this.holdsData ? new Uint8Array(length) : undefined);
+  }
+
+  pack(first: number, count: number): Bytes {
+    const packed = this.room(first, count);
+    if (!this.holdsData) return packed;
+    for (let i = 0, offset = 0; i < count; offset += this.at(first + i++).length) {
+      packed.copyFrom(this.at(first + i), offset);
+    }
+    return packed;
+  }
+
+  unpack(first: number, count: number, packed: Bytes): void {
+    if (!this.holdsData) return;
+    for (let i = 0, offset = 0; i < count; offset += this.at(first + i++).length) {
+      const block = this.at(first + i);
+      block.copyFrom(packed.part(offset, block.length));
+    }
+  }
+}
+
+export const NO_BLOCKS = new Blocks([NO_BYTES], 1);
+
+export function equalBlocks(all: Bytes, count: number, unit: number): Blocks {
+  const length = all.length / count;
+  if (all.data === undefined) return new Blocks([all.part(0, length)], unit);
+  return new Blocks(
+    Array.from({ length: count }, (_, i) => all.part(i * length, length)),
+    unit,
+  );
+}
+
+/** The block that a rank addresses to itself needs no message, but must fit like any other. */
+export function keep(block: Bytes, into: Bytes): void {
+  if (into.data !== undefined && block.length > into.length) {
+    throw new Mistake("bad-count", `its own block of ${block.length} bytes does not fit in ${into.length}`, {
+      hint: "a rank must make as much room for its own block as it sends",
+    });
+  }
+  into.copyFrom(block);
+}

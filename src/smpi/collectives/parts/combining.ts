@@ -1,0 +1,19 @@
+import type { Bytes } from "../../bytes.ts";
+import type { Shape } from "../shape.ts";
+import type { Reduction, Substitute } from "../signatures.ts";
+
+/** Combines `received` into `held` in rank order, and may overwrite `received`. */
+export function absorb(op: Reduction, held: Bytes, received: Bytes, isFromLower: boolean): void {
+  if (isFromLower) {
+    op.combine(received, held);
+    return;
+  }
+  op.combine(held, received);
+  held.copyFrom(received);
+}
+
+/** For an algorithm that combines out of rank order: `name` serves the operators that forbid it. */
+export function inOrderBy(name: string): (shape: Shape) => Substitute | undefined {
+  return ({ commutative }) =>
+    commutative ? undefined : { name, because: "would apply a non-commutative operator out of rank order" };
+}

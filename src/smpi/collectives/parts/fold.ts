@@ -1,0 +1,74 @@
+// Algorithms that pair ranks by xor need a power of two of them. The surplus is first folded into its neighbours.
+import type { Bytes } from "../../bytes.ts";
+import type { Routine } from "../../rank.ts";
+import type { Collective } from "../collective.ts";
+import type { Reduction } from "../signatures.ts";
+import { powerOfTwoIn } from "./bits.ts";
+import { absorb } from "./combining.ts";
+import type { Cut } from "./cuts.ts";
+
+/** The first ranks form pairs, of which one survives. Survivors take seats in rank order. */
+export class Fold {
+  readonly seats: number;
+  readonly pairs: number;
+  /** The caller's, unless it drops out. */
+  readonly seat: number | undefined;
+  /** The other of the caller's pair, if it is in one. */
+  readonly mate: number | undefined;
+  readonly #parity: number;
+
+  constructor({ rank, size }: Collective, survivors: "odd" | "even") {
+    this.seats = powerOfTwoIn(size);
+    this.pairs = size - this.seats;
+    this.#parity = survivors === "odd" ? 1 : 0;
+    this.seat = this.seatOf(rank);
+    this.mate = rank < 2 * this.pairs ? rank ^ 1 : undefined;
+  }
+
+  seatOf(rank: number): number | undefined {
+    if (rank >= 2 * this.pairs) return rank - this.pairs;
+    return rank % 2 === this.#parity ? rank >> 1 : undefined;
+  }
+
+  /** The lowest of the ranks that a seat stands for. */
+  firstOf(seat: number): number {
+    return seat + Math.min(seat, this.pairs);
+  }
+
+  rankOf(seat: number): number {
+    return this.firstOf(seat) + (seat < this.pairs ? this.#parity : 0);
+  }
+}
+
+/** A rank that drops out gives its vector to its mate. */
+export function* foldIn(c: Collective, { seat, mate }: Fold, vector: Bytes, op: Reduction): Routine {
+  if (mate === undefined) return;
+  if (seat === undefined) {
+    yield c.send(mate, vector);
+    return;
+  }
+  const received = vector.scratch();
+  yield c.recv(mate, received);
+  absorb(op, vector, received, mate < c.rank);
+}
+
+/** A rank that dropped out gets `result` from its mate. */
+export function* foldOut(c: Collective, { seat, mate }: Fold, result: Bytes): Routine {
+  if (mate !== undefined) yield seat === undefined ? c.recv(mate, result) : c.send(mate, result);
+}
+
+/**
+ * Recursive halving of one piece for each seat, after which `seat` has the whole reduction of piece
+ * `reverseBits(seat)`. The nearest partner comes first, which keeps rank order.
+ */
+export function* halve(c: Collective, fold: Fold, seat: number, cut: Cut, op: Reduction): Routine {
+  for (let bit = 1, first = 0, half = fold.seats / 2; bit < fold.seats; bit *= 2, half /= 2) {
+    const isUpper = (seat & bit) !== 0;
+    const partner = fold.rankOf(seat ^ bit);
+    if (isUpper) first += half;
+    const kept = cut(first, half);
+    const received = kept.scratch();
+    yield c.exchange(partner, cut(first ^ half, half), partner, received);
+    absorb(op, kept, received, isUpper);
+  }
+}

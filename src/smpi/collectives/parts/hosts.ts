@@ -1,0 +1,66 @@
+// What algorithms know of the hosts that ranks are on.
+import { Bytes } from "../../bytes.ts";
+import type { Routine } from "../../rank.ts";
+import type { Collective } from "../collective.ts";
+import { reduceThenBcast } from "./binomial.ts";
+import { Blocks } from "./blocks.ts";
+import { shiftRounds } from "./pairwise.ts";
+import { scatterThenRing } from "./scatter-allgather.ts";
+
+/** The ranks of one communicator, by host. The lowest rank of a host is its leader. */
+export class Hosts {
+  /** In the order of their leaders. */
+  readonly groups: number[][] = [];
+  /** By rank: its index in `groups`. */
+  readonly groupOf: number[];
+  /** How many ranks each host has, if all have as many. */
+  readonly ranksEach: number | undefined;
+  /** The ranks that have been through `discover`. */
+  readonly informed = new Set<number>();
+
+  constructor(hostOfRank: readonly number[]) {
+    const groupOfHost = new Map<number, number>();
+    this.groupOf = hostOfRank.map((host, rank) => {
+      const group = groupOfHost.get(host) ?? this.groups.push([]) - 1;
+      groupOfHost.set(host, group);
+      this.groups[group].push(rank);
+      return group;
+    });
+    const { length } = this.groups[0];
+    this.ranksEach = this.groups.every((group) => group.length === length) ? length : undefined;
+  }
+}
+
+/** The two stages of a host-aware algorithm. */
+export interface Levels {
+  readonly hosts: Hosts;
+  readonly local: Collective;
+  /** Absent unless the caller is a leader. */
+  readonly leaders: Collective | undefined;
+}
+
+/** On a rank's first host-aware call, pays for the messages by which SimGrid's ranks learn who shares a host. */
+export function* discover(c: Collective): Routine<Levels> {
+  const hosts = c.hosts();
+  const { groups, groupOf, informed } = hosts;
+  const group = groups[groupOf[c.rank]];
+  const local = c.among(group.indexOf(c.rank), group.length, (i) => group[i]);
+  const leaders = local.rank === 0 ? c.among(groupOf[c.rank], groups.length, (i) => groups[i][0]) : undefined;
+  if (!informed.has(c.rank)) {
+    informed.add(c.rank);
+    if (hosts.ranksEach !== 1) {
+      c.warnOnce({
+        code: "algorithm-differs",
+        message: "a host-aware collective runs with several ranks on a host, where its times may not be SimGrid's",
+        hint: "name other algorithms with smpi/bcast, smpi/reduce and smpi/allreduce",
+      });
+    }
+    const word = new Bytes(4);
+    const words = new Blocks([word], 4);
+    yield* shiftRounds(c, words, words);
+    if (leaders) yield* shiftRounds(leaders, words, words);
+    yield* scatterThenRing(local, word, 0);
+    yield* reduceThenBcast(c, word, word, { name: "and", unit: 4, commutative: true, combine() {} });
+  }
+  return { hosts, local, leaders };
+}

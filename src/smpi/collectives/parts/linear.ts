@@ -1,0 +1,112 @@
+// Patterns whose messages are all posted at once. Posting is a plain function, apart from waiting and from combining
+// what came, so that the same pattern can serve a blocking call and a non-blocking one.
+import type { Bytes } from "../../bytes.ts";
+import type { Routine } from "../../rank.ts";
+import type { Request } from "../../request.ts";
+import type { Collective } from "../collective.ts";
+import type { Reduction } from "../signatures.ts";
+import { Blocks, keep, NO_BLOCKS } from "./blocks.ts";
+
+/** What is left to do once every posted request is complete. It takes no simulated time. */
+export type Finish = () => void;
+
+/** The blocking form of a pattern. */
+export function blocking<Rest extends unknown[]>(post: (c: Collective, ...rest: Rest) => void) {
+  return (c: Collective, ...rest: Rest): Routine => {
+    post(c, ...rest);
+    return settle(c);
+  };
+}
+
+export function* settle(c: Collective, finish?: Finish): Routine {
+  yield c.waitAll();
+  finish?.();
+}
+
+export function postBcast(c: Collective, data: Bytes, root: number): void {
+  if (c.rank !== root) c.irecv(root, data);
+  else for (let peer = 0; peer < c.size; peer++) if (peer !== root) c.isend(peer, data);
+}
+
+export function postGather(c: Collective, own: Bytes, blocks: Blocks, root: number): void {
+  if (c.rank !== root) {
+    c.isend(root, own);
+    return;
+  }
+  keep(own, blocks.at(root));
+  for (let peer = 0; peer < c.size; peer++) if (peer !== root) c.irecv(peer, blocks.at(peer));
+}
+
+export function postScatter(c: Collective, blocks: Blocks, own: Bytes, root: number): void {
+  if (c.rank !== root) {
+    c.irecv(root, own);
+    return;
+  }
+  keep(blocks.at(root), own);
+  for (let peer = 0; peer < c.size; peer++) if (peer !== root) c.isend(peer, blocks.at(peer));
+}
+
+export function postAllgather(c: Collective, own: Bytes, blocks: Blocks): void {
+  keep(own, blocks.at(c.rank));
+  for (let peer = 0; peer < c.size; peer++) {
+    if (peer === c.rank) continue;
+    c.isend(peer, own);
+    c.irecv(peer, blocks.at(peer));
+  }
+}
+
+/** Each rank starts with its neighbours, so that no rank is everyone's first. */
+export function postAlltoall(c: Collective, outgoing: Blocks, incoming: Blocks): void {
+  keep(outgoing.at(c.rank), incoming.at(c.rank));
+  for (let i = 1; i < c.size; i++) {
+    const from = c.ahead(i);
+    c.irecv(from, incoming.at(from));
+  }
+  for (let i = 1; i < c.size; i++) {
+    const to = c.ahead(-i);
+    c.isend(to, outgoing.at(to));
+  }
+}
+
+export function postAlltoallv(c: Collective, outgoing: Blocks, incoming: Blocks): void {
+  keep(outgoing.at(c.rank), incoming.at(c.rank));
+  for (let peer = 0; peer < c.size; peer++) if (peer !== c.rank) c.irecv(peer, incoming.at(peer));
+  for (let peer = 0; peer < c.size; peer++) if (peer !== c.rank) c.isend(peer, outgoing.at(peer));
+}
+
+export function postReduce(c: Collective, own: Bytes, result: Bytes, op: Reduction, root: number): Finish | undefined {
+  const isRoot = c.rank === root;
+  const operands = isRoot ? roomFor(c.size, own, op) : NO_BLOCKS;
+  postGather(c, own, operands, root);
+  return isRoot ? combiner(operands, c.size, result, op) : undefined;
+}
+
+/** `requests` are in the order of posting. */
+export function postScan(
+  c: Collective,
+  own: Bytes,
+  result: Bytes,
+  op: Reduction,
+  inclusive: boolean,
+): { requests: Request[]; finish: Finish | undefined } {
+  const operands = roomFor(c.rank + 1, own, op);
+  operands.at(c.rank).copyFrom(own);
+  const requests = [];
+  for (let peer = 0; peer < c.rank; peer++) requests.push(c.irecv(peer, operands.at(peer)));
+  for (let peer = c.rank + 1; peer < c.size; peer++) requests.push(c.isend(peer, own));
+  return { requests, finish: combiner(operands, inclusive ? c.rank + 1 : c.rank, result, op) };
+}
+
+/** Room for `count` vectors like `own`. */
+function roomFor(count: number, own: Bytes, op: Reduction): Blocks {
+  return new Blocks(own.data ? Array.from({ length: count }, () => own.scratch()) : [own], op.unit);
+}
+
+/** Reduces the first `count` operands into `result`. */
+function combiner(operands: Blocks, count: number, result: Bytes, op: Reduction): Finish | undefined {
+  if (!operands.holdsData || count === 0) return undefined;
+  return () => {
+    result.copyFrom(operands.at(count - 1));
+    for (let rank = count - 2; rank >= 0; rank--) op.combine(operands.at(rank), result);
+  };
+}
