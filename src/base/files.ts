@@ -44,6 +44,17 @@ export function requireText(start: Uint8Array, path: string): void {
   });
 }
 
+/** For readers that end lines at newlines only, to which a file of bare carriage returns would be one long line. */
+export function requireNewlines(start: Uint8Array, path: string): void {
+  const firstLine = start.subarray(0, start.indexOf(0x0a));
+  const carriageReturn = firstLine.indexOf(0x0d);
+  if (carriageReturn < 0 || firstLine.subarray(carriageReturn).every((byte) => byte <= 0x20)) return;
+  throw new RanksimError("not-text", "the file's lines end with a carriage return alone", {
+    at: { file: path, line: 1 },
+    hint: "save it with Unix or Windows line ends",
+  });
+}
+
 /** Files held in memory, by path. */
 export function memoryFiles(texts: Readonly<Record<string, string>>): Files {
   const encoder = new TextEncoder();

@@ -1,5 +1,5 @@
 import { RanksimError } from "../../base/errors.ts";
-import type { Files } from "../../base/files.ts";
+import { type Files, requireNewlines } from "../../base/files.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { ChunkReader, NEWLINE } from "../chunks.ts";
 import { LineScanner, type Span, type SpanSource } from "./lines.ts";
@@ -36,6 +36,7 @@ export class MergedFile {
     this.path = path;
     this.size = reader.size;
     for (let page = 0, line = 0, position = 0; reader.next(); page++, position = reader.position) {
+      if (page === 0) requireNewlines(reader.bytes, path);
       this.#positions.push(position);
       this.#linesBefore.push(line);
       line = this.#forEachSpan(line, (rank) => {

@@ -1,5 +1,5 @@
 import { RanksimError, type Warn } from "../../base/errors.ts";
-import { type Files, readText } from "../../base/files.ts";
+import { type Files, readText, requireNewlines } from "../../base/files.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { listSome, plural, quote } from "../../base/text.ts";
 import { ChunkReader } from "../chunks.ts";
@@ -26,6 +26,7 @@ export function openTrace(path: string, files: Files, warn: Warn): TraceFiles {
 
   const bufferBytes = Math.max(SMALLEST_BUFFER, Math.min(LARGEST_BUFFER, Math.floor(BUFFER_BUDGET / paths.length)));
   const readers = paths.map((each) => new ChunkReader(files, each, bufferBytes));
+  warnOfSilentRanks(path, readers.length, (rank) => readers[rank].size > 0, warn);
   const total = readers.reduce((sum, reader) => sum + reader.size, 0);
   return {
     ranks: paths.length,
@@ -38,7 +39,9 @@ function wholeFile(reader: ChunkReader): SpanSource {
   return {
     path: reader.path,
     next(span) {
+      const isFirst = reader.position === 0;
       if (!reader.next()) return false;
+      if (isFirst) requireNewlines(reader.bytes, reader.path);
       span.bytes = reader.bytes;
       span.start = 0;
       span.end = reader.length;
@@ -50,16 +53,19 @@ function wholeFile(reader: ChunkReader): SpanSource {
 function openMerged(path: string, files: Files, warn: Warn): TraceFiles {
   const file = new MergedFile(files, path);
   if (file.ranks === 0) throw emptyTrace(path);
-  const silent = Array.from({ length: file.ranks }, (_, rank) => rank).filter((rank) => !file.hasLines(rank));
-  if (silent.length > 0) {
-    warn({
-      code: "silent-ranks",
-      message: `the trace has no line for ${plural(silent.length, "rank")}: ${listSome(silent.map(String))}`,
-      at: { file: path },
-      hint: "ranks count from 0, and one without lines ends at once",
-    });
-  }
+  warnOfSilentRanks(path, file.ranks, (rank) => file.hasLines(rank), warn);
   return { ranks: file.ranks, sourceOf: (rank) => file.sourceOf(rank), fractionRead: () => file.bytesRead / file.size };
+}
+
+function warnOfSilentRanks(path: string, ranks: number, hasLines: (rank: number) => boolean, warn: Warn): void {
+  const silent = Array.from({ length: ranks }, (_, rank) => rank).filter((rank) => !hasLines(rank));
+  if (silent.length === 0) return;
+  warn({
+    code: "silent-ranks",
+    message: `the trace has no line for ${plural(silent.length, "rank")}: ${listSome(silent.map(String))}`,
+    at: { file: path },
+    hint: "ranks count from 0, and one without lines ends at once",
+  });
 }
 
 function emptyTrace(path: string): RanksimError {
