@@ -110,7 +110,7 @@ function record(r, program, n) {
       `trace.txt_files/rank-${rank}.txt`,
       read(file),
     ]);
-    return { n, files: () => ({ "trace.txt": Object.keys(files).join("\n") + "\n", ...files }) };
+    return { n, files: () => ({ "trace.txt": `${Object.keys(files).join("\n")}\n`, ...files }) };
   });
 }
 

@@ -35,7 +35,7 @@ function dumbbell(
 function overLinks(r, linkCount, paths, { linkOf = () => ({}), cfg } = {}) {
   const hosts = names("h", 2 * paths.length);
   const trace = new Trace(hosts.length).work(r, 1e5, 2e7);
-  paths.forEach((_, i) => trace.message(2 * i, 2 * i + 1, big(r)));
+  for (const i of paths.keys()) trace.message(2 * i, 2 * i + 1, big(r));
   const body = zone(
     "mesh",
     "Full",

@@ -37,7 +37,7 @@ const poweredPstates = (r) => ({
 /** Lines "date value", `step` seconds apart on average, then `last(final date)` if given. */
 function profile(r, step, [low, high], { from = r.real(step / 2, step), last } = {}) {
   const dates = range(4).map((i) => (i ? r.real(from + (i - 0.4) * step, from + (i + 0.4) * step) : from));
-  return [...dates.map((date) => `${date} ${r.real(low, high)}`), ...(last ? [last(dates[3])] : [])].join("\n") + "\n";
+  return `${[...dates.map((date) => `${date} ${r.real(low, high)}`), ...(last ? [last(dates[3])] : [])].join("\n")}\n`;
 }
 const periodic = (r, step) => ({ from: 0, last: (date) => `PERIODICITY ${r.real(date + step / 2, date + step)}` });
 const loopAfter = (r, step) => ({ from: 0, last: () => `LOOPAFTER ${r.real(step / 2, step)}` });

@@ -39,7 +39,7 @@ export class Trace {
 
   /** Appends `actionsOf(rank)` to every rank. */
   each(actionsOf) {
-    range(this.n).forEach((rank) => this.add(rank, actionsOf(rank)));
+    for (const rank of range(this.n)) this.add(rank, actionsOf(rank));
     return this;
   }
 
@@ -55,10 +55,10 @@ export class Trace {
 
   /** Concurrent messages [src, dst, bytes]: irecv, isend, then `meanwhile()` and waitall. */
   exchange(messages, meanwhile) {
-    messages.forEach(([src, dst, bytes], tag) => this.add(dst, `irecv ${src} ${tag} ${bytes}`));
-    messages.forEach(([src, dst, bytes], tag) => this.add(src, `isend ${dst} ${tag} ${bytes}`));
+    for (const [tag, [src, dst, bytes]] of messages.entries()) this.add(dst, `irecv ${src} ${tag} ${bytes}`);
+    for (const [tag, [src, dst, bytes]] of messages.entries()) this.add(src, `isend ${dst} ${tag} ${bytes}`);
     meanwhile?.();
-    new Set(messages.flatMap(([src, dst]) => [src, dst])).forEach((rank) => this.add(rank, "waitall"));
+    for (const rank of new Set(messages.flatMap((message) => message.slice(0, 2)))) this.add(rank, "waitall");
     return this;
   }
 
@@ -71,7 +71,7 @@ export class Trace {
     );
     if (!perRank) return { "trace.txt": texts.join("") };
     const files = family(texts, (text, rank) => [`ranks/${rank}.txt`, text]);
-    return { "trace.txt": Object.keys(files).join("\n") + "\n", ...files };
+    return { "trace.txt": `${Object.keys(files).join("\n")}\n`, ...files };
   }
 }
 
