@@ -91,5 +91,18 @@ function repeats(profile: Profile): boolean {
   if (profile.kind === "dated") {
     return profile.period !== undefined && profile.events.some(({ value }) => value !== profile.events[0].value);
   }
-  return profile.loop && profile.events.some(({ value }) => value.kind !== "constant" || value.value !== 0);
+  return profile.loop && profile.events.some(({ value }) => canBePositive(value));
+}
+
+function canBePositive(law: Law): boolean {
+  switch (law.kind) {
+    case "constant":
+      return law.value > 0;
+    case "uniform":
+      return Math.max(law.low, law.high) > 0;
+    case "exponential":
+      return true;
+    case "normal":
+      return law.mean > 0 || law.deviation > 0;
+  }
 }

@@ -80,10 +80,13 @@ describe("a run fails, saying what and when,", () => {
     expect(result.ranks.at(-1).finishTime).toBeNull();
   });
 
-  test("when a periodic profile is always 0", async () => {
-    const { error } = await withProfile("a", "speed_file", "PERIODICITY 1\n0 0", ["compute 1"]);
-    expect(error.code).toBe("stalled");
-  });
+  test.each(["PERIODICITY 1\n0 0", "STOCHASTIC LOOP\nDET 1 UNIF 0 0", "STOCHASTIC LOOP\nDET 1 NORM 0 0"])(
+    "when the repeating profile %j is always 0",
+    async (profile) => {
+      const { error } = await withProfile("a", "speed_file", profile, ["compute 3e9"]);
+      expect(error.code).toBe("stalled");
+    },
+  );
 });
 
 test("a host may go off once its ranks have finished", async () => {
