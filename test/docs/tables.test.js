@@ -1,0 +1,63 @@
+// The manual's tables that come from the source. `npx vitest run test/docs/tables --update` rewrites them.
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { LIMITS } from "../../src/base/limits.ts";
+import { allOptions } from "../../src/simulation/options.ts";
+import { ACTIONS } from "../../src/traces/simgrid/actions.ts";
+import { ROOT } from "../helpers.js";
+import { readPage } from "./pages.js";
+
+const GENERATED = /(?<=<!-- generated -->\n)[\s\S]*(?=<!-- end -->)/;
+const code = (text) => `\`${text}\``;
+
+async function expectTable(path, header, rows) {
+  const line = (cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |\n`;
+  const table = [header, header.map(() => "---"), ...rows].map(line).join("");
+  const page = readPage(path);
+  expect(page).toMatch(GENERATED);
+  await expect(page.replace(GENERATED, () => `\n${table}\n`)).toMatchFileSnapshot(join(ROOT, path));
+}
+
+test("options.md lists the options as they are declared", async () => {
+  const rows = allOptions().map(({ key, aliases = [], type, default: usual, help }) => [
+    [key, ...aliases].map(code).join(", "),
+    type.name,
+    usual === undefined ? "" : code(usual),
+    help,
+  ]);
+  await expectTable("docs/options.md", ["Key", "Value", "Default", "Meaning"], rows);
+});
+
+test("limits.md lists the limits in force", async () => {
+  const count = (value) => value.toLocaleString("en-US");
+  const mebibytes = (value) => `${value / 2 ** 20} MiB`;
+  const wording = {
+    ranks: ["Ranks", count],
+    hosts: ["Hosts", count],
+    links: ["Links", count],
+    zoneDepth: ["Depth of nested zones", count],
+    textFileBytes: ["A platform, a profile, a host file or a trace index", mebibytes],
+    traceLineBytes: ["One line of a trace", mebibytes],
+  };
+  expect(Object.keys(wording)).toEqual(Object.keys(LIMITS));
+  const rows = Object.entries(wording).map(([key, [what, format]]) => [what, format(LIMITS[key])]);
+  await expectTable("docs/limits.md", ["What", "At most"], rows);
+});
+
+test("replay.md lists the actions with their fields", async () => {
+  const namesByFields = new Map();
+  for (const [name, { fields }] of Object.entries(ACTIONS)) {
+    namesByFields.set(fields, [...(namesByFields.get(fields) ?? []), name]);
+  }
+  const rows = [...namesByFields].map(([fields, names]) => [names.map(code).join(", "), fields]);
+  await expectTable("docs/replay.md", ["Action", "Fields"], rows);
+});
+
+test("architecture.md lists the layers in the order that the linter enforces", () => {
+  const layers = Array.from(readPage("docs/architecture.md").matchAll(/^\| `(\w+)\/` \|/gm), ([, name]) => name);
+  const restricted = JSON.parse(readPage("biome.json")).overrides.map(({ includes }) => includes[0].split("/")[1]);
+  const present = readdirSync(join(ROOT, "src")).filter((name) => !name.includes("."));
+  expect(layers.toSorted()).toEqual(present.toSorted());
+  expect(layers).toEqual([...restricted.filter((name) => present.includes(name)), "cli"]);
+});
