@@ -17,6 +17,9 @@ const { metafile } = await build({
   platform: "node",
   target: "node20.19",
   external: ["esbuild"],
+  alias: { "string-width": "./scripts/string-width.js" },
+  minifyWhitespace: true,
+  lineLimit: 200,
   metafile: true,
   logLevel: "warning",
 });

@@ -1,31 +1,31 @@
-import { grown } from "../base/columns.ts";
+import { FIRST_ROWS, grown } from "../base/columns.ts";
 
 /** Hands out row numbers of a table of columns, reusing those given back so that the table stays small. */
 export class IdPool {
-  #free = new Int32Array(64);
-  #freeCount = 0;
-  #next: number;
-  #capacity: number;
-  readonly #grow: (capacity: number) => void;
+  private free = new Int32Array(FIRST_ROWS);
+  private freeCount = 0;
+  private next: number;
+  private capacity: number;
+  private readonly grow: (capacity: number) => void;
 
   /** Ids start at `first`. `grow` is called when the columns must be longer than `capacity`. */
   constructor(first: number, capacity: number, grow: (capacity: number) => void) {
-    this.#next = first;
-    this.#capacity = capacity;
-    this.#grow = grow;
+    this.next = first;
+    this.capacity = capacity;
+    this.grow = grow;
   }
 
   take(): number {
-    if (this.#freeCount > 0) return this.#free[--this.#freeCount];
-    if (this.#next >= this.#capacity) {
-      this.#capacity = 2 * this.#next;
-      this.#grow(this.#capacity);
+    if (this.freeCount > 0) return this.free[--this.freeCount];
+    if (this.next >= this.capacity) {
+      this.capacity = Math.max(FIRST_ROWS, 2 * this.next);
+      this.grow(this.capacity);
     }
-    return this.#next++;
+    return this.next++;
   }
 
   release(id: number): void {
-    if (this.#freeCount === this.#free.length) this.#free = grown(this.#free, 2 * this.#freeCount);
-    this.#free[this.#freeCount++] = id;
+    if (this.freeCount === this.free.length) this.free = grown(this.free, 2 * this.freeCount);
+    this.free[this.freeCount++] = id;
   }
 }

@@ -10,117 +10,117 @@ import { type Kernel, NO_TIMER } from "./kernel.ts";
 export class WorkGroups {
   /** By group. Change it through `setRate`. */
   rates: Float64Array;
-  // A group's virtual clock read `#readings` at the time `#readAt`.
-  #readings: Float64Array;
-  #readAt: Float64Array;
-  #firstItem: Int32Array;
-  #timers: Int32Array;
+  // A group's virtual clock read `readings` at the time `readAt`.
+  private readings: Float64Array;
+  private readAt: Float64Array;
+  private firstItem: Int32Array;
+  private timers: Int32Array;
   /** Groups whose timer is out of date. */
-  #stale: Int32Array;
-  #isStale: Uint8Array;
-  #staleCount = 0;
+  private stale: Int32Array;
+  private isStale: Uint8Array;
+  private staleCount = 0;
 
-  readonly #items: HeapForest;
-  readonly #kernel: Kernel;
-  readonly #timerHandler: number;
-  readonly #onDone: (item: number, group: number) => void;
+  private readonly items: HeapForest;
+  private readonly kernel: Kernel;
+  private readonly timerHandler: number;
+  private readonly onDone: (item: number, group: number) => void;
 
   /** `onDone` is called once an item has left its group. It must not change a rate. */
   constructor(kernel: Kernel, groups: number, items: number, onDone: (item: number, group: number) => void) {
     this.rates = new Float64Array(groups);
-    this.#readings = new Float64Array(groups);
-    this.#readAt = new Float64Array(groups);
-    this.#firstItem = new Int32Array(groups).fill(NO_ITEM);
-    this.#timers = new Int32Array(groups);
-    this.#stale = new Int32Array(groups);
-    this.#isStale = new Uint8Array(groups);
-    this.#items = new HeapForest(items);
-    this.#kernel = kernel;
-    this.#onDone = onDone;
-    this.#timerHandler = kernel.addHandler((group) => this.#finishDue(group));
+    this.readings = new Float64Array(groups);
+    this.readAt = new Float64Array(groups);
+    this.firstItem = new Int32Array(groups).fill(NO_ITEM);
+    this.timers = new Int32Array(groups);
+    this.stale = new Int32Array(groups);
+    this.isStale = new Uint8Array(groups);
+    this.items = new HeapForest(items);
+    this.kernel = kernel;
+    this.onDone = onDone;
+    this.timerHandler = kernel.addHandler((group) => this.finishDue(group));
   }
 
   growGroups(groups: number): void {
     this.rates = grown(this.rates, groups);
-    this.#readings = grown(this.#readings, groups);
-    this.#readAt = grown(this.#readAt, groups);
-    this.#firstItem = grown(this.#firstItem, groups, NO_ITEM);
-    this.#timers = grown(this.#timers, groups);
-    this.#stale = grown(this.#stale, groups);
-    this.#isStale = grown(this.#isStale, groups);
+    this.readings = grown(this.readings, groups);
+    this.readAt = grown(this.readAt, groups);
+    this.firstItem = grown(this.firstItem, groups, NO_ITEM);
+    this.timers = grown(this.timers, groups);
+    this.stale = grown(this.stale, groups);
+    this.isStale = grown(this.isStale, groups);
   }
 
   growItems(items: number): void {
-    this.#items.grow(items);
+    this.items.grow(items);
   }
 
   setRate(group: number, rate: number): void {
-    this.#readings[group] = this.#reading(group);
-    this.#readAt[group] = this.#kernel.now;
+    this.readings[group] = this.reading(group);
+    this.readAt[group] = this.kernel.now;
     this.rates[group] = rate;
-    this.#markStale(group);
+    this.markStale(group);
   }
 
   add(group: number, item: number, work: number): void {
-    const first = this.#firstItem[group];
+    const first = this.firstItem[group];
     if (first === NO_ITEM) {
       // Starting again from 0 keeps the readings small, and so precise.
-      this.#readings[group] = 0;
-      this.#readAt[group] = this.#kernel.now;
+      this.readings[group] = 0;
+      this.readAt[group] = this.kernel.now;
     }
-    this.#items.keys[item] = this.#reading(group) + work;
-    this.#firstItem[group] = this.#items.insert(first, item);
-    this.#markStale(group);
+    this.items.keys[item] = this.reading(group) + work;
+    this.firstItem[group] = this.items.insert(first, item);
+    this.markStale(group);
   }
 
   /** Takes an unfinished item out of its group, and returns the work that it has left. */
   remove(group: number, item: number): number {
-    this.#firstItem[group] = this.#items.remove(this.#firstItem[group], item);
-    this.#markStale(group);
-    return Math.max(0, this.#items.keys[item] - this.#reading(group));
+    this.firstItem[group] = this.items.remove(this.firstItem[group], item);
+    this.markStale(group);
+    return Math.max(0, this.items.keys[item] - this.reading(group));
   }
 
   /** Brings the timers up to date. Call it at the end of each instant, once the rates are final. */
   updateTimers(): void {
-    const kernel = this.#kernel;
-    for (let i = 0; i < this.#staleCount; i++) {
-      const group = this.#stale[i];
-      const timer = this.#timers[group];
-      this.#isStale[group] = 0;
-      if (this.#firstItem[group] !== NO_ITEM && this.rates[group] > 0) {
-        const time = Math.max(kernel.now, this.#firstEnd(group));
-        if (timer === NO_TIMER) this.#timers[group] = kernel.schedule(time, this.#timerHandler, group);
+    const kernel = this.kernel;
+    for (let i = 0; i < this.staleCount; i++) {
+      const group = this.stale[i];
+      const timer = this.timers[group];
+      this.isStale[group] = 0;
+      if (this.firstItem[group] !== NO_ITEM && this.rates[group] > 0) {
+        const time = Math.max(kernel.now, this.firstEnd(group));
+        if (timer === NO_TIMER) this.timers[group] = kernel.schedule(time, this.timerHandler, group);
         else kernel.reschedule(timer, time);
       } else if (timer !== NO_TIMER) {
         kernel.cancel(timer);
-        this.#timers[group] = NO_TIMER;
+        this.timers[group] = NO_TIMER;
       }
     }
-    this.#staleCount = 0;
+    this.staleCount = 0;
   }
 
-  #reading(group: number): number {
-    return this.#readings[group] + this.rates[group] * (this.#kernel.now - this.#readAt[group]);
+  private reading(group: number): number {
+    return this.readings[group] + this.rates[group] * (this.kernel.now - this.readAt[group]);
   }
 
-  #firstEnd(group: number): number {
-    const left = this.#items.keys[this.#firstItem[group]] - this.#readings[group];
-    return this.#readAt[group] + left / this.rates[group];
+  private firstEnd(group: number): number {
+    const left = this.items.keys[this.firstItem[group]] - this.readings[group];
+    return this.readAt[group] + left / this.rates[group];
   }
 
-  #markStale(group: number): void {
-    if (this.#isStale[group] !== 0) return;
-    this.#isStale[group] = 1;
-    this.#stale[this.#staleCount++] = group;
+  private markStale(group: number): void {
+    if (this.isStale[group] !== 0) return;
+    this.isStale[group] = 1;
+    this.stale[this.staleCount++] = group;
   }
 
-  #finishDue(group: number): void {
-    this.#timers[group] = NO_TIMER;
-    this.#markStale(group);
-    while (this.#firstItem[group] !== NO_ITEM && this.#kernel.isDue(this.#firstEnd(group))) {
-      const item = this.#firstItem[group];
-      this.#firstItem[group] = this.#items.remove(item, item);
-      this.#onDone(item, group);
+  private finishDue(group: number): void {
+    this.timers[group] = NO_TIMER;
+    this.markStale(group);
+    while (this.firstItem[group] !== NO_ITEM && this.kernel.isDue(this.firstEnd(group))) {
+      const item = this.firstItem[group];
+      this.firstItem[group] = this.items.remove(item, item);
+      this.onDone(item, group);
     }
   }
 }

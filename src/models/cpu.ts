@@ -4,120 +4,120 @@ import type { ModelContext } from "./context.ts";
 /** The hosts' processors. Each of k computations on c cores runs at the speed of one core times min(1, c / k). */
 export class Cpu {
   /** If set, told when a host's load, pstate or state has just changed. */
-  onChange: ((host: number) => void) | undefined;
+  onChange: ((host: number) => void) | undefined = undefined;
   /** Told when a profile turns a host off. */
-  onOff: ((host: number) => void) | undefined;
+  onOff: ((host: number) => void) | undefined = undefined;
 
   // By host.
-  readonly #cores: Int32Array;
-  readonly #running: Int32Array;
-  readonly #pstates: Int32Array;
+  private readonly cores: Int32Array;
+  private readonly running: Int32Array;
+  private readonly pstates: Int32Array;
   /** What the speed profile leaves of the pstate's speed. */
-  readonly #availability: Float64Array;
-  readonly #coreSpeed: Float64Array;
-  readonly #isOff: Uint8Array;
+  private readonly availability: Float64Array;
+  private readonly coreSpeed: Float64Array;
+  private readonly off: Uint8Array;
 
-  readonly #context: ModelContext;
-  readonly #groups: WorkGroups;
+  private readonly context: ModelContext;
+  private readonly groups: WorkGroups;
   /** Hosts whose rate is due to change. It waits for the end of the instant, when their due tasks have all ended. */
-  readonly #changed: number[] = [];
-  #changedCount = 0;
-  #taskCapacity: number;
+  private readonly changed: number[] = [];
+  private changedCount = 0;
+  private taskCapacity: number;
 
   /** Tasks are numbered by the caller, and `tasks` is how many it expects. */
   constructor(context: ModelContext, tasks: number, onDone: (task: number) => void) {
     const { kernel, platform, profiles } = context;
     const count = platform.hosts.length;
-    this.#context = context;
-    this.#cores = new Int32Array(count);
-    this.#running = new Int32Array(count);
-    this.#pstates = new Int32Array(count);
-    this.#availability = new Float64Array(count).fill(1);
-    this.#coreSpeed = new Float64Array(count);
-    this.#isOff = new Uint8Array(count);
-    this.#taskCapacity = tasks;
-    this.#groups = new WorkGroups(kernel, count, tasks, (task, host) => {
+    this.context = context;
+    this.cores = new Int32Array(count);
+    this.running = new Int32Array(count);
+    this.pstates = new Int32Array(count);
+    this.availability = new Float64Array(count).fill(1);
+    this.coreSpeed = new Float64Array(count);
+    this.off = new Uint8Array(count);
+    this.taskCapacity = tasks;
+    this.groups = new WorkGroups(kernel, count, tasks, (task, host) => {
       kernel.activities--;
-      if (this.#running[host]-- > this.#cores[host]) this.#changed[this.#changedCount++] = host;
+      if (this.running[host]-- > this.cores[host]) this.changed[this.changedCount++] = host;
       this.onChange?.(host);
       onDone(task);
     });
-    kernel.addSettler(() => this.#settle());
+    kernel.addSettler(() => this.settle());
 
     for (let index = 0; index < count; index++) {
       const host = platform.hosts[index];
-      this.#cores[index] = host.cores;
-      this.#pstates[index] = host.pstate;
-      this.#coreSpeed[index] = host.speeds[host.pstate];
-      if (host.speedProfile) profiles.add(host.speedProfile, (value) => this.#setAvailability(index, value));
-      if (host.stateProfile) profiles.add(host.stateProfile, (value) => this.#setOff(index, value === 0));
+      this.cores[index] = host.cores;
+      this.pstates[index] = host.pstate;
+      this.coreSpeed[index] = host.speeds[host.pstate];
+      if (host.speedProfile) profiles.add(host.speedProfile, (value) => this.setAvailability(index, value));
+      if (host.stateProfile) profiles.add(host.stateProfile, (value) => this.setOff(index, value === 0));
     }
   }
 
   execute(host: number, task: number, flops: number): void {
-    if (task >= this.#taskCapacity) {
-      this.#taskCapacity = 2 * task;
-      this.#groups.growItems(this.#taskCapacity);
+    if (task >= this.taskCapacity) {
+      this.taskCapacity = 2 * task;
+      this.groups.growItems(this.taskCapacity);
     }
-    this.#context.kernel.activities++;
-    this.#running[host]++;
-    this.#share(host);
-    this.#groups.add(host, task, flops);
+    this.context.kernel.activities++;
+    this.running[host]++;
+    this.share(host);
+    this.groups.add(host, task, flops);
     this.onChange?.(host);
   }
 
   pstate(host: number): number {
-    return this.#pstates[host];
+    return this.pstates[host];
   }
 
   setPstate(host: number, pstate: number): void {
-    this.#pstates[host] = pstate;
-    this.#updateSpeed(host);
+    this.pstates[host] = pstate;
+    this.updateSpeed(host);
   }
 
   /** Flops per second of one core at the current pstate, whatever the speed profile says. */
   nominalSpeed(host: number): number {
-    return this.#context.platform.hosts[host].speeds[this.#pstates[host]];
+    return this.context.platform.hosts[host].speeds[this.pstates[host]];
   }
 
   /** The flops per second in use, as a fraction of what all cores give at the nominal speed. */
   load(host: number): number {
-    return Math.min(1, this.#running[host] / this.#cores[host]) * this.#availability[host];
+    return Math.min(1, this.running[host] / this.cores[host]) * this.availability[host];
   }
 
   isOff(host: number): boolean {
-    return this.#isOff[host] !== 0;
+    return this.off[host] !== 0;
   }
 
   /** A host whose profile has stopped a computation, or -1. */
   stalledHost(): number {
-    return this.#running.findIndex((running, host) => running > 0 && this.#coreSpeed[host] === 0);
+    return this.running.findIndex((running, host) => running > 0 && this.coreSpeed[host] === 0);
   }
 
-  #setAvailability(host: number, fraction: number): void {
-    this.#availability[host] = fraction;
-    this.#updateSpeed(host);
+  private setAvailability(host: number, fraction: number): void {
+    this.availability[host] = fraction;
+    this.updateSpeed(host);
   }
 
-  #updateSpeed(host: number): void {
-    this.#coreSpeed[host] = this.nominalSpeed(host) * this.#availability[host];
-    this.#changed[this.#changedCount++] = host;
+  private updateSpeed(host: number): void {
+    this.coreSpeed[host] = this.nominalSpeed(host) * this.availability[host];
+    this.changed[this.changedCount++] = host;
     this.onChange?.(host);
   }
 
-  #setOff(host: number, off: boolean): void {
-    this.#isOff[host] = +off;
+  private setOff(host: number, off: boolean): void {
+    this.off[host] = +off;
     this.onChange?.(host);
     if (off) this.onOff?.(host);
   }
 
-  #share(host: number): void {
-    const rate = this.#coreSpeed[host] * Math.min(1, this.#cores[host] / this.#running[host]);
-    if (rate !== this.#groups.rates[host]) this.#groups.setRate(host, rate);
+  private share(host: number): void {
+    const rate = this.coreSpeed[host] * Math.min(1, this.cores[host] / this.running[host]);
+    if (rate !== this.groups.rates[host]) this.groups.setRate(host, rate);
   }
 
-  #settle(): void {
-    while (this.#changedCount > 0) this.#share(this.#changed[--this.#changedCount]);
-    this.#groups.updateTimers();
+  private settle(): void {
+    while (this.changedCount > 0) this.share(this.changed[--this.changedCount]);
+    this.groups.updateTimers();
   }
 }

@@ -4,18 +4,18 @@ import { parseSize, parseTime } from "../base/units.ts";
 /** A function of a message's size n, in pieces a + b·n. The piece used has the largest threshold strictly below n. */
 export class Piecewise {
   // Three numbers a piece, from the largest threshold down: threshold, a, b. The last threshold is -Infinity.
-  readonly #pieces: Float64Array;
+  private readonly pieces: Float64Array;
   readonly isZero: boolean;
 
   /** `lowest` is the a and b for sizes that no threshold is below. */
   constructor(pieces: readonly (readonly number[])[], lowest: readonly number[]) {
     const sorted = [...pieces.toSorted((a, b) => b[0] - a[0]), [Number.NEGATIVE_INFINITY, ...lowest]];
-    this.#pieces = Float64Array.from(sorted.flatMap(([threshold, a, b = 0]) => [threshold, a, b]));
+    this.pieces = Float64Array.from(sorted.flatMap(([threshold, a, b = 0]) => [threshold, a, b]));
     this.isZero = sorted.every(([, a, b = 0]) => a === 0 && b === 0);
   }
 
   at(size: number): number {
-    const pieces = this.#pieces;
+    const pieces = this.pieces;
     let i = 0;
     while (pieces[i] >= size) i += 3;
     return pieces[i + 1] + pieces[i + 2] * size;

@@ -38,10 +38,10 @@ const nameOf = ({ stem, tail, duplex }: Family, offset: number): string =>
 /** Numbers the links while a platform is read. It holds nothing per link of a cluster. */
 export class LinkTable {
   readonly details = new Map<number, LinkDetails>();
-  readonly #families: Numbered[] = [];
-  readonly #byName = new Map<string, NamedLink>();
-  readonly #generated: Numbered[] = [];
-  #count = 0;
+  private readonly families: Numbered[] = [];
+  private readonly byName = new Map<string, NamedLink>();
+  private readonly generated: Numbered[] = [];
+  private count = 0;
 
   constructor(file: string) {
     this.declare("__loopback__", { bandwidth: 1e10, latency: 0, sharing: Sharing.fatpipe, duplex: false }, { file });
@@ -49,38 +49,38 @@ export class LinkTable {
 
   /** Adds one cable, and returns its first link. */
   declare(name: string, figures: LinkFigures, at: Location): number {
-    for (const each of figures.duplex ? [name, `${name}_UP`, `${name}_DOWN`] : [name]) this.#requireFree(each);
-    const family = this.#number({ ...figures, at, cables: 1, stem: name, tail: () => "" });
-    this.#index(family, 0);
+    for (const each of figures.duplex ? [name, `${name}_UP`, `${name}_DOWN`] : [name]) this.requireFree(each);
+    const family = this.number({ ...figures, at, cables: 1, stem: name, tail: () => "" });
+    this.index(family, 0);
     return family.first;
   }
 
   /** Adds many cables, and returns the first link. */
   generate(family: Family): number {
-    const numbered = this.#number(family);
-    this.#generated.push(numbered);
+    const numbered = this.number(family);
+    this.generated.push(numbered);
     return numbered.first;
   }
 
   /** Routes seldom name a cluster's link, so those are searched for rather than indexed. */
   find(name: string): NamedLink | undefined {
-    for (const family of this.#byName.has(name) ? [] : this.#generated) {
+    for (const family of this.byName.has(name) ? [] : this.generated) {
       if (!name.startsWith(family.stem)) continue;
       const rest = name.slice(family.stem.length);
       const tail = family.duplex ? rest.replace(/_(UP|DOWN)$/, "") : rest;
-      for (let cable = 0; cable < family.cables; cable++) if (family.tail(cable) === tail) this.#index(family, cable);
+      for (let cable = 0; cable < family.cables; cable++) if (family.tail(cable) === tail) this.index(family, cable);
     }
-    return this.#byName.get(name);
+    return this.byName.get(name);
   }
 
   suggest(name: string, otherwise: string): string {
-    const declared = this.#families.filter(({ cables }) => cables === 1).map(({ stem, tail }) => stem + tail(0));
+    const declared = this.families.filter(({ cables }) => cables === 1).map(({ stem, tail }) => stem + tail(0));
     return suggest(name, declared.slice(1), otherwise);
   }
 
   finish(): Links {
-    const families = this.#families;
-    const count = this.#count;
+    const families = this.families;
+    const count = this.count;
     const bandwidth = new Float64Array(count);
     const latency = new Float64Array(count);
     const sharing = new Uint8Array(count);
@@ -98,8 +98,8 @@ export class LinkTable {
     return { count, bandwidth, latency, sharing, details: this.details, defaultLoopback: DEFAULT_LOOPBACK, name, at };
   }
 
-  #number(family: Family): Numbered {
-    const first = this.#count;
+  private number(family: Family): Numbered {
+    const first = this.count;
     const count = first + family.cables * (family.duplex ? 2 : 1);
     // Written so that a count that has overflowed fails too.
     if (!(count <= LIMITS.links)) {
@@ -107,25 +107,25 @@ export class LinkTable {
         hint: `a platform has at most ${plural(LIMITS.links, "link")}`,
       });
     }
-    this.#count = count;
+    this.count = count;
     const numbered = { ...family, first };
-    this.#families.push(numbered);
+    this.families.push(numbered);
     return numbered;
   }
 
-  #index({ first, stem, tail, duplex }: Numbered, cable: number): void {
+  private index({ first, stem, tail, duplex }: Numbered, cable: number): void {
     const name = stem + tail(cable);
     const link = first + (duplex ? 2 * cable : cable);
-    this.#byName.set(name, { link, duplex });
+    this.byName.set(name, { link, duplex });
     if (!duplex) return;
-    this.#byName.set(`${name}_UP`, { link, duplex: false });
-    this.#byName.set(`${name}_DOWN`, { link: link + 1, duplex: false });
+    this.byName.set(`${name}_UP`, { link, duplex: false });
+    this.byName.set(`${name}_DOWN`, { link: link + 1, duplex: false });
   }
 
-  #requireFree(name: string): void {
-    const other = this.#byName.get(name);
+  private requireFree(name: string): void {
+    const other = this.byName.get(name);
     if (!other) return;
-    const { line } = familyOf(this.#families, other.link).at;
+    const { line } = familyOf(this.families, other.link).at;
     const owner = line === undefined ? "the default loopback" : `the link of line ${line}`;
     throw new RanksimError("duplicate-name", `the name ${quote(name)} is taken by ${owner}`, {
       hint: "links need different names, across the whole platform",

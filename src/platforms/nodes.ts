@@ -30,14 +30,14 @@ const MOST_CANDIDATES = 50_000;
 export class NodeTable {
   readonly hosts: Host[] = [];
   readonly hostZones: Zone[] = [];
-  readonly #junctions: Junction[] = [];
-  readonly #byName = new Map<string, Node>();
-  readonly #patterns: { readonly series: Series; readonly firstHost: number }[] = [];
+  private readonly junctions: Junction[] = [];
+  private readonly byName = new Map<string, Node>();
+  private readonly patterns: { readonly series: Series; readonly firstHost: number }[] = [];
 
   find(name: string): Node | undefined {
-    const node = this.#byName.get(name);
+    const node = this.byName.get(name);
     if (node !== undefined) return node;
-    for (const { series, firstHost } of this.#patterns) {
+    for (const { series, firstHost } of this.patterns) {
       const place = placeIn(series, name);
       if (place !== undefined) return firstHost + place;
     }
@@ -45,36 +45,36 @@ export class NodeTable {
   }
 
   name(node: Node): string {
-    return (node >= 0 ? this.hosts[node] : this.#junctions[~node]).name;
+    return (node >= 0 ? this.hosts[node] : this.junctions[~node]).name;
   }
 
   at(node: Node): Location {
-    return (node >= 0 ? this.hosts[node] : this.#junctions[~node]).at;
+    return (node >= 0 ? this.hosts[node] : this.junctions[~node]).at;
   }
 
   kind(node: Node): NodeKind {
     if (node >= 0) return "host";
-    return this.#junctions[~node].zone ? "zone" : "router";
+    return this.junctions[~node].zone ? "zone" : "router";
   }
 
   /** The zone that directly holds a node. The root zone counts as its own. */
   owner(node: Node): Zone {
     if (node >= 0) return this.hostZones[node];
-    const { owner, zone } = this.#junctions[~node];
+    const { owner, zone } = this.junctions[~node];
     return (owner ?? zone) as Zone;
   }
 
   asZone(node: Node): Zone | undefined {
-    return node >= 0 ? undefined : this.#junctions[~node].zone;
+    return node >= 0 ? undefined : this.junctions[~node].zone;
   }
 
   get routerCount(): number {
-    return this.#junctions.filter(({ zone }) => !zone).length;
+    return this.junctions.filter(({ zone }) => !zone).length;
   }
 
   /** A hint for a name that was not found among the nodes of these kinds. */
   suggest(name: string, kinds: readonly NodeKind[], otherwise: string): string {
-    const junctions = this.#junctions.filter((_, i) => kinds.includes(this.kind(~i)));
+    const junctions = this.junctions.filter((_, i) => kinds.includes(this.kind(~i)));
     const hosts = kinds.includes("host") ? this.hosts.slice(0, MOST_CANDIDATES) : [];
     const names = [...hosts, ...junctions].map((each) => each.name);
     return suggest(name, names, otherwise);
@@ -82,7 +82,7 @@ export class NodeTable {
 
   addHost(host: Host, zone: Zone): Node {
     this.requireRoom(1);
-    this.#claim(host.name, this.hosts.length);
+    this.claim(host.name, this.hosts.length);
     this.hostZones.push(zone);
     return this.hosts.push(host) - 1;
   }
@@ -93,12 +93,12 @@ export class NodeTable {
     this.requireRoom(count);
     const firstHost = this.hosts.length;
     const byPattern = count >= PATTERN.leastHosts && series.ranges.length <= PATTERN.mostRanges;
-    if (byPattern) this.#claimPattern(series, firstHost);
-    else for (const name of namesOf(series)) this.#requireFree(name);
+    if (byPattern) this.claimPattern(series, firstHost);
+    else for (const name of namesOf(series)) this.requireFree(name);
     for (const { first, last } of series.ranges) {
       for (let number = first; number <= last; number++) {
         const name = nameOf(series, number);
-        if (!byPattern) this.#byName.set(name, this.hosts.length);
+        if (!byPattern) this.byName.set(name, this.hosts.length);
         this.hosts.push({ name, at, speeds, pstate, cores, props, disks });
         this.hostZones.push(zone);
       }
@@ -107,13 +107,13 @@ export class NodeTable {
   }
 
   addRouter(name: string, at: Location, owner: Zone): Node {
-    this.#claim(name, ~this.#junctions.length);
-    return ~(this.#junctions.push({ name, at, owner }) - 1);
+    this.claim(name, ~this.junctions.length);
+    return ~(this.junctions.push({ name, at, owner }) - 1);
   }
 
   addZone(zone: Zone): Node {
-    this.#claim(zone.name, ~this.#junctions.length);
-    return ~(this.#junctions.push({ name: zone.name, at: zone.at, owner: zone.parent, zone }) - 1);
+    this.claim(zone.name, ~this.junctions.length);
+    return ~(this.junctions.push({ name: zone.name, at: zone.at, owner: zone.parent, zone }) - 1);
   }
 
   requireRoom(count: number): void {
@@ -124,21 +124,21 @@ export class NodeTable {
     });
   }
 
-  #claim(name: string, node: Node): void {
-    this.#requireFree(name);
-    this.#byName.set(name, node);
+  private claim(name: string, node: Node): void {
+    this.requireFree(name);
+    this.byName.set(name, node);
   }
 
-  #claimPattern(series: Series, firstHost: number): void {
-    for (const name of this.#byName.keys()) if (placeIn(series, name) !== undefined) this.#requireFree(name);
-    for (const other of this.#patterns) {
+  private claimPattern(series: Series, firstHost: number): void {
+    for (const name of this.byName.keys()) if (placeIn(series, name) !== undefined) this.requireFree(name);
+    for (const other of this.patterns) {
       const name = sharedName(series, other.series);
-      if (name !== undefined) this.#requireFree(name);
+      if (name !== undefined) this.requireFree(name);
     }
-    this.#patterns.push({ series, firstHost });
+    this.patterns.push({ series, firstHost });
   }
 
-  #requireFree(name: string): void {
+  private requireFree(name: string): void {
     const other = this.find(name);
     if (other === undefined) return;
     const message = `the name ${quote(name)} is taken by the ${this.kind(other)} of line ${this.at(other).line}`;

@@ -7,26 +7,26 @@ export const byLine = (a: Diagnostic, b: Diagnostic): number => (a.at?.line ?? 0
 
 /** The errors and warnings of one file, gathered so that the user can fix them all in one go. */
 export class Problems {
-  readonly #errors: { readonly line: number; readonly error: Diagnostic }[] = [];
-  readonly #warnings: Diagnostic[] = [];
-  readonly #warningCounts = new Map<string, number>();
+  private readonly errors: { readonly line: number; readonly error: Diagnostic }[] = [];
+  private readonly warnings: Diagnostic[] = [];
+  private readonly warningCounts = new Map<string, number>();
 
   /** Throws all the errors once there are too many to go on. `from` places an error that lies in another file. */
   error(error: Diagnostic, from = error.at): void {
-    if (this.#errors.length >= MOST_ERRORS) {
+    if (this.errors.length >= MOST_ERRORS) {
       const message = `there are more errors than these ${MOST_ERRORS}`;
       const at = from && { file: from.file };
-      this.#throwAll({ code: "too-many-errors", message, at, hint: "fix these, then try again" });
+      this.throwAll({ code: "too-many-errors", message, at, hint: "fix these, then try again" });
     }
-    this.#errors.push({ line: from?.line ?? 0, error: toDiagnostic(error) });
+    this.errors.push({ line: from?.line ?? 0, error: toDiagnostic(error) });
   }
 
   warn(warning: Diagnostic): void {
-    const count = (this.#warningCounts.get(warning.code) ?? 0) + 1;
-    this.#warningCounts.set(warning.code, count);
-    if (count < MOST_WARNINGS_OF_A_KIND) this.#warnings.push(warning);
+    const count = (this.warningCounts.get(warning.code) ?? 0) + 1;
+    this.warningCounts.set(warning.code, count);
+    if (count < MOST_WARNINGS_OF_A_KIND) this.warnings.push(warning);
     if (count !== MOST_WARNINGS_OF_A_KIND) return;
-    this.#warnings.push({ ...warning, message: `${warning.message} (further warnings of this kind are left out)` });
+    this.warnings.push({ ...warning, message: `${warning.message} (further warnings of this kind are left out)` });
   }
 
   /** The result of `read`, or undefined if it throws one of our errors, which is recorded. */
@@ -41,17 +41,17 @@ export class Problems {
   }
 
   get failed(): boolean {
-    return this.#errors.length > 0;
+    return this.errors.length > 0;
   }
 
   /** Throws the errors, if any, or else returns the warnings. Both are in line order. */
   finish(): Diagnostic[] {
-    if (this.failed) this.#throwAll();
-    return this.#warnings.toSorted(byLine);
+    if (this.failed) this.throwAll();
+    return this.warnings.toSorted(byLine);
   }
 
-  #throwAll(...last: Diagnostic[]): never {
-    const [first, ...others] = this.#errors.toSorted((a, b) => a.line - b.line).map(({ error }) => error);
+  private throwAll(...last: Diagnostic[]): never {
+    const [first, ...others] = this.errors.toSorted((a, b) => a.line - b.line).map(({ error }) => error);
     throw new RanksimError(first.code, first.message, { ...first, others: [...others, ...last] });
   }
 }

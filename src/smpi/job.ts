@@ -64,13 +64,13 @@ export class Job {
   progress = 0;
   ending: Ending | undefined = undefined;
 
-  #unfinished: number;
-  #refusal: Diagnostic | undefined;
-  readonly #endSleep: number;
-  readonly #computes: boolean;
+  private unfinished: number;
+  private refusal: Diagnostic | undefined = undefined;
+  private readonly endSleep: number;
+  private readonly computes: boolean;
   /** The ranks that have yet to enter the final barrier, if there is one. */
-  readonly #owingBarrier: Set<Rank> | undefined;
-  readonly #initCost: number;
+  private readonly owingBarrier: Set<Rank> | undefined;
+  private readonly initCost: number;
 
   constructor({ platform, placement, settings, precision, seed, warn, observer }: JobSetup) {
     const size = placement.length;
@@ -78,7 +78,7 @@ export class Job {
     const profiles = new ProfilePlayer(kernel, seed);
     const fail = (cause: Diagnostic) => this.fail(cause);
     const refuse = (cause: Diagnostic) => {
-      if (!this.ending) this.#refusal = cause;
+      if (!this.ending) this.refusal = cause;
       fail(cause);
     };
     const context: ModelContext = { kernel, platform, settings, profiles, warn, fail, refuse };
@@ -87,7 +87,7 @@ export class Job {
     this.observer = observer;
     this.warn = warn;
     this.cpu = new Cpu(context, size, (rank) => this.ranks[rank].noteFree());
-    this.cpu.onOff = (host) => this.#loseHost(host);
+    this.cpu.onOff = (host) => this.loseHost(host);
     this.transport = new Transport(this, context, settings);
     this.polling = new Polling(this, settings);
     this.selection = new Selection(settings);
@@ -97,10 +97,10 @@ export class Job {
     this.finishTimes = new Float64Array(size).fill(Number.NaN);
     this.activityTimes = new Float64Array(size * ACTIVITIES.length);
     this.accountedUntil = new Float64Array(size);
-    this.#unfinished = size;
-    this.#computes = settings.get(mpiOptions.simulateComputation);
-    this.#initCost = settings.get(mpiOptions.initCost);
-    this.#endSleep = kernel.addHandler((rank) => {
+    this.unfinished = size;
+    this.computes = settings.get(mpiOptions.simulateComputation);
+    this.initCost = settings.get(mpiOptions.initCost);
+    this.endSleep = kernel.addHandler((rank) => {
       kernel.activities--;
       this.ranks[rank].noteFree();
     });
@@ -114,14 +114,14 @@ export class Job {
     }
     const world: Communicator = { name: "the world", context: 0, ranks: this.ranks, ledger: new Ledger() };
     this.world = this.ranks.map((rank) => new Member(world, rank.id));
-    this.#owingBarrier = settings.get(mpiOptions.finalBarrier) ? new Set(this.ranks) : undefined;
+    this.owingBarrier = settings.get(mpiOptions.finalBarrier) ? new Set(this.ranks) : undefined;
   }
 
   /** Gives each rank its code. */
   start(codeOf: (member: Member) => RankCode): void {
     for (const member of this.world) {
       member.rank.code = codeOf(member);
-      member.rank.sleep(this.#initCost, Activity.overhead);
+      member.rank.sleep(this.initCost, Activity.overhead);
       member.rank.wake();
     }
   }
@@ -134,8 +134,8 @@ export class Job {
       if (!(error instanceof Mistake) || !this.running) throw error;
       this.fail(error.placed(this.running, error.at ?? this.running.code?.here()));
     }
-    if (this.#refusal) throw new RanksimError(this.#refusal.code, this.#refusal.message, this.#refusal);
-    this.ending ??= this.#stalling() ?? { status: "deadlock" };
+    if (this.refusal) throw new RanksimError(this.refusal.code, this.refusal.message, this.refusal);
+    this.ending ??= this.stalling() ?? { status: "deadlock" };
     for (const rank of this.ranks) if (!rank.isOver) rank.account(NO_MESSAGE);
     return this.ending;
   }
@@ -143,7 +143,7 @@ export class Job {
   /** The program's own computation. */
   compute(rank: Rank, flops: number): void {
     this.progress++;
-    if (this.#computes) rank.work(flops, Activity.computing);
+    if (this.computes) rank.work(flops, Activity.computing);
   }
 
   /** The program's own pause. */
@@ -155,36 +155,36 @@ export class Job {
   startSleep(rank: Rank, seconds: number): void {
     const { kernel } = this;
     kernel.activities++;
-    kernel.schedule(kernel.now + Math.max(seconds, kernel.precision), this.#endSleep, rank.id);
+    kernel.schedule(kernel.now + Math.max(seconds, kernel.precision), this.endSleep, rank.id);
   }
 
   /** A rank's code has come to its end. */
   endCode(rank: Rank): void {
-    if (this.#owingBarrier?.delete(rank)) {
+    if (this.owingBarrier?.delete(rank)) {
       rank.begin("finalize", undefined);
       rank.perform(barrier(this.world[rank.id]));
       return;
     }
     this.finishTimes[rank.id] = this.kernel.now;
     rank.isOver = true;
-    if (--this.#unfinished === 0) this.#end({ status: "finished" });
+    if (--this.unfinished === 0) this.end({ status: "finished" });
   }
 
   fail(cause: Diagnostic): void {
-    this.#end({ status: "failed", cause: toDiagnostic(cause) });
+    this.end({ status: "failed", cause: toDiagnostic(cause) });
   }
 
   /** Ends a job in which ranks only poll. */
   giveUp(): void {
-    this.#end({ status: "deadlock" });
+    this.end({ status: "deadlock" });
   }
 
-  #end(ending: Ending): void {
+  private end(ending: Ending): void {
     this.ending ??= ending;
     this.kernel.stop();
   }
 
-  #loseHost(host: number): void {
+  private loseHost(host: number): void {
     const victim = this.ranks.find((rank) => rank.host === host && !rank.isOver);
     if (!victim) return;
     const { name, stateProfile } = this.platform.hosts[host];
@@ -197,7 +197,7 @@ export class Job {
   }
 
   /** The ending of a job whose work a profile has stopped for good. */
-  #stalling(): Ending | undefined {
+  private stalling(): Ending | undefined {
     if (this.kernel.activities === 0) return undefined;
     const { hosts, links } = this.platform;
     const host = this.cpu.stalledHost();

@@ -6,19 +6,19 @@ export class Mistake extends Error implements Diagnostic {
   readonly at?: Location;
   readonly hint?: string;
   /** Whether the message already says which rank and call it is about. */
-  readonly #isWhole: boolean;
+  private readonly isWhole: boolean;
 
   constructor(code: string, message: string, details: { at?: Location; hint?: string; isWhole?: boolean } = {}) {
     super(message);
     this.code = code;
     this.at = details.at;
     this.hint = details.hint;
-    this.#isWhole = details.isWhole ?? false;
+    this.isWhole = details.isWhole ?? false;
   }
 
   /** This mistake with what it lacks: the rank and the call that made it, and a place. */
   placed({ id, call }: { id: number; call: string }, at: Location | undefined): Mistake {
-    const message = this.#isWhole ? this.message : `rank ${id}, in ${call}: ${this.message}`;
+    const message = this.isWhole ? this.message : `rank ${id}, in ${call}: ${this.message}`;
     return new Mistake(this.code, message, { at: this.at ?? at, hint: this.hint, isWhole: true });
   }
 }

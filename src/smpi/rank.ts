@@ -51,14 +51,14 @@ export class Rank implements Actor {
   /** What the last routine returned. */
   result: unknown = undefined;
 
-  #busyWith: Activity | typeof NOT_BUSY = NOT_BUSY;
-  #agenda: (() => void)[] | undefined = undefined;
-  #agendaDone = 0;
-  #awaited = 0;
+  private busyWith: Activity | typeof NOT_BUSY = NOT_BUSY;
+  private agenda: (() => void)[] | undefined = undefined;
+  private agendaDone = 0;
+  private awaited = 0;
   /** How many of the awaited requests have their message on the network. */
-  #moving = 0;
-  #routine: Routine<unknown> | undefined = undefined;
-  #isWoken = false;
+  private moving = 0;
+  private routine: Routine<unknown> | undefined = undefined;
+  private isWoken = false;
 
   constructor(job: Job, id: number, host: number, overheads: Overheads) {
     this.job = job;
@@ -69,15 +69,15 @@ export class Rank implements Actor {
 
   /** Whether the call that it was making is over. */
   get isReady(): boolean {
-    return this.#isIdle && this.#routine === undefined;
+    return this.isIdle && this.routine === undefined;
   }
 
-  get #isIdle(): boolean {
-    return this.#awaited === 0 && this.#isFree;
+  private get isIdle(): boolean {
+    return this.awaited === 0 && this.isFree;
   }
 
-  get #isFree(): boolean {
-    return this.#busyWith === NOT_BUSY && this.#agenda === undefined;
+  private get isFree(): boolean {
+    return this.busyWith === NOT_BUSY && this.agenda === undefined;
   }
 
   begin(call: string, site: Site): void {
@@ -87,87 +87,87 @@ export class Rank implements Actor {
 
   /** Makes `routine` the rest of the current call. */
   perform(routine: Routine<unknown>): void {
-    this.#routine = routine;
+    this.routine = routine;
   }
 
   /** Passes time without using the processor. */
   sleep(seconds: number, activity: Activity): void {
     if (seconds <= 0) return;
-    if (this.#isFree) this.#startSleep(seconds, activity);
-    else this.#defer(this.#startSleep.bind(this, seconds, activity));
+    if (this.isFree) this.startSleep(seconds, activity);
+    else this.defer(this.startSleep.bind(this, seconds, activity));
   }
 
   /** Shares the host's processor with the other ranks there. */
   work(flops: number, activity: Activity): void {
     if (flops <= 0) return;
-    if (this.#isFree) this.#startWork(flops, activity);
-    else this.#defer(this.#startWork.bind(this, flops, activity));
+    if (this.isFree) this.startWork(flops, activity);
+    else this.defer(this.startWork.bind(this, flops, activity));
   }
 
   /** Makes a send or a receive visible to its peer. */
   post(request: Request): void {
     const { transport } = this.job;
-    if (this.#isFree) transport.post(request);
-    else this.#defer(transport.post.bind(transport, request));
+    if (this.isFree) transport.post(request);
+    else this.defer(transport.post.bind(transport, request));
   }
 
   /** Keeps the rank from being ready until the request is complete. */
   await(request: Request): void {
     if (request.has(Flag.awaited | Flag.collected)) return;
     if (request.has(Flag.complete)) {
-      this.#collect(request);
+      this.collect(request);
       return;
     }
     request.flags |= Flag.awaited;
-    this.#awaited++;
-    if (request.has(Flag.departed)) this.#moving++;
+    this.awaited++;
+    if (request.has(Flag.departed)) this.moving++;
   }
 
   /** The message of an awaited request has left. */
   noteDeparture(message: number): void {
-    if (this.#moving === 0 && this.#busyWith === NOT_BUSY) this.account(message);
-    this.#moving++;
+    if (this.moving === 0 && this.busyWith === NOT_BUSY) this.account(message);
+    this.moving++;
   }
 
   /** An awaited request is complete. */
   noteCompletion(request: Request, message: number): void {
     const wasMoving = request.has(Flag.departed);
-    const changesActivity = this.#moving <= 1 || !this.overheads.receive.isZero;
-    if (changesActivity && this.#busyWith === NOT_BUSY) this.account(message);
-    if (wasMoving) this.#moving--;
-    this.#awaited--;
+    const changesActivity = this.moving <= 1 || !this.overheads.receive.isZero;
+    if (changesActivity && this.busyWith === NOT_BUSY) this.account(message);
+    if (wasMoving) this.moving--;
+    this.awaited--;
     request.flags &= ~Flag.awaited;
-    this.#collect(request);
-    if (this.#isIdle) this.wake();
+    this.collect(request);
+    if (this.isIdle) this.wake();
   }
 
   /** Its sleep or its work is over. */
   noteFree(): void {
     this.account(NO_MESSAGE);
-    this.#busyWith = NOT_BUSY;
+    this.busyWith = NOT_BUSY;
     this.wake();
   }
 
   wake(): void {
-    if (this.#isWoken) return;
-    this.#isWoken = true;
+    if (this.isWoken) return;
+    this.isWoken = true;
     this.job.kernel.wake(this);
   }
 
   resume(): void {
     this.job.running = this;
-    if (this.#agenda !== undefined) this.#followAgenda(this.#agenda);
-    while (this.#isIdle && !this.isOver && this.job.ending === undefined) {
-      if (this.#routine !== undefined) {
-        const step = this.#routine.next();
+    if (this.agenda !== undefined) this.followAgenda(this.agenda);
+    while (this.isIdle && !this.isOver && this.job.ending === undefined) {
+      if (this.routine !== undefined) {
+        const step = this.routine.next();
         if (!step.done) continue;
-        this.#routine = undefined;
+        this.routine = undefined;
         this.result = step.value;
       } else if (!this.code?.step()) {
         this.job.endCode(this);
       }
     }
-    this.#isWoken = false;
+    this.isWoken = false;
   }
 
   /** Books the time since the last change of activity. Call it just before the next. */
@@ -176,39 +176,39 @@ export class Rank implements Actor {
     const { now } = job.kernel;
     const elapsed = now - job.accountedUntil[this.id];
     if (elapsed === 0) return;
-    const blocked = this.#moving > 0 ? Activity.transferring : Activity.waiting;
-    const activity = this.#busyWith === NOT_BUSY ? blocked : this.#busyWith;
+    const blocked = this.moving > 0 ? Activity.transferring : Activity.waiting;
+    const activity = this.busyWith === NOT_BUSY ? blocked : this.busyWith;
     job.accountedUntil[this.id] = now;
     job.activityTimes[this.id * ACTIVITIES.length + activity] += elapsed;
     job.observer?.activityEnded(this.id, activity, this.call, now, cause);
   }
 
-  #collect(request: Request): void {
+  private collect(request: Request): void {
     request.flags |= Flag.collected;
     const { receive } = this.overheads;
     if (receive.isZero || request.has(Flag.send) || !request.match?.has(Flag.detached)) return;
     this.sleep(receive.at(request.match.bytes.length), Activity.overhead);
   }
 
-  #startSleep(seconds: number, activity: Activity): void {
-    this.#busyWith = activity;
+  private startSleep(seconds: number, activity: Activity): void {
+    this.busyWith = activity;
     this.job.startSleep(this, seconds);
   }
 
-  #startWork(flops: number, activity: Activity): void {
-    this.#busyWith = activity;
+  private startWork(flops: number, activity: Activity): void {
+    this.busyWith = activity;
     this.job.cpu.execute(this.host, this.id, flops);
   }
 
-  #defer(step: () => void): void {
-    this.#agenda ??= [];
-    this.#agenda.push(step);
+  private defer(step: () => void): void {
+    this.agenda ??= [];
+    this.agenda.push(step);
   }
 
-  #followAgenda(agenda: (() => void)[]): void {
-    while (this.#busyWith === NOT_BUSY && this.#agendaDone < agenda.length) agenda[this.#agendaDone++]();
-    if (this.#agendaDone < agenda.length) return;
-    this.#agenda = undefined;
-    this.#agendaDone = 0;
+  private followAgenda(agenda: (() => void)[]): void {
+    while (this.busyWith === NOT_BUSY && this.agendaDone < agenda.length) agenda[this.agendaDone++]();
+    if (this.agendaDone < agenda.length) return;
+    this.agenda = undefined;
+    this.agendaDone = 0;
   }
 }

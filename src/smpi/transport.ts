@@ -21,16 +21,16 @@ export const SendMode = { nonBlocking: 0, blocking: 1 } as const;
 export class Transport {
   readonly network: Network<Request>;
   readonly detachedBelow: number;
-  readonly #eagerBelow: number;
-  readonly #job: Job;
-  #warnedOfMissingData = false;
+  private readonly eagerBelow: number;
+  private readonly job: Job;
+  private warnedOfMissingData = false;
 
   constructor(job: Job, context: ModelContext, settings: Settings) {
     const { detachedBelow, eagerBelow } = thresholds(settings);
-    this.network = new Network(context, (send) => this.#arrive(send));
+    this.network = new Network(context, (send) => this.arrive(send));
     this.detachedBelow = detachedBelow;
-    this.#eagerBelow = eagerBelow;
-    this.#job = job;
+    this.eagerBelow = eagerBelow;
+    this.job = job;
   }
 
   /** Makes the request of a send, and has the sender pay its overhead. The caller then posts it. */
@@ -39,7 +39,7 @@ export class Transport {
     const size = bytes.length;
     const send = new Request(member, context, member.index, to, tag, bytes.snapshot(), type);
     const detached = size < this.detachedBelow;
-    send.flags = Flag.send | (detached ? Flag.detached : 0) | (size < this.#eagerBelow ? Flag.eager : 0);
+    send.flags = Flag.send | (detached ? Flag.detached : 0) | (size < this.eagerBelow ? Flag.eager : 0);
     const blocking = (mode & SendMode.blocking) !== 0;
     const overhead = blocking ? rank.overheads.send : rank.overheads.isend;
     if (!overhead.isZero && (detached || !blocking)) rank.sleep(overhead.at(size), Activity.overhead);
@@ -47,13 +47,13 @@ export class Transport {
   }
 
   post(request: Request): void {
-    this.#job.progress++;
-    if (request.has(Flag.send)) this.#postSend(request);
-    else this.#postReceive(request);
+    this.job.progress++;
+    if (request.has(Flag.send)) this.postSend(request);
+    else this.postReceive(request);
   }
 
-  #postSend(send: Request): void {
-    const { observer, kernel } = this.#job;
+  private postSend(send: Request): void {
+    const { observer, kernel } = this.job;
     const { rank, communicator } = send.member;
     const receiver = communicator.ranks[send.destination];
     if (observer) {
@@ -66,70 +66,70 @@ export class Transport {
         kernel.now,
       );
     }
-    if (send.has(Flag.detached)) this.#complete(send, NO_MESSAGE);
-    if (send.has(Flag.eager)) this.#depart(send);
+    if (send.has(Flag.detached)) this.complete(send, NO_MESSAGE);
+    if (send.has(Flag.eager)) this.depart(send);
     const receive = receiver.receives.take(send);
     if (receive === undefined) receiver.sends.add(send);
-    else this.#match(send, receive);
+    else this.match(send, receive);
   }
 
-  #postReceive(receive: Request): void {
+  private postReceive(receive: Request): void {
     const { rank } = receive.member;
-    if (this.#job.observer) receive.postedAt = this.#job.kernel.now;
+    if (this.job.observer) receive.postedAt = this.job.kernel.now;
     const send = rank.sends.take(receive);
     if (send === undefined) rank.receives.add(receive);
-    else this.#match(send, receive);
+    else this.match(send, receive);
   }
 
-  #match(send: Request, receive: Request): void {
+  private match(send: Request, receive: Request): void {
     const size = send.bytes.length;
-    if (size > 0 && !typesMatch(send.type, receive.type)) this.#job.fail(typeMismatch(send, receive));
+    if (size > 0 && !typesMatch(send.type, receive.type)) this.job.fail(typeMismatch(send, receive));
     if (size > receive.bytes.length) {
-      this.#job.fail(truncation(send, receive));
+      this.job.fail(truncation(send, receive));
       return;
     }
     send.match = receive;
     receive.match = send;
-    this.#job.observer?.matched(send.message, receive.postedAt);
+    this.job.observer?.matched(send.message, receive.postedAt);
     if (send.has(Flag.arrived)) {
-      this.#deliver(send, receive);
+      this.deliver(send, receive);
       return;
     }
-    if (!send.has(Flag.departed)) this.#depart(send);
-    this.#markDeparted(receive, send.message);
+    if (!send.has(Flag.departed)) this.depart(send);
+    this.markDeparted(receive, send.message);
   }
 
-  #depart(send: Request): void {
+  private depart(send: Request): void {
     const { rank, communicator } = send.member;
     this.network.send(rank.host, communicator.ranks[send.destination].host, send.bytes.length + ENVELOPE_BYTES, send);
-    this.#job.observer?.departed(send.message, this.#job.kernel.now);
-    this.#markDeparted(send, send.message);
+    this.job.observer?.departed(send.message, this.job.kernel.now);
+    this.markDeparted(send, send.message);
   }
 
-  #markDeparted(request: Request, message: number): void {
+  private markDeparted(request: Request, message: number): void {
     request.flags |= Flag.departed;
     if (request.has(Flag.awaited)) request.member.rank.noteDeparture(message);
   }
 
-  #arrive(send: Request): void {
+  private arrive(send: Request): void {
     send.flags |= Flag.arrived;
-    this.#job.observer?.arrived(send.message, this.#job.kernel.now);
-    if (!send.has(Flag.complete)) this.#complete(send, send.message);
-    if (send.match !== undefined) this.#deliver(send, send.match);
+    this.job.observer?.arrived(send.message, this.job.kernel.now);
+    if (!send.has(Flag.complete)) this.complete(send, send.message);
+    if (send.match !== undefined) this.deliver(send, send.match);
   }
 
-  #deliver(send: Request, receive: Request): void {
+  private deliver(send: Request, receive: Request): void {
     if (receive.bytes.data !== undefined) {
       receive.bytes.copyFrom(send.bytes);
-      if (send.bytes.data === undefined && send.bytes.length > 0 && !this.#warnedOfMissingData) {
-        this.#warnedOfMissingData = true;
-        this.#job.warn(dataMissing(send, receive));
+      if (send.bytes.data === undefined && send.bytes.length > 0 && !this.warnedOfMissingData) {
+        this.warnedOfMissingData = true;
+        this.job.warn(dataMissing(send, receive));
       }
     }
-    this.#complete(receive, send.message);
+    this.complete(receive, send.message);
   }
 
-  #complete(request: Request, message: number): void {
+  private complete(request: Request, message: number): void {
     request.flags |= Flag.complete;
     if (request.has(Flag.awaited)) request.member.rank.noteCompletion(request, message);
   }

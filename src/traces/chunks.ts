@@ -14,10 +14,10 @@ export class ChunkReader {
   length = 0;
   /** Where in the file the next chunk starts. */
   position = 0;
-  readonly #files: Files;
+  private readonly files: Files;
 
   constructor(files: Files, path: string, chunkBytes: number) {
-    this.#files = files;
+    this.files = files;
     this.path = path;
     this.size = fileSize(files, path);
     this.bytes = new Uint8Array(Math.min(chunkBytes, this.size + 1));
@@ -28,24 +28,24 @@ export class ChunkReader {
     if (this.position >= this.size) return false;
     for (;;) {
       const { bytes } = this;
-      const got = this.#files.read(this.path, bytes, this.position);
-      if (this.position === 0) this.#inspectStart(got);
+      const got = this.files.read(this.path, bytes, this.position);
+      if (this.position === 0) this.inspectStart(got);
       const isLast = got < bytes.length;
       this.length = isLast ? got : bytes.lastIndexOf(NEWLINE) + 1;
       this.position = isLast ? this.size : this.position + this.length;
       if (isLast && bytes[got - 1] !== NEWLINE) bytes[this.length++] = NEWLINE;
       if (this.length > 0) return true;
-      this.#makeRoom();
+      this.makeRoom();
     }
   }
 
-  #inspectStart(length: number): void {
+  private inspectStart(length: number): void {
     const { bytes } = this;
     requireText(bytes.subarray(0, length), this.path);
     if (BYTE_ORDER_MARK.every((byte, i) => bytes[i] === byte)) bytes.fill(32, 0, BYTE_ORDER_MARK.length);
   }
 
-  #makeRoom(): void {
+  private makeRoom(): void {
     if (this.bytes.length >= LIMITS.traceLineBytes) {
       throw new RanksimError("too-large", `a line is longer than ${LIMITS.traceLineBytes} bytes`, {
         at: { file: this.path },

@@ -12,16 +12,16 @@ function times(length: number): Float64Array {
 /** Writes down what it observes, and makes a timeline of it. */
 export class Recorder implements Observer {
   // The states of all ranks, in the order in which they ended.
-  #stateCount = 0;
-  #ranks = new Int32Array(FIRST_CAPACITY);
-  #ends = new Float64Array(FIRST_CAPACITY);
-  #activities = new Uint8Array(FIRST_CAPACITY);
-  #calls = new Uint16Array(FIRST_CAPACITY);
-  #causes = new Int32Array(FIRST_CAPACITY);
+  private stateCount = 0;
+  private ranks = new Int32Array(FIRST_CAPACITY);
+  private ends = new Float64Array(FIRST_CAPACITY);
+  private activities = new Uint8Array(FIRST_CAPACITY);
+  private calls = new Uint16Array(FIRST_CAPACITY);
+  private causes = new Int32Array(FIRST_CAPACITY);
 
-  readonly #callNumbers = new Map<string, number>();
-  readonly #collectives: { name: string; algorithm: string }[] = [];
-  readonly #messages = {
+  private readonly callNumbers = new Map<string, number>();
+  private readonly collectives: { name: string; algorithm: string }[] = [];
+  private readonly messages = {
     count: 0,
     sources: new Int32Array(FIRST_CAPACITY),
     destinations: new Int32Array(FIRST_CAPACITY),
@@ -35,22 +35,22 @@ export class Recorder implements Observer {
   };
 
   activityEnded(rank: number, activity: Activity, call: string, time: number, cause: number): void {
-    const state = this.#stateCount++;
-    if (state === this.#ends.length) this.#growStates(2 * state);
-    let callNumber = this.#callNumbers.get(call);
+    const state = this.stateCount++;
+    if (state === this.ends.length) this.growStates(2 * state);
+    let callNumber = this.callNumbers.get(call);
     if (callNumber === undefined) {
-      callNumber = this.#callNumbers.size;
-      this.#callNumbers.set(call, callNumber);
+      callNumber = this.callNumbers.size;
+      this.callNumbers.set(call, callNumber);
     }
-    this.#ranks[state] = rank;
-    this.#ends[state] = time;
-    this.#activities[state] = activity;
-    this.#calls[state] = callNumber;
-    this.#causes[state] = cause;
+    this.ranks[state] = rank;
+    this.ends[state] = time;
+    this.activities[state] = activity;
+    this.calls[state] = callNumber;
+    this.causes[state] = cause;
   }
 
   collectiveBegan(name: string, algorithm: string): number {
-    return this.#collectives.push({ name, algorithm }) - 1;
+    return this.collectives.push({ name, algorithm }) - 1;
   }
 
   sendPosted(
@@ -61,9 +61,9 @@ export class Recorder implements Observer {
     collective: number,
     time: number,
   ): number {
-    const log = this.#messages;
+    const log = this.messages;
     const message = log.count++;
-    if (message === log.tags.length) this.#growMessages(2 * message);
+    if (message === log.tags.length) this.growMessages(2 * message);
     log.sources[message] = source;
     log.destinations[message] = destination;
     log.tags[message] = tag;
@@ -74,23 +74,23 @@ export class Recorder implements Observer {
   }
 
   matched(message: number, receivePosted: number): void {
-    this.#messages.receivePosted[message] = receivePosted;
+    this.messages.receivePosted[message] = receivePosted;
   }
 
   departed(message: number, time: number): void {
-    this.#messages.departed[message] = time;
+    this.messages.departed[message] = time;
   }
 
   arrived(message: number, time: number): void {
-    this.#messages.arrived[message] = time;
+    this.messages.arrived[message] = time;
   }
 
   /** `hosts` names the host of each rank. */
   timeline(hosts: readonly string[], duration: number): Timeline {
     // A counting sort by rank. Each rank's track is then a stretch of the sorted columns.
-    const count = this.#stateCount;
+    const count = this.stateCount;
     const starts = new Int32Array(hosts.length + 1);
-    for (let state = 0; state < count; state++) starts[this.#ranks[state] + 1]++;
+    for (let state = 0; state < count; state++) starts[this.ranks[state] + 1]++;
     for (let rank = 0; rank < hosts.length; rank++) starts[rank + 1] += starts[rank];
     const ends = new Float64Array(count);
     const activities = new Uint8Array(count);
@@ -98,11 +98,11 @@ export class Recorder implements Observer {
     const causes = new Int32Array(count);
     const next = starts.slice();
     for (let state = 0; state < count; state++) {
-      const place = next[this.#ranks[state]]++;
-      ends[place] = this.#ends[state];
-      activities[place] = this.#activities[state];
-      calls[place] = this.#calls[state];
-      causes[place] = this.#causes[state];
+      const place = next[this.ranks[state]]++;
+      ends[place] = this.ends[state];
+      activities[place] = this.activities[state];
+      calls[place] = this.calls[state];
+      causes[place] = this.causes[state];
     }
     const ranks = hosts.map((host, rank): RankTrack => {
       const [from, to] = [starts[rank], starts[rank + 1]];
@@ -114,20 +114,20 @@ export class Recorder implements Observer {
         causes: causes.subarray(from, to),
       };
     });
-    const callNames = [...this.#callNumbers.keys()];
-    return { duration, ranks, messages: this.#messages, callNames, collectives: this.#collectives };
+    const callNames = [...this.callNumbers.keys()];
+    return { duration, ranks, messages: this.messages, callNames, collectives: this.collectives };
   }
 
-  #growStates(capacity: number): void {
-    this.#ranks = grown(this.#ranks, capacity);
-    this.#ends = grown(this.#ends, capacity);
-    this.#activities = grown(this.#activities, capacity);
-    this.#calls = grown(this.#calls, capacity);
-    this.#causes = grown(this.#causes, capacity);
+  private growStates(capacity: number): void {
+    this.ranks = grown(this.ranks, capacity);
+    this.ends = grown(this.ends, capacity);
+    this.activities = grown(this.activities, capacity);
+    this.calls = grown(this.calls, capacity);
+    this.causes = grown(this.causes, capacity);
   }
 
-  #growMessages(capacity: number): void {
-    const log = this.#messages;
+  private growMessages(capacity: number): void {
+    const log = this.messages;
     log.sources = grown(log.sources, capacity);
     log.destinations = grown(log.destinations, capacity);
     log.tags = grown(log.tags, capacity);

@@ -1,4 +1,4 @@
-import { grown } from "../../base/columns.ts";
+import { FIRST_ROWS, grown } from "../../base/columns.ts";
 import { quote } from "../../base/text.ts";
 import { formatTime } from "../../base/units.ts";
 import { IdPool } from "../../engine/id-pool.ts";
@@ -9,8 +9,6 @@ import { InfinibandContention } from "./infiniband.ts";
 import { type NetworkParameters, networkOptions, networkParameters } from "./parameters.ts";
 import { Path } from "./path.ts";
 import { missingLoopback, wifiRefusal } from "./route-checks.ts";
-
-const FIRST_FLOWS = 256;
 
 /** What the energy model reads of the links. */
 export interface LinkStates {
@@ -27,86 +25,86 @@ export interface LinkStates {
 export class Network<Cargo> implements LinkStates {
   readonly solver: Solver;
   readonly bandwidth: Float64Array;
-  readonly #latency: Float64Array;
-  readonly #linksOff = new Set<number>();
+  private readonly latency: Float64Array;
+  private readonly linksOff = new Set<number>();
   /** For each link that has a profile, the flows that weigh on it. */
-  readonly #flowsOn = new Map<number, Set<number>>();
+  private readonly flowsOn = new Map<number, Set<number>>();
   /** Whether any link has a profile or is Wi-Fi. Few platforms do, and the others skip the checks. */
-  readonly #hasSpecialLinks: boolean;
-  readonly #loopbackChecked: Uint8Array;
+  private readonly hasSpecialLinks: boolean;
+  private readonly loopbackChecked: Uint8Array;
 
   // By flow.
-  readonly #cargo: (Cargo | undefined)[] = [];
+  private readonly cargo: (Cargo | undefined)[] = [];
   /** The size over the bandwidth factor: what the flow's share has to cover. */
-  #amount = new Float64Array(FIRST_FLOWS);
-  #routeLatency = new Float64Array(FIRST_FLOWS);
-  #penalty = new Float64Array(FIRST_FLOWS);
+  private amount = new Float64Array(FIRST_ROWS);
+  private routeLatency = new Float64Array(FIRST_ROWS);
+  private penalty = new Float64Array(FIRST_ROWS);
   /** The route's smallest bandwidth when the flow began. */
-  #narrowest = new Float64Array(FIRST_FLOWS);
+  private narrowest = new Float64Array(FIRST_ROWS);
   /** What the IB model divides the cap by. */
-  #capDivisor = new Float64Array(FIRST_FLOWS);
-  readonly #profiledLinksOf = new Map<number, number[]>();
-  readonly #flowIds = new IdPool(0, FIRST_FLOWS, (capacity) => this.#grow(capacity));
+  private capDivisor = new Float64Array(FIRST_ROWS);
+  private readonly profiledLinksOf = new Map<number, number[]>();
+  private readonly flowIds = new IdPool(0, FIRST_ROWS, (capacity) => this.grow(capacity));
 
-  readonly #context: ModelContext;
-  readonly #parameters: NetworkParameters;
-  readonly #path: Path;
-  readonly #infiniband: InfinibandContention | undefined;
-  readonly #onArrival: (cargo: Cargo) => void;
-  readonly #beginTransfer: number;
-  readonly #endDelay: number;
+  private readonly context: ModelContext;
+  private readonly parameters: NetworkParameters;
+  private readonly path: Path;
+  private readonly infiniband: InfinibandContention | undefined;
+  private readonly onArrival: (cargo: Cargo) => void;
+  private readonly beginTransfer: number;
+  private readonly endDelay: number;
 
   constructor(context: ModelContext, onArrival: (cargo: Cargo) => void) {
     const { kernel, platform, settings, warn } = context;
     const { links } = platform;
-    this.#context = context;
-    this.#parameters = networkParameters(settings, warn);
-    this.#path = new Path(platform, this.#parameters.crossTraffic);
-    this.#onArrival = onArrival;
-    this.#loopbackChecked = new Uint8Array(platform.hosts.length);
+    this.context = context;
+    this.parameters = networkParameters(settings, warn);
+    this.path = new Path(platform, this.parameters.crossTraffic);
+    this.onArrival = onArrival;
+    this.loopbackChecked = new Uint8Array(platform.hosts.length);
     this.bandwidth = links.bandwidth.slice(0, links.count);
-    this.#latency = links.latency.slice(0, links.count);
+    this.latency = links.latency.slice(0, links.count);
     this.bandwidth[links.defaultLoopback] = settings.get(networkOptions.loopbackBandwidth);
-    this.#latency[links.defaultLoopback] = settings.get(networkOptions.loopbackLatency);
+    this.latency[links.defaultLoopback] = settings.get(networkOptions.loopbackLatency);
 
     const isFatpipe = links.sharing.slice(0, links.count).map((sharing) => +(sharing === Sharing.fatpipe));
     this.solver = new Solver(kernel, this.bandwidth, isFatpipe, (flow) => {
       this.solver.forget(flow);
-      this.#arrive(flow);
+      this.arrive(flow);
     });
-    this.#beginTransfer = kernel.addHandler((flow) => this.#activate(flow));
-    this.#endDelay = kernel.addHandler((flow) => this.#arrive(flow));
-    if (this.#parameters.model === "IB") {
+    this.beginTransfer = kernel.addHandler((flow) => this.activate(flow));
+    this.endDelay = kernel.addHandler((flow) => this.arrive(flow));
+    if (this.parameters.model === "IB") {
       const penalties = settings.get(networkOptions.infiniband);
-      this.#infiniband = new InfinibandContention(penalties, (flow, divisor) => this.#setCapDivisor(flow, divisor));
+      this.infiniband = new InfinibandContention(penalties, (flow, divisor) => this.setCapDivisor(flow, divisor));
     }
-    this.#addProfiles();
-    this.#hasSpecialLinks = this.#flowsOn.size > 0 || links.sharing.includes(Sharing.wifi);
+    this.addProfiles();
+    this.hasSpecialLinks = this.flowsOn.size > 0 || links.sharing.includes(Sharing.wifi);
   }
 
   send(source: number, destination: number, bytes: number, cargo: Cargo): void {
-    const { kernel, platform } = this.#context;
-    const parameters = this.#parameters;
+    const { kernel, platform } = this.context;
+    const parameters = this.parameters;
     const latencyFactor = parameters.latencyFactor.at(bytes);
-    const flow = this.#flowIds.take();
-    this.#cargo[flow] = cargo;
+    const flow = this.flowIds.take();
+    this.cargo[flow] = cargo;
     kernel.activities++;
     if (parameters.model === "Constant") {
-      kernel.schedule(kernel.now + latencyFactor, this.#endDelay, flow);
+      kernel.schedule(kernel.now + latencyFactor, this.endDelay, flow);
       return;
     }
 
-    const path = this.#path;
+    const path = this.path;
     if (!path.find(source, destination)) {
-      this.#context.refuse(platform.explainMissingRoute(source, destination));
+      this.context.refuse(platform.explainMissingRoute(source, destination));
       return;
     }
-    if (source === destination && this.#loopbackChecked[source] === 0) this.#checkLoopback(source);
-    if (this.#hasSpecialLinks) this.#enterSpecialLinks(flow);
+    if (source === destination && this.loopbackChecked[source] === 0) this.checkLoopback(source);
+    if (this.hasSpecialLinks) this.enterSpecialLinks(flow);
 
     const { links, length, distanceLatency } = path.route;
     let latency = distanceLatency;
-    for (let i = 0; i < length; i++) latency += this.#latency[links[i]];
+    for (let i = 0; i < length; i++) latency += this.latency[links[i]];
     let penalty = latency;
     let narrowest = Number.POSITIVE_INFINITY;
     for (let i = 0; i < length; i++) {
@@ -116,125 +114,125 @@ export class Network<Cargo> implements LinkStates {
       if (bandwidth < narrowest) narrowest = bandwidth;
     }
     const delay = latency * latencyFactor;
-    this.#amount[flow] = bytes / parameters.bandwidthFactor.at(bytes);
-    this.#routeLatency[flow] = latency;
-    this.#penalty[flow] = delay > 0 ? penalty : 1;
-    this.#narrowest[flow] = narrowest;
-    this.#capDivisor[flow] = 1;
+    this.amount[flow] = bytes / parameters.bandwidthFactor.at(bytes);
+    this.routeLatency[flow] = latency;
+    this.penalty[flow] = delay > 0 ? penalty : 1;
+    this.narrowest[flow] = narrowest;
+    this.capDivisor[flow] = 1;
     if (length === 0) {
-      kernel.schedule(kernel.now + delay, this.#endDelay, flow);
+      kernel.schedule(kernel.now + delay, this.endDelay, flow);
       return;
     }
     this.solver.define(flow, path.links, path.weights, path.count);
-    this.#infiniband?.add(flow, source, destination);
-    if (delay > 0) kernel.schedule(kernel.now + delay, this.#beginTransfer, flow);
-    else this.#activate(flow);
+    this.infiniband?.add(flow, source, destination);
+    if (delay > 0) kernel.schedule(kernel.now + delay, this.beginTransfer, flow);
+    else this.activate(flow);
   }
 
   isOff(link: number): boolean {
-    return this.#linksOff.has(link);
+    return this.linksOff.has(link);
   }
 
   /** A link whose profile has stopped a flow, or -1. */
   stalledLink(): number {
-    return [...this.#flowsOn].find(([link, flows]) => flows.size > 0 && this.bandwidth[link] === 0)?.[0] ?? -1;
+    return [...this.flowsOn].find(([link, flows]) => flows.size > 0 && this.bandwidth[link] === 0)?.[0] ?? -1;
   }
 
-  #activate(flow: number): void {
-    const { window } = this.#parameters;
-    const latency = this.#routeLatency[flow];
-    const narrowest = this.#narrowest[flow];
+  private activate(flow: number): void {
+    const { window } = this.parameters;
+    const latency = this.routeLatency[flow];
+    const narrowest = this.narrowest[flow];
     const cap = window > 0 && latency > 0 ? Math.min(narrowest, window / (2 * latency)) : narrowest;
-    this.solver.activate(flow, this.#amount[flow], this.#penalty[flow], cap / this.#capDivisor[flow]);
+    this.solver.activate(flow, this.amount[flow], this.penalty[flow], cap / this.capDivisor[flow]);
   }
 
   /** Applies `change` while the flows are out of the solver, which then sees their new figures. */
-  #whilePaused(flows: Iterable<number>, change: () => void): void {
+  private whilePaused(flows: Iterable<number>, change: () => void): void {
     const draining = [...flows].filter((flow) => this.solver.isActive(flow));
-    for (const flow of draining) this.#amount[flow] = this.solver.deactivate(flow);
+    for (const flow of draining) this.amount[flow] = this.solver.deactivate(flow);
     change();
-    for (const flow of draining) this.#activate(flow);
+    for (const flow of draining) this.activate(flow);
   }
 
-  #arrive(flow: number): void {
-    const cargo = this.#cargo[flow] as Cargo;
-    this.#cargo[flow] = undefined;
-    this.#context.kernel.activities--;
-    this.#infiniband?.remove(flow);
-    if (this.#hasSpecialLinks) {
-      for (const link of this.#profiledLinksOf.get(flow) ?? []) this.#flowsOn.get(link)?.delete(flow);
+  private arrive(flow: number): void {
+    const cargo = this.cargo[flow] as Cargo;
+    this.cargo[flow] = undefined;
+    this.context.kernel.activities--;
+    this.infiniband?.remove(flow);
+    if (this.hasSpecialLinks) {
+      for (const link of this.profiledLinksOf.get(flow) ?? []) this.flowsOn.get(link)?.delete(flow);
     }
-    this.#flowIds.release(flow);
-    this.#onArrival(cargo);
+    this.flowIds.release(flow);
+    this.onArrival(cargo);
   }
 
-  #setCapDivisor(flow: number, divisor: number): void {
-    if (divisor === this.#capDivisor[flow]) return;
-    this.#whilePaused([flow], () => {
-      this.#capDivisor[flow] = divisor;
+  private setCapDivisor(flow: number, divisor: number): void {
+    if (divisor === this.capDivisor[flow]) return;
+    this.whilePaused([flow], () => {
+      this.capDivisor[flow] = divisor;
     });
   }
 
-  #checkLoopback(host: number): void {
-    this.#loopbackChecked[host] = 1;
-    const warning = missingLoopback(this.#context.platform, host, this.#path.route);
+  private checkLoopback(host: number): void {
+    this.loopbackChecked[host] = 1;
+    const warning = missingLoopback(this.context.platform, host, this.path.route);
     if (!warning) return;
-    this.#context.warn(warning);
-    this.#loopbackChecked.fill(1);
+    this.context.warn(warning);
+    this.loopbackChecked.fill(1);
   }
 
-  #enterSpecialLinks(flow: number): void {
-    const { platform } = this.#context;
-    const links = [...this.#path.links.subarray(0, this.#path.count)];
-    this.#profiledLinksOf.set(flow, links);
+  private enterSpecialLinks(flow: number): void {
+    const { platform } = this.context;
+    const links = [...this.path.links.subarray(0, this.path.count)];
+    this.profiledLinksOf.set(flow, links);
     for (const link of links) {
-      if (platform.links.sharing[link] === Sharing.wifi) this.#context.refuse(wifiRefusal(platform, link));
-      if (this.isOff(link)) this.#failOn(link, "was off at", "when a message had to cross it");
-      this.#flowsOn.get(link)?.add(flow);
+      if (platform.links.sharing[link] === Sharing.wifi) this.context.refuse(wifiRefusal(platform, link));
+      if (this.isOff(link)) this.failOn(link, "was off at", "when a message had to cross it");
+      this.flowsOn.get(link)?.add(flow);
     }
   }
 
-  #addProfiles(): void {
-    const { platform, profiles } = this.#context;
+  private addProfiles(): void {
+    const { platform, profiles } = this.context;
     for (const [link, { bandwidthProfile, latencyProfile, stateProfile }] of platform.links.details) {
       if (!bandwidthProfile && !latencyProfile && !stateProfile) continue;
       const flows = new Set<number>();
-      this.#flowsOn.set(link, flows);
-      profiles.add(bandwidthProfile, (value) => this.#whilePaused(flows, () => this.#setBandwidth(link, flows, value)));
-      profiles.add(latencyProfile, (value) => this.#whilePaused(flows, () => this.#setLatency(link, flows, value)));
+      this.flowsOn.set(link, flows);
+      profiles.add(bandwidthProfile, (value) => this.whilePaused(flows, () => this.setBandwidth(link, flows, value)));
+      profiles.add(latencyProfile, (value) => this.whilePaused(flows, () => this.setLatency(link, flows, value)));
       profiles.add(stateProfile, (value) => {
-        if (value === 0) this.#linksOff.add(link);
-        else this.#linksOff.delete(link);
+        if (value === 0) this.linksOff.add(link);
+        else this.linksOff.delete(link);
         this.solver.onUsageChange?.(link);
-        if (value === 0 && flows.size > 0) this.#failOn(link, "went off at", "while a message was crossing it");
+        if (value === 0 && flows.size > 0) this.failOn(link, "went off at", "while a message was crossing it");
       });
     }
   }
 
-  #setBandwidth(link: number, flows: Iterable<number>, bandwidth: number): void {
-    const slowness = (value: number) => (value > 0 ? this.#parameters.weightS / value : 0);
-    for (const flow of flows) this.#shiftPenalty(flow, slowness(bandwidth) - slowness(this.bandwidth[link]));
+  private setBandwidth(link: number, flows: Iterable<number>, bandwidth: number): void {
+    const slowness = (value: number) => (value > 0 ? this.parameters.weightS / value : 0);
+    for (const flow of flows) this.shiftPenalty(flow, slowness(bandwidth) - slowness(this.bandwidth[link]));
     this.bandwidth[link] = bandwidth;
     this.solver.setCapacity(link, bandwidth);
   }
 
-  #setLatency(link: number, flows: Iterable<number>, latency: number): void {
-    const change = latency - this.#latency[link];
+  private setLatency(link: number, flows: Iterable<number>, latency: number): void {
+    const change = latency - this.latency[link];
     for (const flow of flows) {
-      this.#routeLatency[flow] += change;
-      this.#shiftPenalty(flow, change);
+      this.routeLatency[flow] += change;
+      this.shiftPenalty(flow, change);
     }
-    this.#latency[link] = latency;
+    this.latency[link] = latency;
   }
 
   /** SimGrid also shifts flows that only send acknowledgements over the link, which could take them below 0. */
-  #shiftPenalty(flow: number, change: number): void {
-    if (this.#penalty[flow] + change > 0) this.#penalty[flow] += change;
+  private shiftPenalty(flow: number, change: number): void {
+    if (this.penalty[flow] + change > 0) this.penalty[flow] += change;
   }
 
-  #failOn(link: number, what: string, when: string): void {
-    const { kernel, platform } = this.#context;
-    this.#context.fail({
+  private failOn(link: number, what: string, when: string): void {
+    const { kernel, platform } = this.context;
+    this.context.fail({
       code: "link-off",
       message: `link ${quote(platform.links.name(link))} ${what} ${formatTime(kernel.now)}, ${when}`,
       at: platform.links.details.get(link)?.stateProfile?.at,
@@ -242,11 +240,11 @@ export class Network<Cargo> implements LinkStates {
     });
   }
 
-  #grow(capacity: number): void {
-    this.#amount = grown(this.#amount, capacity);
-    this.#routeLatency = grown(this.#routeLatency, capacity);
-    this.#penalty = grown(this.#penalty, capacity);
-    this.#narrowest = grown(this.#narrowest, capacity);
-    this.#capDivisor = grown(this.#capDivisor, capacity);
+  private grow(capacity: number): void {
+    this.amount = grown(this.amount, capacity);
+    this.routeLatency = grown(this.routeLatency, capacity);
+    this.penalty = grown(this.penalty, capacity);
+    this.narrowest = grown(this.narrowest, capacity);
+    this.capDivisor = grown(this.capDivisor, capacity);
   }
 }

@@ -1,4 +1,4 @@
-import { grown } from "../../base/columns.ts";
+import { FIRST_ROWS, grown } from "../../base/columns.ts";
 import { type Platform, Sharing } from "../../platforms/platform.ts";
 import { Route } from "../../platforms/route.ts";
 
@@ -10,41 +10,41 @@ export class Path {
   /** The way there. */
   readonly route = new Route();
   /** Only the first `count` links and weights are in use. */
-  links = new Int32Array(64);
-  weights = new Float64Array(64);
+  links = new Int32Array(FIRST_ROWS);
+  weights = new Float64Array(FIRST_ROWS);
   count = 0;
 
-  readonly #platform: Platform;
-  readonly #crossTraffic: boolean;
-  readonly #wayBack = new Route();
+  private readonly platform: Platform;
+  private readonly crossTraffic: boolean;
+  private readonly wayBack = new Route();
   /** By link, its place in `links`. Stale places are harmless, since they are checked. */
-  readonly #places: Int32Array;
+  private readonly places: Int32Array;
 
   constructor(platform: Platform, crossTraffic: boolean) {
-    this.#platform = platform;
-    this.#crossTraffic = crossTraffic;
-    this.#places = new Int32Array(platform.links.count);
+    this.platform = platform;
+    this.crossTraffic = crossTraffic;
+    this.places = new Int32Array(platform.links.count);
   }
 
   /** Returns false if nothing leads from one host to the other. */
   find(source: number, destination: number): boolean {
     const { route } = this;
-    if (!this.#platform.findRoute(source, destination, route)) return false;
+    if (!this.platform.findRoute(source, destination, route)) return false;
     this.count = 0;
-    this.#weigh(route, 1);
-    if (this.#crossTraffic && this.#platform.findRoute(destination, source, this.#wayBack)) {
-      this.#weigh(this.#wayBack, CROSS_TRAFFIC);
+    this.weigh(route, 1);
+    if (this.crossTraffic && this.platform.findRoute(destination, source, this.wayBack)) {
+      this.weigh(this.wayBack, CROSS_TRAFFIC);
     }
     return route.length > 0 || route.distanceLatency > 0;
   }
 
-  #weigh(route: Route, weight: number): void {
+  private weigh(route: Route, weight: number): void {
     if (this.count + route.length > this.links.length) {
       this.links = grown(this.links, 2 * (this.count + route.length));
       this.weights = grown(this.weights, this.links.length);
     }
     const { links, weights } = this;
-    const places = this.#places;
+    const places = this.places;
     let count = this.count;
     for (let i = 0; i < route.length; i++) {
       const link = route.links[i];
@@ -53,7 +53,7 @@ export class Path {
         places[link] = count;
         links[count] = link;
         weights[count++] = weight;
-      } else if (this.#platform.links.sharing[link] !== Sharing.fatpipe) {
+      } else if (this.platform.links.sharing[link] !== Sharing.fatpipe) {
         // A fat pipe takes the largest weight, which came first.
         weights[place] += weight;
       }

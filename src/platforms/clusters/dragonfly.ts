@@ -51,19 +51,19 @@ function pairAt(index: number, size: number): [number, number] {
 
 /** Green links join the routers (blades) of a chassis, black ones the chassis of a group, and blue ones the groups. */
 class DragonflyRouting extends ClusterRouting {
-  readonly #shape: Dragonfly;
-  readonly #hostCount: number;
-  readonly #firstLocal: number;
-  readonly #firstGreen: number;
-  readonly #firstBlack: number;
-  readonly #firstBlue: number;
+  private readonly shape: Dragonfly;
+  private readonly hostCount: number;
+  private readonly firstLocal: number;
+  private readonly firstGreen: number;
+  private readonly firstBlack: number;
+  private readonly firstBlue: number;
 
   constructor(spec: ClusterSpec, links: LinkTable, shape: Dragonfly, carried: Carried) {
     const { at, cable, hostCount } = spec;
     const { groups, chassis, blades, hosts, widths } = shape;
     super(spec, links, hostCount / hosts, (element) => (element < hostCount ? element : 3 * hostCount - 1 - element));
-    this.#shape = shape;
-    this.#hostCount = hostCount;
+    this.shape = shape;
+    this.hostCount = hostCount;
 
     const lay = (stem: string, cables: number, width: number, middle: (index: number) => string) => {
       const before = carried.dragonflyCables;
@@ -72,27 +72,22 @@ class DragonflyRouting extends ClusterRouting {
       return links.generate({ ...cable, bandwidth: cable.bandwidth * width, at, cables, stem, tail });
     };
     const [greens, blacks] = [pairCount(blades), pairCount(chassis) * blades];
-    this.#firstLocal = lay(
-      "local_link_from_router_",
-      hostCount,
-      1,
-      (i) => `${quotient(i, hosts)}_to_node_${i % hosts}`,
-    );
-    this.#firstGreen = lay("green_link_in_chassis_", groups * chassis * greens, widths.green, (i) => {
+    this.firstLocal = lay("local_link_from_router_", hostCount, 1, (i) => `${quotient(i, hosts)}_to_node_${i % hosts}`);
+    this.firstGreen = lay("green_link_in_chassis_", groups * chassis * greens, widths.green, (i) => {
       return `${quotient(i, greens) % chassis}_between_routers_${pairAt(i % greens, blades).join("_and_")}`;
     });
-    this.#firstBlack = lay("black_link_in_group_", groups * blacks, widths.black, (i) => {
+    this.firstBlack = lay("black_link_in_group_", groups * blacks, widths.black, (i) => {
       const pair = pairAt(quotient(i % blacks, blades), chassis);
       return `${quotient(i, blacks)}_between_chassis_${pair.join("_and_")}_blade_${i % blades}`;
     });
-    this.#firstBlue = lay("blue_link_between_group_", pairCount(groups), widths.blue, (i) => {
+    this.firstBlue = lay("blue_link_between_group_", pairCount(groups), widths.blue, (i) => {
       const [a, b] = pairAt(i, groups);
       return `${a}_and_${b}_routers_${a * chassis * blades + b}_and_${b * chassis * blades + a}`;
     });
   }
 
   protected cross(from: number, to: number, route: Route): void {
-    const { groups, chassis, blades, hosts } = this.#shape;
+    const { groups, chassis, blades, hosts } = this.shape;
     const perGroup = chassis * blades;
     const target = quotient(to, hosts);
     const targetGroup = quotient(target, perGroup);
@@ -100,48 +95,48 @@ class DragonflyRouting extends ClusterRouting {
     const group = quotient(router, perGroup);
 
     this.pushLimiter(from, route);
-    route.push(this.up(this.#firstLocal, from));
+    route.push(this.up(this.firstLocal, from));
     if (group !== targetGroup) {
-      router = this.#toChassis(this.#toBlade(router, targetGroup, route), 0, route);
-      route.push(this.#directed(this.#firstBlue, pairIndex(group, targetGroup, groups), group < targetGroup));
-      this.pushLimiter(this.#hostCount + router, route);
+      router = this.toChassis(this.toBlade(router, targetGroup, route), 0, route);
+      route.push(this.directed(this.firstBlue, pairIndex(group, targetGroup, groups), group < targetGroup));
+      this.pushLimiter(this.hostCount + router, route);
       router = targetGroup * perGroup + group;
     }
     const blade = target % blades;
     if (router % blades !== blade) {
-      this.#toBlade(router, blade, route);
+      this.toBlade(router, blade, route);
       // SimGrid forgets the chassis here, and goes on as if from the group's first.
       router = targetGroup * perGroup + blade;
     }
-    this.#toChassis(router, quotient(target, blades) % chassis, route);
-    this.pushLimiter(this.#hostCount + target, route);
-    route.push(this.down(this.#firstLocal, to));
+    this.toChassis(router, quotient(target, blades) % chassis, route);
+    this.pushLimiter(this.hostCount + target, route);
+    route.push(this.down(this.firstLocal, to));
     this.pushLimiter(to, route);
   }
 
   /** Takes a green link if need be, and returns the router reached. */
-  #toBlade(router: number, target: number, route: Route): number {
-    const { blades } = this.#shape;
+  private toBlade(router: number, target: number, route: Route): number {
+    const { blades } = this.shape;
     const blade = router % blades;
     if (blade === target) return router;
     const cable = quotient(router, blades) * pairCount(blades) + pairIndex(blade, target, blades);
-    this.pushLimiter(this.#hostCount + router, route);
-    route.push(this.#directed(this.#firstGreen, cable, blade < target));
+    this.pushLimiter(this.hostCount + router, route);
+    route.push(this.directed(this.firstGreen, cable, blade < target));
     return router + target - blade;
   }
 
   /** Takes a black link if need be, and returns the router reached. */
-  #toChassis(router: number, target: number, route: Route): number {
-    const { chassis, blades } = this.#shape;
+  private toChassis(router: number, target: number, route: Route): number {
+    const { chassis, blades } = this.shape;
     const current = quotient(router, blades) % chassis;
     if (current === target) return router;
     const pair = quotient(router, chassis * blades) * pairCount(chassis) + pairIndex(current, target, chassis);
-    this.pushLimiter(this.#hostCount + router, route);
-    route.push(this.#directed(this.#firstBlack, pair * blades + (router % blades), current < target));
+    this.pushLimiter(this.hostCount + router, route);
+    route.push(this.directed(this.firstBlack, pair * blades + (router % blades), current < target));
     return router + (target - current) * blades;
   }
 
-  #directed(firstLink: number, cable: number, rising: boolean): number {
+  private directed(firstLink: number, cable: number, rising: boolean): number {
     return rising ? this.up(firstLink, cable) : this.down(firstLink, cable);
   }
 }

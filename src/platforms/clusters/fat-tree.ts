@@ -65,10 +65,10 @@ function layOut([childCounts, parentCounts, widths]: number[][]): Tree {
 
 /** Destination-mod-k routing: up to the lowest switch above both hosts, then down. */
 class FatTreeRouting extends ClusterRouting {
-  readonly #stages: readonly Stage[];
-  readonly #firstLink: number;
+  private readonly stages: readonly Stage[];
+  private readonly firstLink: number;
   /** SimGrid numbers hosts across all fat trees, and picks parents and cables by those numbers. */
-  readonly #hostsBefore: number;
+  private readonly hostsBefore: number;
 
   constructor(spec: ClusterSpec, links: LinkTable, { stages, switches, cables }: Tree, carried: Carried) {
     const hosts = spec.hostCount;
@@ -76,9 +76,9 @@ class FatTreeRouting extends ClusterRouting {
     const id = (element: number) => (element < hosts ? element : 3 * hosts - 1 - element);
     super(spec, links, switches, id);
     const cablesBefore = carried.fatTreeCables;
-    this.#stages = stages;
-    this.#hostsBefore = carried.fatTreeHosts;
-    this.#firstLink = links.generate({
+    this.stages = stages;
+    this.hostsBefore = carried.fatTreeHosts;
+    this.firstLink = links.generate({
       ...spec.cable,
       at: spec.at,
       cables,
@@ -90,18 +90,18 @@ class FatTreeRouting extends ClusterRouting {
   }
 
   protected cross(from: number, to: number, route: Route): void {
-    const stages = this.#stages;
+    const stages = this.stages;
     let level = 0;
     let replica = 0;
     let above: number;
     do {
       const { children, parents, width, replicas, span, firstChild, firstCable } = stages[level++];
       const position = replica + replicas * quotient(from, span);
-      const choice = quotient(to + this.#hostsBefore, replicas) % (parents * width);
+      const choice = quotient(to + this.hostsBefore, replicas) % (parents * width);
       const parent = choice % parents;
       this.pushLimiter(firstChild + position, route);
       route.push(
-        this.up(this.#firstLink, firstCable + (position * parents + parent) * width + quotient(choice, parents)),
+        this.up(this.firstLink, firstCable + (position * parents + parent) * width + quotient(choice, parents)),
       );
       replica += replicas * parent;
       above = span * children;
@@ -114,11 +114,11 @@ class FatTreeRouting extends ClusterRouting {
       const child = subtree % children;
       // SimGrid goes on scanning ports from where it left the switch above, and only then starts afresh.
       let cable = lastPort < child ? 0 : quotient(lastPort - child, children) + 1;
-      if (lastPort < 0 || cable >= width) cable = (from + this.#hostsBefore) % width;
+      if (lastPort < 0 || cable >= width) cable = (from + this.hostsBefore) % width;
       lastPort = child + children * cable;
       const position = (replica % replicas) + replicas * subtree;
       const parent = quotient(replica, replicas);
-      route.push(this.down(this.#firstLink, firstCable + (position * parents + parent) * width + cable));
+      route.push(this.down(this.firstLink, firstCable + (position * parents + parent) * width + cable));
       this.pushLimiter(firstParent + replica + replicas * parents * quotient(subtree, children), route);
       replica %= replicas;
     }

@@ -14,13 +14,13 @@ export function parseTorus(text: string): Shape {
 
 /** In each dimension, each host owns the cable to its next neighbour. The first dimension varies fastest. */
 class TorusRouting extends ClusterRouting {
-  readonly #sizes: readonly number[];
-  readonly #firstLink: number;
+  private readonly sizes: readonly number[];
+  private readonly firstLink: number;
 
   constructor(spec: ClusterSpec, links: LinkTable, sizes: readonly number[]) {
     super(spec, links, 0, (index) => index);
-    this.#sizes = sizes;
-    this.#firstLink = links.generate({
+    this.sizes = sizes;
+    this.firstLink = links.generate({
       ...spec.cable,
       at: spec.at,
       cables: spec.hostCount * sizes.length,
@@ -36,7 +36,7 @@ class TorusRouting extends ClusterRouting {
   }
 
   protected cross(from: number, to: number, route: Route): void {
-    const sizes = this.#sizes;
+    const sizes = this.sizes;
     let host = from;
     for (let dimension = 0, stride = 1; host !== to; stride *= sizes[dimension++]) {
       const size = sizes[dimension];
@@ -49,8 +49,8 @@ class TorusRouting extends ClusterRouting {
         const nextPlace = forwards ? (place + 1) % size : (place + size - 1) % size;
         const next = host + (nextPlace - place) * stride;
         this.pushLimiter(host, route);
-        if (forwards) route.push(this.up(this.#firstLink, host * sizes.length + dimension));
-        else route.push(this.down(this.#firstLink, next * sizes.length + dimension));
+        if (forwards) route.push(this.up(this.firstLink, host * sizes.length + dimension));
+        else route.push(this.down(this.firstLink, next * sizes.length + dimension));
         host = next;
         place = nextPlace;
       }

@@ -38,19 +38,19 @@ const ABSENT = -1;
  * Links of one kind are consecutive, so each is found by adding to the first one's number.
  */
 export abstract class ClusterRouting implements Routing {
-  readonly #firstHost: number;
-  readonly #firstLoopback: number;
-  readonly #firstLimiter: number;
+  private readonly firstHost: number;
+  private readonly firstLoopback: number;
+  private readonly firstLimiter: number;
   /** 1 if a cable is two links, else 0. */
-  readonly #split: number;
+  private readonly split: number;
 
   /** Hosts have the first limiters, by index, and switches the rest. `limiterId` is the number in each one's name. */
   constructor(spec: ClusterSpec, links: LinkTable, switches: number, limiterId: (element: number) => number) {
     const { at, hostCount, loopback, limiterBandwidth } = spec;
     const common = { at, stem: `${spec.id}_link_`, duplex: false };
-    this.#firstHost = spec.firstHost;
-    this.#split = spec.cable.duplex ? 1 : 0;
-    this.#firstLoopback = loopback
+    this.firstHost = spec.firstHost;
+    this.split = spec.cable.duplex ? 1 : 0;
+    this.firstLoopback = loopback
       ? links.generate({
           ...common,
           ...loopback,
@@ -59,7 +59,7 @@ export abstract class ClusterRouting implements Routing {
           tail: (index) => `${spec.radical(index)}_loopback`,
         })
       : ABSENT;
-    this.#firstLimiter = limiterBandwidth
+    this.firstLimiter = limiterBandwidth
       ? links.generate({
           ...common,
           bandwidth: limiterBandwidth,
@@ -72,10 +72,10 @@ export abstract class ClusterRouting implements Routing {
   }
 
   route(from: number, to: number, route: Route): boolean {
-    if (from === to && from >= 0 && this.#firstLoopback !== ABSENT) {
-      route.push(this.#firstLoopback + from - this.#firstHost);
+    if (from === to && from >= 0 && this.firstLoopback !== ABSENT) {
+      route.push(this.firstLoopback + from - this.firstHost);
     } else {
-      this.cross(from - this.#firstHost, to - this.#firstHost, route);
+      this.cross(from - this.firstHost, to - this.firstHost, route);
     }
     return true;
   }
@@ -84,15 +84,15 @@ export abstract class ClusterRouting implements Routing {
   protected abstract cross(from: number, to: number, route: Route): void;
 
   protected pushLimiter(element: number, route: Route): void {
-    if (this.#firstLimiter !== ABSENT) route.push(this.#firstLimiter + element);
+    if (this.firstLimiter !== ABSENT) route.push(this.firstLimiter + element);
   }
 
   protected up(firstLink: number, cable: number): number {
-    return firstLink + (cable << this.#split);
+    return firstLink + (cable << this.split);
   }
 
   protected down(firstLink: number, cable: number): number {
-    return firstLink + (cable << this.#split) + this.#split;
+    return firstLink + (cable << this.split) + this.split;
   }
 }
 

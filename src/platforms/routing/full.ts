@@ -5,14 +5,14 @@ import type { Leg, LegTable, Routing } from "./zone.ts";
 
 /** Declared routes, and nothing else. */
 export class FullRouting implements Routing {
-  readonly #routes: LegTable;
+  private readonly routes: LegTable;
 
   constructor(routes: LegTable) {
-    this.#routes = routes;
+    this.routes = routes;
   }
 
   route(from: Node, to: Node, route: Route): boolean {
-    const leg = this.#routes.get(from, to);
+    const leg = this.routes.get(from, to);
     if (leg) route.pushAll(leg.links);
     else if (from === to) route.push(DEFAULT_LOOPBACK);
     else return false;
@@ -20,7 +20,7 @@ export class FullRouting implements Routing {
   }
 
   legs(from: Node, to: Node): Leg[] | undefined {
-    const leg = this.#routes.get(from, to);
+    const leg = this.routes.get(from, to);
     return leg && [leg];
   }
 }

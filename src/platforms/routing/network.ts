@@ -12,7 +12,7 @@ export interface Gap {
 /** Routes between any two hosts or routers, through the tree of zones. */
 export class Network {
   /** A bypass may have its gateways anywhere, so the way to one could otherwise lead through the bypass for ever. */
-  readonly #bypassesInUse = new Set<Leg>();
+  private readonly bypassesInUse = new Set<Leg>();
 
   constructor(
     readonly root: Zone,
@@ -22,10 +22,10 @@ export class Network {
   /** Replaces the content of `route` by the way from one node to another, or tells where that breaks off. */
   trace(from: Node, to: Node, route: Route): Gap | undefined {
     route.clear();
-    return this.#append(from, to, route);
+    return this.append(from, to, route);
   }
 
-  #append(from: Node, to: Node, route: Route): Gap | undefined {
+  private append(from: Node, to: Node, route: Route): Gap | undefined {
     const fromZone = this.nodes.owner(from);
     const toZone = this.nodes.owner(to);
     if (fromZone === toZone) {
@@ -38,7 +38,7 @@ export class Network {
     let zone = fromZone;
     while (!zone.contains(toZone)) zone = zone.parent as Zone;
     const bypass = findBypass(zone, fromZone, toZone);
-    if (bypass && !this.#bypassesInUse.has(bypass)) return this.#appendBypass(from, bypass, to, route);
+    if (bypass && !this.bypassesInUse.has(bypass)) return this.appendBypass(from, bypass, to, route);
 
     const fromChild = zone === fromZone ? from : fromZone.ancestor(zone.depth + 1).node;
     const toChild = zone === toZone ? to : toZone.ancestor(zone.depth + 1).node;
@@ -46,27 +46,27 @@ export class Network {
     if (!legs) return { zone, from: fromChild, to: toChild };
     let reached = from;
     for (const { start, links, end } of legs) {
-      const gap = reached === start ? undefined : this.#appendPart(reached, start, route);
+      const gap = reached === start ? undefined : this.appendPart(reached, start, route);
       if (gap) return gap;
       route.pushAll(links);
       reached = end;
     }
-    return reached === to ? undefined : this.#appendPart(reached, to, route);
+    return reached === to ? undefined : this.appendPart(reached, to, route);
   }
 
   /** Here alone, SimGrid makes a host that is its own gateway take its route to itself. */
-  #appendBypass(from: Node, bypass: Leg, to: Node, route: Route): Gap | undefined {
-    this.#bypassesInUse.add(bypass);
-    const before = this.#appendPart(from, bypass.start, route);
+  private appendBypass(from: Node, bypass: Leg, to: Node, route: Route): Gap | undefined {
+    this.bypassesInUse.add(bypass);
+    const before = this.appendPart(from, bypass.start, route);
     route.pushAll(bypass.links);
-    const after = this.#appendPart(bypass.end, to, route);
-    this.#bypassesInUse.delete(bypass);
+    const after = this.appendPart(bypass.end, to, route);
+    this.bypassesInUse.delete(bypass);
     return before ?? after;
   }
 
   /** The way to or from a gateway. As in SimGrid it is free where a Full zone declares none; loading warns of that. */
-  #appendPart(from: Node, to: Node, route: Route): Gap | undefined {
-    const gap = this.#append(from, to, route);
+  private appendPart(from: Node, to: Node, route: Route): Gap | undefined {
+    const gap = this.append(from, to, route);
     return from === to || (gap?.zone.kind === "Full" && gap.zone.children.length === 0) ? undefined : gap;
   }
 }

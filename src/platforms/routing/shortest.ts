@@ -46,29 +46,29 @@ const MOST_CACHED = 2 ** 25;
 
 /** Chains declared routes so as to cross the fewest links. A source's tree is computed when it first sends. */
 export class ShortestRouting implements Routing {
-  readonly #routes: LegTable;
-  readonly #tieBreak: TieBreak;
-  readonly #vertices = new Map<Node, number>();
-  readonly #edges: Edge[] = [];
-  /** For each vertex, the places in `#edges` of those that leave it. */
-  readonly #leaving: number[][];
-  readonly #trees = new Map<number, Int32Array>();
+  private readonly routes: LegTable;
+  private readonly tieBreak: TieBreak;
+  private readonly vertices = new Map<Node, number>();
+  private readonly edges: Edge[] = [];
+  /** For each vertex, the places in `edges` of those that leave it. */
+  private readonly leaving: number[][];
+  private readonly trees = new Map<number, Int32Array>();
 
   /** `order` lists at least the ends of all routes. A node's first place in it decides ties. */
   constructor(algorithm: "Floyd" | "Dijkstra", routes: LegTable, order: readonly Node[]) {
-    this.#routes = routes;
-    this.#tieBreak = algorithm === "Floyd" ? floydTieBreak : dijkstraTieBreak;
-    for (const node of order) if (!this.#vertices.has(node)) this.#vertices.set(node, this.#vertices.size);
-    this.#leaving = Array.from(this.#vertices, ([node, from]) =>
+    this.routes = routes;
+    this.tieBreak = algorithm === "Floyd" ? floydTieBreak : dijkstraTieBreak;
+    for (const node of order) if (!this.vertices.has(node)) this.vertices.set(node, this.vertices.size);
+    this.leaving = Array.from(this.vertices, ([node, from]) =>
       Array.from(routes.bySource.get(node) ?? [], ([target, leg]) => {
-        return this.#edges.push({ from, to: this.#vertices.get(target) as number, leg }) - 1;
+        return this.edges.push({ from, to: this.vertices.get(target) as number, leg }) - 1;
       }),
     );
   }
 
   route(from: Node, to: Node, route: Route): boolean {
     if (from === to) {
-      route.pushAll(this.#routes.get(from, to)?.links ?? [DEFAULT_LOOPBACK]);
+      route.pushAll(this.routes.get(from, to)?.links ?? [DEFAULT_LOOPBACK]);
       return true;
     }
     const legs = this.legs(from, to);
@@ -77,14 +77,14 @@ export class ShortestRouting implements Routing {
   }
 
   legs(from: Node, to: Node): Leg[] | undefined {
-    const source = this.#vertices.get(from);
-    let vertex = this.#vertices.get(to);
+    const source = this.vertices.get(from);
+    let vertex = this.vertices.get(to);
     if (source === undefined || vertex === undefined) return undefined;
-    const arrival = this.#trees.get(source) ?? this.#growTree(source);
+    const arrival = this.trees.get(source) ?? this.growTree(source);
     if (arrival[vertex] < 0) return undefined;
     const legs: Leg[] = [];
     while (vertex !== source) {
-      const edge: Edge = this.#edges[arrival[vertex]];
+      const edge: Edge = this.edges[arrival[vertex]];
       legs.push(edge.leg);
       vertex = edge.from;
     }
@@ -92,9 +92,9 @@ export class ShortestRouting implements Routing {
   }
 
   /** Costs are small whole numbers, so a list of vertices per distance serves as the queue. */
-  #growTree(source: number): Int32Array {
-    const size = this.#vertices.size;
-    const edges = this.#edges;
+  private growTree(source: number): Int32Array {
+    const size = this.vertices.size;
+    const edges = this.edges;
     const distance = new Int32Array(size).fill(2 ** 31 - 1);
     const arrival = new Int32Array(size).fill(-1);
     const search = { edges, distance, arrival };
@@ -103,7 +103,7 @@ export class ShortestRouting implements Routing {
     for (let reached = 0; reached < queue.length; reached++) {
       for (const vertex of queue[reached] ?? []) {
         if (distance[vertex] !== reached) continue;
-        for (const edge of this.#leaving[vertex]) {
+        for (const edge of this.leaving[vertex]) {
           const { to, leg } = edges[edge];
           const total = reached + leg.links.length;
           if (total < distance[to]) {
@@ -111,14 +111,14 @@ export class ShortestRouting implements Routing {
             arrival[to] = edge;
             queue[total] ??= [];
             queue[total].push(to);
-          } else if (total === distance[to] && this.#tieBreak(vertex, edges[arrival[to]].from, search)) {
+          } else if (total === distance[to] && this.tieBreak(vertex, edges[arrival[to]].from, search)) {
             arrival[to] = edge;
           }
         }
       }
     }
-    if (this.#trees.size * size > MOST_CACHED) this.#trees.delete(this.#trees.keys().next().value as number);
-    this.#trees.set(source, arrival);
+    if (this.trees.size * size > MOST_CACHED) this.trees.delete(this.trees.keys().next().value as number);
+    this.trees.set(source, arrival);
     return arrival;
   }
 }

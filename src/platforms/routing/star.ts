@@ -8,32 +8,32 @@ export type Coordinates = readonly [x: number, y: number, height: number];
 /** Cluster routing: up from one host, across the backbone if there is one, and down to the other. */
 export class StarRouting implements Routing {
   backbone: number | undefined;
-  readonly #zone: Zone;
+  private readonly zone: Zone;
   /** Indexed from the zone's first host, with holes for hosts that have no links. */
-  readonly #up: (number | undefined)[] = [];
-  readonly #down: (number | undefined)[] = [];
+  private readonly up: (number | undefined)[] = [];
+  private readonly down: (number | undefined)[] = [];
 
   constructor(zone: Zone) {
-    this.#zone = zone;
+    this.zone = zone;
   }
 
   attach(host: Node, up: number, down: number): void {
-    this.#up[host - this.#zone.firstHost] = up;
-    this.#down[host - this.#zone.firstHost] = down;
+    this.up[host - this.zone.firstHost] = up;
+    this.down[host - this.zone.firstHost] = down;
   }
 
   isAttached(host: Node): boolean {
-    return this.#up[host - this.#zone.firstHost] !== undefined;
+    return this.up[host - this.zone.firstHost] !== undefined;
   }
 
   route(from: Node, to: Node, route: Route): boolean {
-    const loopback = from === to ? this.#zone.routes.get(from, to) : undefined;
+    const loopback = from === to ? this.zone.routes.get(from, to) : undefined;
     if (loopback) {
       route.pushAll(loopback.links);
       return true;
     }
-    const up = from < 0 ? undefined : this.#up[from - this.#zone.firstHost];
-    const down = to < 0 ? undefined : this.#down[to - this.#zone.firstHost];
+    const up = from < 0 ? undefined : this.up[from - this.zone.firstHost];
+    const down = to < 0 ? undefined : this.down[to - this.zone.firstHost];
     if (up === undefined && down === undefined) return true;
     const { backbone } = this;
     if (up !== undefined) route.push(up);

@@ -20,7 +20,7 @@ export class Draft {
   readonly deferred: (() => void)[] = [];
   /** Set once an error has cost a declaration: an unknown name may then be a mere consequence. */
   readonly lost = { nodes: false, links: false };
-  readonly #reported = new Set<string>();
+  private readonly reported = new Set<string>();
 
   constructor(
     readonly path: string,
@@ -62,7 +62,7 @@ export class Draft {
         `${attribute} of <${element.tag}> must be a ${wanted}, but ${quote(name)} is a ${kind}`,
         otherKind,
       );
-    } else if (!this.lost.nodes && this.#isNews(`node ${name}`)) {
+    } else if (!this.lost.nodes && this.isNews(`node ${name}`)) {
       const hint = this.nodes.suggest(name, kinds, `declare it, or correct ${attribute}`);
       element.error(`unknown-${kinds[0]}`, `there is no ${wanted} ${quote(name)}`, hint);
     }
@@ -71,9 +71,9 @@ export class Draft {
 
   findLink(element: Element, attribute: string): NamedLink | undefined {
     const name = element.get(attribute);
-    if (name === undefined || this.#reported.has(`link ${name}`)) return undefined;
+    if (name === undefined || this.reported.has(`link ${name}`)) return undefined;
     const link = this.links.find(name);
-    if (!link && this.#isNews(`link ${name}`) && !this.lost.links) {
+    if (!link && this.isNews(`link ${name}`) && !this.lost.links) {
       element.error(
         "unknown-link",
         `there is no link ${quote(name)}`,
@@ -84,7 +84,7 @@ export class Draft {
   }
 
   /** A name misspelt where it is declared would otherwise be reported at each use. */
-  #isNews(key: string): boolean {
-    return !this.#reported.has(key) && Boolean(this.#reported.add(key));
+  private isNews(key: string): boolean {
+    return !this.reported.has(key) && Boolean(this.reported.add(key));
   }
 }

@@ -77,33 +77,37 @@ const SYNONYMS = [
 export class GrammarCheck {
   /** Whether a tag was dropped, so that what it declared is missing. */
   droppedTag = false;
-  readonly #problems: Problems;
+  private readonly problems: Problems;
 
   constructor(problems: Problems) {
-    this.#problems = problems;
+    this.problems = problems;
   }
 
   check(node: XmlNode, tag: string): Element {
     const known = GRAMMAR.get(tag);
     // Actors and the like are ignored whole, with a warning.
-    if (!known) return new Element(tag, node.at, new Map(), [], "", this.#problems);
-    const attributes = this.#checkAttributes(node, tag, known);
+    if (!known) return new Element(tag, node.at, new Map(), [], "", this.problems);
+    const attributes = this.checkAttributes(node, tag, known);
     if (tag !== "trace" && node.text.trim()) {
       const message = `the text ${quote(node.text.trim())} in <${tag}> is ignored`;
-      this.#problems.warn({ code: "ignored-text", message, at: node.at, hint: "put comments in <!-- -->" });
+      this.problems.warn({ code: "ignored-text", message, at: node.at, hint: "put comments in <!-- -->" });
     }
     const children = node.children.flatMap((child) => {
-      const childTag = this.#resolveTag(child, tag, known);
+      const childTag = this.resolveTag(child, tag, known);
       this.droppedTag ||= childTag === undefined;
       return childTag === undefined ? [] : this.check(child, childTag);
     });
-    return new Element(tag, node.at, attributes, children, node.text, this.#problems);
+    return new Element(tag, node.at, attributes, children, node.text, this.problems);
   }
 
-  #resolveTag({ tag: written, at, attributes }: XmlNode, parent: string, { children }: Rule): string | undefined {
+  private resolveTag(
+    { tag: written, at, attributes }: XmlNode,
+    parent: string,
+    { children }: Rule,
+  ): string | undefined {
     const tag = OLD_TAGS.get(written) ?? written;
     if (children.includes(tag)) return tag;
-    const report = (code: string, message: string, hint: string) => this.#problems.error({ code, message, at, hint });
+    const report = (code: string, message: string, hint: string) => this.problems.error({ code, message, at, hint });
     const replacement = REMOVED_TAGS.get(tag);
     if (replacement) {
       report("unknown-tag", `<${tag}> is no longer part of SimGrid's format`, replacement);
@@ -123,7 +127,7 @@ export class GrammarCheck {
     return guess;
   }
 
-  #checkAttributes({ attributes: written, at }: XmlNode, tag: string, known: Rule): Map<string, string> {
+  private checkAttributes({ attributes: written, at }: XmlNode, tag: string, known: Rule): Map<string, string> {
     const attributes = new Map<string, string>();
     for (const [key, value] of Object.entries(written)) {
       const name = key === "availability_file" ? "speed_file" : key;
@@ -135,13 +139,13 @@ export class GrammarCheck {
       const synonym = SYNONYMS.find((group) => group.includes(key))?.find((other) => free.includes(other));
       const guess = synonym ?? closest(key, free);
       const hint = guess ? `did you mean ${quote(guess)}?` : `its attributes are ${known.attributes.join(", ")}`;
-      this.#problems.error({ code: "unknown-attribute", message: `<${tag}> has no attribute ${quote(key)}`, at, hint });
+      this.problems.error({ code: "unknown-attribute", message: `<${tag}> has no attribute ${quote(key)}`, at, hint });
       if (guess) attributes.set(guess, value);
     }
     const missing = known.required.filter((name) => !attributes.has(name));
     if (missing.length > 0) {
       const hint = `add ${missing.map((name) => `${name}="…"`).join(" ")}`;
-      this.#problems.error({ code: "missing-attribute", message: `<${tag}> lacks ${missing.join(", ")}`, at, hint });
+      this.problems.error({ code: "missing-attribute", message: `<${tag}> lacks ${missing.join(", ")}`, at, hint });
     }
     return attributes;
   }

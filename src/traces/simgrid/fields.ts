@@ -21,28 +21,28 @@ export class Fields extends LineScanner {
   reader: { here(): Location } | undefined = undefined;
   readonly ranks: number;
 
-  readonly #types = traceTypes();
-  readonly #warn: Warn;
-  readonly #warned = new Set<string>();
+  private readonly types = traceTypes();
+  private readonly warn: Warn;
+  private readonly warned = new Set<string>();
 
   constructor(ranks: number, warn: Warn) {
     super();
     this.ranks = ranks;
-    this.#warn = warn;
+    this.warn = warn;
   }
 
   /** Flops or seconds. */
   amount(index: number, what: string): number {
     const value = this.fields[index];
     if (value >= 0) return value;
-    throw this.#badField(index, `a number of ${what}`, "write a number of 0 or more, such as 1.5e6");
+    throw this.badField(index, `a number of ${what}`, "write a number of 0 or more, such as 1.5e6");
   }
 
   /** A count of elements. As in SimGrid, a fraction is dropped. */
   elements(index: number): number {
     const value = this.fields[index];
     if (value >= 0 && value <= Number.MAX_SAFE_INTEGER) return Math.trunc(value);
-    throw this.#badField(index, "a count", "write a number of elements, from 0 to 2^53");
+    throw this.badField(index, "a count", "write a number of elements, from 0 to 2^53");
   }
 
   /** `count` elements without data, of the type in field `typeIndex` if the line is that long. */
@@ -61,9 +61,9 @@ export class Fields extends LineScanner {
 
   type(index: number): Datatype {
     const id = index < this.count ? this.fields[index] : this.defaultType;
-    const type = this.#types[id + 1];
+    const type = this.types[id + 1];
     if (type === undefined) {
-      throw this.#badField(index, "one of SimGrid's datatypes", "they go from 0 to 59: 0 is double, 1 int and 6 byte");
+      throw this.badField(index, "one of SimGrid's datatypes", "they go from 0 to 59: 0 is double, 1 int and 6 byte");
     }
     if (id === DERIVED_TYPE) {
       this.warnOnce({
@@ -78,23 +78,23 @@ export class Fields extends LineScanner {
   source(index: number): number {
     const value = this.fields[index];
     if (value === ANY_SOURCE || value === UNDEFINED) return ANY;
-    return value === NULL_PROCESS ? NO_PEER : this.#rank(index);
+    return value === NULL_PROCESS ? NO_PEER : this.rankAt(index);
   }
 
   destination(index: number): number {
     const value = this.fields[index];
-    return value === NULL_PROCESS || value === UNDEFINED ? NO_PEER : this.#rank(index);
+    return value === NULL_PROCESS || value === UNDEFINED ? NO_PEER : this.rankAt(index);
   }
 
   /** Rank 0 if the line is too short to name one. */
   root(index: number): number {
-    return index < this.count ? this.#rank(index) : 0;
+    return index < this.count ? this.rankAt(index) : 0;
   }
 
   tag(index: number): number {
     const value = this.fields[index];
     if (value >= 0 && (value | 0) === value) return value | 0;
-    throw this.#badField(index, "a tag", `write a whole number of 0 or more; in a receive, ${ANY_TAG} is any tag`);
+    throw this.badField(index, "a tag", `write a whole number of 0 or more; in a receive, ${ANY_TAG} is any tag`);
   }
 
   tagOrAny(index: number): number {
@@ -107,19 +107,19 @@ export class Fields extends LineScanner {
 
   /** A trace repeats itself, so each kind of warning is given at its first line only. */
   warnOnce(warning: Diagnostic): void {
-    if (this.#warned.has(warning.code)) return;
-    this.#warned.add(warning.code);
-    this.#warn({ ...warning, at: this.reader?.here() });
+    if (this.warned.has(warning.code)) return;
+    this.warned.add(warning.code);
+    this.warn({ ...warning, at: this.reader?.here() });
   }
 
-  #rank(index: number): number {
+  private rankAt(index: number): number {
     const value = this.fields[index];
     if (value >= 0 && value < this.ranks && (value | 0) === value) return value | 0;
     const hint = `the ranks go from 0 to ${this.ranks - 1}; if there should be more, part of the trace is missing`;
-    throw this.#badField(index, "a rank of this trace", hint);
+    throw this.badField(index, "a rank of this trace", hint);
   }
 
-  #badField(index: number, wanted: string, hint: string): RanksimError {
+  private badField(index: number, wanted: string, hint: string): RanksimError {
     const [, action, ...fields] = this.words();
     return this.error(
       "bad-trace-field",

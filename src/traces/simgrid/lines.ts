@@ -57,10 +57,10 @@ export class LineScanner {
   fields = new Float64Array(16);
   count = 0;
 
-  #bytes: Uint8Array = new Uint8Array(0);
-  #lineStart = 0;
-  #actionStart = 0;
-  #actionEnd = 0;
+  private bytes: Uint8Array = new Uint8Array(0);
+  private lineStart = 0;
+  private actionStart = 0;
+  private actionEnd = 0;
 
   /** Scans the span's next line that is not blank or a comment. Returns false if the span has none left. */
   scan(span: Span): boolean {
@@ -78,18 +78,18 @@ export class LineScanner {
       if (byte !== NEWLINE && byte !== HASH) break;
       at = bytes.indexOf(NEWLINE, at) + 1;
     }
-    this.#bytes = bytes;
-    this.#lineStart = at;
+    this.bytes = bytes;
+    this.lineStart = at;
 
     let rank = 0;
     for (; (byte - ZERO) >>> 0 <= 9; byte = bytes[++at]) rank = 10 * rank + (byte - ZERO);
     this.rank = byte <= SPACE ? rank : Number.NaN;
     while (byte <= SPACE && byte !== NEWLINE) byte = bytes[++at];
 
-    this.#actionStart = at;
+    this.actionStart = at;
     let hash = 0;
     for (; byte > SPACE; byte = bytes[++at]) hash = (Math.imul(hash, 131) + byte) | 0;
-    this.#actionEnd = at;
+    this.actionEnd = at;
     this.actionHash = hash;
 
     let count = 0;
@@ -121,15 +121,15 @@ export class LineScanner {
 
   /** Settles what equal hashes leave open. */
   actionIs(name: string): boolean {
-    const start = this.#actionStart;
-    if (this.#actionEnd - start !== name.length) return false;
-    for (let i = 0; i < name.length; i++) if (this.#bytes[start + i] !== name.charCodeAt(i)) return false;
+    const start = this.actionStart;
+    if (this.actionEnd - start !== name.length) return false;
+    for (let i = 0; i < name.length; i++) if (this.bytes[start + i] !== name.charCodeAt(i)) return false;
     return true;
   }
 
   /** The line's words, for messages. */
   words(): string[] {
-    const line = this.#bytes.subarray(this.#lineStart, this.#bytes.indexOf(NEWLINE, this.#lineStart));
+    const line = this.bytes.subarray(this.lineStart, this.bytes.indexOf(NEWLINE, this.lineStart));
     return new TextDecoder()
       .decode(line)
       .trim()

@@ -13,39 +13,39 @@ const literal = (value: number) => (value < 0 ? value - 1 : value);
 export class OpenRequests {
   /** Whether a test has completed a request, after which a wait may rightly find none. */
   hasTested = false;
-  readonly #rank: Rank;
-  readonly #queue = new MatchQueue<Filed>(false);
+  private readonly rank: Rank;
+  private readonly queue = new MatchQueue<Filed>(false);
 
   constructor(rank: Rank) {
-    this.#rank = rank;
+    this.rank = rank;
   }
 
   add(source: number, destination: number, tag: number, request: Request): void {
-    this.#queue.add({ context: destination, source: literal(source), tag: literal(tag), request });
+    this.queue.add({ context: destination, source: literal(source), tag: literal(tag), request });
   }
 
   /** Returns whether there was such a request. */
   wait(source: number, destination: number, tag: number): boolean {
-    const filed = this.#take(source, destination, tag);
-    if (filed) this.#rank.await(filed.request);
+    const filed = this.take(source, destination, tag);
+    if (filed) this.rank.await(filed.request);
     return filed !== undefined;
   }
 
   test(source: number, destination: number, tag: number): void {
-    const filed = this.#take(source, destination, tag);
-    if (filed) this.#rank.perform(this.#poll(filed));
+    const filed = this.take(source, destination, tag);
+    if (filed) this.rank.perform(this.poll(filed));
   }
 
   waitAll(): void {
-    for (let filed = this.#queue.takeOldest(); filed; filed = this.#queue.takeOldest()) this.#rank.await(filed.request);
+    for (let filed = this.queue.takeOldest(); filed; filed = this.queue.takeOldest()) this.rank.await(filed.request);
   }
 
-  #take(source: number, destination: number, tag: number): Filed | undefined {
-    return this.#queue.take({ context: destination, source: literal(source), tag: literal(tag) });
+  private take(source: number, destination: number, tag: number): Filed | undefined {
+    return this.queue.take({ context: destination, source: literal(source), tag: literal(tag) });
   }
 
-  *#poll(filed: Filed): Routine {
-    if (yield* this.#rank.job.polling.test(this.#rank, filed.request)) this.hasTested = true;
-    else this.#queue.add(filed);
+  private *poll(filed: Filed): Routine {
+    if (yield* this.rank.job.polling.test(this.rank, filed.request)) this.hasTested = true;
+    else this.queue.add(filed);
   }
 }

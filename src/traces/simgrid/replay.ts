@@ -58,40 +58,40 @@ class RankReplay implements RankCode, Replayer, Span {
   end = 0;
   line = 0;
 
-  readonly #source: SpanSource;
-  readonly #fields: Fields;
-  readonly #forms: ReadonlyMap<number, Form>;
-  #hasActed = false;
-  #hasEnded = false;
+  private readonly source: SpanSource;
+  private readonly fields: Fields;
+  private readonly forms: ReadonlyMap<number, Form>;
+  private hasActed = false;
+  private hasEnded = false;
 
   constructor(member: Member, source: SpanSource, fields: Fields, forms: ReadonlyMap<number, Form>) {
     this.member = member;
     this.open = new OpenRequests(member.rank);
-    this.#source = source;
-    this.#fields = fields;
-    this.#forms = forms;
+    this.source = source;
+    this.fields = fields;
+    this.forms = forms;
   }
 
   step(): boolean {
-    const fields = this.#fields;
+    const fields = this.fields;
     const { rank, index } = this.member;
     fields.reader = this;
-    while (!fields.scan(this)) if (!this.#source.next(this)) return this.#finish();
+    while (!fields.scan(this)) if (!this.source.next(this)) return this.finish();
     if (fields.rank !== index) {
-      this.#skipForeignLine();
+      this.skipForeignLine();
       return true;
     }
-    const form = this.#forms.get(fields.actionHash);
-    if (form === undefined || !fields.actionIs(form.name)) throw this.#unknownAction();
-    if (fields.count < form.fewest || fields.count > form.most) this.#reportFieldCount(form);
-    this.#hasActed = true;
+    const form = this.forms.get(fields.actionHash);
+    if (form === undefined || !fields.actionIs(form.name)) throw this.unknownAction();
+    if (fields.count < form.fewest || fields.count > form.most) this.reportFieldCount(form);
+    this.hasActed = true;
     rank.begin(form.name, this.line);
     form.replay(fields, this);
     return true;
   }
 
   locate(site: Site): Location {
-    return { file: this.#source.path, line: typeof site === "number" ? site : this.line };
+    return { file: this.source.path, line: typeof site === "number" ? site : this.line };
   }
 
   here(): Location {
@@ -99,19 +99,19 @@ class RankReplay implements RankCode, Replayer, Span {
   }
 
   /** After its last line, a rank waits for its open requests. */
-  #finish(): boolean {
-    if (this.#hasEnded) return false;
-    this.#hasEnded = true;
+  private finish(): boolean {
+    if (this.hasEnded) return false;
+    this.hasEnded = true;
     const { rank } = this.member;
-    if (!this.#hasActed && this.line > 0) {
-      throw this.#fields.error(
+    if (!this.hasActed && this.line > 0) {
+      throw this.fields.error(
         "wrong-trace-file",
         `this is the file of rank ${rank.id}, but it has no line of that rank`,
         "an index lists the files in the order of their ranks: 0, 1, 2 … 10, not 0, 1, 10",
       );
     }
     if (this.isInside) {
-      this.#fields.warnOnce({
+      this.fields.warnOnce({
         code: "no-finalize",
         message: `the lines of rank ${rank.id} end here, without a finalize`,
         hint: "if the file was cut short, so is the simulated time",
@@ -122,8 +122,8 @@ class RankReplay implements RankCode, Replayer, Span {
     return true;
   }
 
-  #skipForeignLine(): void {
-    const fields = this.#fields;
+  private skipForeignLine(): void {
+    const fields = this.fields;
     if (Number.isNaN(fields.rank)) throw fields.missingRank(this.here());
     fields.warnOnce({
       code: "foreign-line",
@@ -132,16 +132,16 @@ class RankReplay implements RankCode, Replayer, Span {
     });
   }
 
-  #unknownAction(): RanksimError {
-    const [, name] = this.#fields.words();
-    if (name === undefined) return this.#fields.error("cut-trace-line", "the line ends after its rank", CUT_HINT);
+  private unknownAction(): RanksimError {
+    const [, name] = this.fields.words();
+    if (name === undefined) return this.fields.error("cut-trace-line", "the line ends after its rank", CUT_HINT);
     const names = Object.keys(ACTIONS);
     const hint = suggest(name, names, `the actions are ${names.join(", ")}`);
-    return this.#fields.error("unknown-action", `${quote(name)} is not an action`, hint);
+    return this.fields.error("unknown-action", `${quote(name)} is not an action`, hint);
   }
 
-  #reportFieldCount({ name, fields: form, fewest, most }: Form): void {
-    const fields = this.#fields;
+  private reportFieldCount({ name, fields: form, fewest, most }: Form): void {
+    const fields = this.fields;
     const layout = `its fields are: ${form}${form.includes("×P") ? `, with P = ${fields.ranks}` : ""}`;
     if (fields.count < fewest) {
       const message = `${name} needs ${plural(fewest, "field")}, and this line has ${fields.count}`;
