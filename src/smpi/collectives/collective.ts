@@ -18,13 +18,13 @@ export class Collective {
   readonly rank: number;
   readonly size: number;
 
-  readonly #member: Member;
-  readonly #tag: number;
-  readonly #observed: number;
+  private readonly member: Member;
+  private readonly tag: number;
+  private readonly observed: number;
   /** From `rank`'s numbering to the communicator's, if only some members take part. */
-  readonly #memberOf: ((rank: number) => number) | undefined;
+  private readonly memberOf: ((rank: number) => number) | undefined;
   /** What `isend` and `irecv` have posted since the last `waitAll`. */
-  #posted: Request[] | undefined = undefined;
+  private posted: Request[] | undefined = undefined;
 
   private constructor(
     member: Member,
@@ -36,10 +36,10 @@ export class Collective {
   ) {
     this.rank = rank;
     this.size = size;
-    this.#member = member;
-    this.#tag = tag;
-    this.#observed = observed;
-    this.#memberOf = memberOf;
+    this.member = member;
+    this.tag = tag;
+    this.observed = observed;
+    this.memberOf = memberOf;
   }
 
   /** Enters the member's next collective. */
@@ -52,7 +52,7 @@ export class Collective {
 
   /** A stage among `size` of the members, of which the caller is number `rank`. */
   among(rank: number, size: number, memberOf: (rank: number) => number): Collective {
-    return new Collective(this.#member, this.#tag, this.#observed, rank, size, memberOf);
+    return new Collective(this.member, this.tag, this.observed, rank, size, memberOf);
   }
 
   /** The rank `distance` places on, round the ring. `distance` is at least -size. */
@@ -62,34 +62,34 @@ export class Collective {
 
   /** For an algorithm that is built on whichever other one the options select. */
   configured<Name extends CollectiveName>(name: Name, shape: Shape): Signatures[Name] {
-    const { job } = this.#member.rank;
+    const { job } = this.member.rank;
     return job.selection.choose(name, shape, job.warn).run;
   }
 
   hosts(): Hosts {
-    return this.#member.rank.job.selection.hostsOf(this.#member.communicator);
+    return this.member.rank.job.selection.hostsOf(this.member.communicator);
   }
 
   warnOnce(warning: Diagnostic): void {
-    const { job } = this.#member.rank;
+    const { job } = this.member.rank;
     job.selection.warnOnce(warning, job.warn);
   }
 
   /** The bytes are copied at once, so the algorithm may reuse them. */
   isend(to: number, bytes: Bytes): Request {
-    return this.#remember(this.#startSend(to, bytes, SendMode.nonBlocking));
+    return this.remember(this.startSend(to, bytes, SendMode.nonBlocking));
   }
 
   irecv(from: number, into: Bytes): Request {
-    return this.#remember(this.#startReceive(from, into));
+    return this.remember(this.startReceive(from, into));
   }
 
   send(to: number, bytes: Bytes): void {
-    this.wait(this.#startSend(to, bytes, SendMode.blocking));
+    this.wait(this.startSend(to, bytes, SendMode.blocking));
   }
 
   recv(from: number, into: Bytes): void {
-    this.wait(this.#startReceive(from, into));
+    this.wait(this.startReceive(from, into));
   }
 
   /** A sendrecv. With oneself on both sides it is a free copy. */
@@ -98,40 +98,40 @@ export class Collective {
       into.copyFrom(bytes);
       return;
     }
-    const send = this.#startSend(to, bytes, SendMode.nonBlocking);
+    const send = this.startSend(to, bytes, SendMode.nonBlocking);
     this.recv(from, into);
     this.wait(send);
   }
 
   wait(request: Request): void {
-    this.#member.rank.await(request);
+    this.member.rank.await(request);
   }
 
   waitAll(): void {
-    for (const request of this.#posted ?? []) this.wait(request);
-    this.#posted = undefined;
+    for (const request of this.posted ?? []) this.wait(request);
+    this.posted = undefined;
   }
 
-  #remember(request: Request): Request {
-    this.#posted ??= [];
-    this.#posted.push(request);
+  private remember(request: Request): Request {
+    this.posted ??= [];
+    this.posted.push(request);
     return request;
   }
 
-  #startSend(peer: number, bytes: Bytes, mode: number): Request {
-    const to = this.#memberOf?.(peer) ?? peer;
-    const member = this.#member;
+  private startSend(peer: number, bytes: Bytes, mode: number): Request {
+    const to = this.memberOf?.(peer) ?? peer;
+    const member = this.member;
     const { rank, communicator } = member;
-    const send = rank.job.transport.prepareSend(member, communicator.context + 1, to, this.#tag, bytes, BYTE, mode);
-    send.collective = this.#observed;
+    const send = rank.job.transport.prepareSend(member, communicator.context + 1, to, this.tag, bytes, BYTE, mode);
+    send.collective = this.observed;
     rank.post(send);
     return send;
   }
 
-  #startReceive(peer: number, into: Bytes): Request {
-    const from = this.#memberOf?.(peer) ?? peer;
-    const member = this.#member;
-    const receive = new Request(member, member.communicator.context + 1, from, member.index, this.#tag, into, BYTE);
+  private startReceive(peer: number, into: Bytes): Request {
+    const from = this.memberOf?.(peer) ?? peer;
+    const member = this.member;
+    const receive = new Request(member, member.communicator.context + 1, from, member.index, this.tag, into, BYTE);
     member.rank.post(receive);
     return receive;
   }

@@ -28,20 +28,20 @@ export function agree(a: Terms, b: Terms): boolean {
 
 /** Pairs up the members' calls: the nth collective of each member of a communicator is the same one. */
 export class Ledger {
-  readonly #open = new Map<number, Entry>();
+  private readonly open = new Map<number, Entry>();
 
   /** Enters the member's next collective. */
   enter(member: Member, terms: Terms, algorithm: string): Entry {
     const { rank, communicator } = member;
     const sequence = member.collectives++;
-    let entry = this.#open.get(sequence);
+    let entry = this.open.get(sequence);
     if (entry === undefined) {
       const observed = rank.job.observer?.collectiveBegan(terms.name, algorithm) ?? NO_COLLECTIVE;
       entry = { terms, first: member, site: rank.site, observed, entered: 0 };
-      this.#open.set(sequence, entry);
+      this.open.set(sequence, entry);
       rank.job.selection.count(terms.name, algorithm);
     }
-    if (++entry.entered === communicator.ranks.length) this.#open.delete(sequence);
+    if (++entry.entered === communicator.ranks.length) this.open.delete(sequence);
     return entry;
   }
 }

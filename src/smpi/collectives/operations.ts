@@ -22,11 +22,12 @@ function enter(member: Member, name: CollectiveName, algorithm: string, root?: n
 const sizeOf = (member: Member) => member.communicator.ranks.length;
 const split = (all: Buffer, member: Member) => equalBlocks(all.bytes(), sizeOf(member), all.type.size);
 
-function list(buffers: readonly Buffer[] | undefined) {
+function list(buffers: readonly Buffer[] | undefined, reach?: number) {
   if (buffers === undefined) return NO_BLOCKS;
   return new Blocks(
     buffers.map((buffer) => buffer.bytes()),
     buffers[0].type.size,
+    reach,
   );
 }
 
@@ -108,10 +109,24 @@ export function allgather(member: Member, own: Buffer, all: Buffer): Routine {
 }
 
 export function allgatherv(member: Member, own: Buffer, blocks: readonly Buffer[]): Routine {
-  const all = list(blocks);
+  return allgatherBlocks(member, own, list(blocks));
+}
+
+/** An allgatherv of size-only blocks at `displacements`, in elements. Those not given are 0, as in SimGrid's replay. */
+export function placedAllgatherv(
+  member: Member,
+  own: Buffer,
+  blocks: readonly Buffer[],
+  displacements: readonly number[],
+): Routine {
+  const reach = blocks.reduce((end, { size, type }, i) => Math.max(end, (displacements[i] ?? 0) * type.size + size), 0);
+  return allgatherBlocks(member, own, list(blocks, reach));
+}
+
+function allgatherBlocks(member: Member, own: Buffer, blocks: Blocks): Routine {
   const size = sizeOf(member);
-  const { name, run } = choose(member, "allgatherv", shapeOf(size, all.span(0, size), all.unit));
-  return run(enter(member, "allgatherv", name), own.bytes(), all);
+  const { name, run } = choose(member, "allgatherv", shapeOf(size, blocks.span(0, size), blocks.unit));
+  return run(enter(member, "allgatherv", name), own.bytes(), blocks);
 }
 
 /** In both forms, what is received may overwrite what is sent. */

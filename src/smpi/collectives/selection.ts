@@ -63,20 +63,20 @@ interface Policy {
 
 /** Which algorithm serves each call of a collective, and a tally of those that did. */
 export class Selection {
-  readonly #settings: Settings;
+  private readonly settings: Settings;
   /** Each is made at the first call of its collective. */
-  readonly #policies = new Map<CollectiveName, Policy>();
+  private readonly policies = new Map<CollectiveName, Policy>();
   /** By collective, then by algorithm. */
-  readonly #calls = new Map<string, Map<string, number>>();
-  readonly #hosts = new WeakMap<Communicator, Hosts>();
-  readonly #warned = new Set<string>();
+  private readonly calls = new Map<string, Map<string, number>>();
+  private readonly hosts = new WeakMap<Communicator, Hosts>();
+  private readonly warned = new Set<string>();
 
   constructor(settings: Settings) {
-    this.#settings = settings;
+    this.settings = settings;
   }
 
   choose<Name extends CollectiveName>(collective: Name, shape: Shape, warn: Warn): Algorithm<Name> {
-    const { library, pick } = this.#policies.get(collective) ?? this.#makePolicy(collective);
+    const { library, pick } = this.policies.get(collective) ?? this.makePolicy(collective);
     if (library !== undefined && !shape.commutative) {
       const message = `${collective} follows the ${library} rules for commutative operators, though its operator is not`;
       this.warnOnce({ code: "algorithm-differs", message, hint: `name an algorithm with smpi/${collective}` }, warn);
@@ -94,37 +94,37 @@ export class Selection {
 
   /** Notes one call, of all its members together. */
   count(collective: string, algorithm: string): void {
-    const calls = this.#calls.get(collective) ?? new Map<string, number>();
-    this.#calls.set(collective, calls.set(algorithm, (calls.get(algorithm) ?? 0) + 1));
+    const calls = this.calls.get(collective) ?? new Map<string, number>();
+    this.calls.set(collective, calls.set(algorithm, (calls.get(algorithm) ?? 0) + 1));
   }
 
   /** Collectives come in order of first use. The stages inside an algorithm are not calls. */
   used(): { collective: string; algorithm: string; calls: number }[] {
-    return [...this.#calls].flatMap(([collective, tally]) =>
+    return [...this.calls].flatMap(([collective, tally]) =>
       [...tally].map(([algorithm, calls]) => ({ collective, algorithm, calls })),
     );
   }
 
   hostsOf(communicator: Communicator): Hosts {
-    const hosts = this.#hosts.get(communicator) ?? new Hosts(communicator.ranks.map((rank) => rank.host));
-    this.#hosts.set(communicator, hosts);
+    const hosts = this.hosts.get(communicator) ?? new Hosts(communicator.ranks.map((rank) => rank.host));
+    this.hosts.set(communicator, hosts);
     return hosts;
   }
 
   warnOnce(warning: Diagnostic, warn: Warn): void {
-    if (this.#warned.has(warning.message)) return;
-    this.#warned.add(warning.message);
+    if (this.warned.has(warning.message)) return;
+    this.warned.add(warning.message);
     warn(warning);
   }
 
-  #makePolicy(collective: CollectiveName): Policy {
+  private makePolicy(collective: CollectiveName): Policy {
     const options: Partial<Record<CollectiveName, Option<string>>> = collectiveOptions;
     const option = options[collective];
-    const wanted = option ? (this.#settings.find(option) ?? this.#settings.get(collectiveOptions.selector)) : "default";
+    const wanted = option ? (this.settings.find(option) ?? this.settings.get(collectiveOptions.selector)) : "default";
     const isSelector = Object.hasOwn(SELECTORS, wanted);
     const rule = isSelector ? (SELECTORS[wanted][collective] ?? CATALOGUE[collective][0].name) : wanted;
     const policy = { library: isSelector && wanted !== "default" ? wanted : undefined, pick: compileRule(rule) };
-    this.#policies.set(collective, policy);
+    this.policies.set(collective, policy);
     return policy;
   }
 }

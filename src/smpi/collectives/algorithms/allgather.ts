@@ -1,4 +1,4 @@
-import type { Bytes } from "../../bytes.ts";
+import { Bytes } from "../../bytes.ts";
 import type { Routine } from "../../rank.ts";
 import type { Collective } from "../collective.ts";
 import { Blocks, keep, NO_BLOCKS } from "../parts/blocks.ts";
@@ -84,10 +84,19 @@ function* neighbours(c: Collective, own: Bytes, blocks: Blocks): Routine {
   }
 }
 
+const OVERLAID_BLOCKS = {
+  code: "overlaid-blocks",
+  message: "allgatherv GB broadcasts less than all blocks, as in SimGrid, because the trace has them overlap",
+  hint: "give the displacements of the allgatherv, or name another algorithm with smpi/allgatherv",
+};
+
 function* gatherThenBcast(c: Collective, own: Bytes, blocks: Blocks, gather: "gather" | "gatherv"): Routine {
   const { rank, size } = c;
   yield* c.configured(gather, shapeOf(size, blocks.at(0).length))(c, own, rank === 0 ? blocks : NO_BLOCKS, 0);
-  const all = rank === 0 ? blocks.pack(0, size) : blocks.room(0, size);
+  const packed = rank === 0 ? blocks.pack(0, size) : blocks.room(0, size);
+  // SimGrid broadcasts the receive buffer as it lies, up to the end of its farthest block.
+  const all = blocks.reach === undefined ? packed : new Bytes(blocks.reach);
+  if (all.length < packed.length) c.warnOnce(OVERLAID_BLOCKS);
   yield* c.configured("bcast", shapeOf(size, all.length, blocks.unit))(c, all, blocks.unit, 0);
   blocks.unpack(0, size, all);
 }

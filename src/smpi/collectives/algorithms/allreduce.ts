@@ -4,11 +4,14 @@ import type { Collective } from "../collective.ts";
 import { binomialBcast, reduceThenBcast } from "../parts/binomial.ts";
 import { powerOfTwoIn, reverseBits } from "../parts/bits.ts";
 import { absorb, inOrderBy } from "../parts/combining.ts";
-import { cutInto } from "../parts/cuts.ts";
+import { cutEvenly, cutInto, segmentLength } from "../parts/cuts.ts";
 import { Fold, foldIn, foldOut, halve } from "../parts/fold.ts";
 import { discover } from "../parts/hosts.ts";
+import { reduceRoundRing } from "../parts/ring.ts";
 import { reductionShape, type Shape, shapeOf } from "../shape.ts";
 import type { Algorithm, Reduction, Substitute } from "../signatures.ts";
+
+const RING_SEGMENT = 2 ** 20;
 
 function* configuredParts(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine {
   const unit = op.unit || 1;
@@ -71,6 +74,20 @@ function* ring(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine
   );
 }
 
+/** A ring whose pieces are reduced a segment at a time, then shared whole. */
+function* segmentedRing(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine {
+  const { size } = c;
+  const perPhase = size * (segmentLength(RING_SEGMENT, op.unit) ?? op.unit);
+  const phases = Math.ceil(own.length / perPhase - 0.5);
+  const cut = cutEvenly(result, size, op.unit);
+  const piece = (step: number) => cut(c.ahead(1 - step), 1);
+  result.copyFrom(own);
+  for (let phase = 0; phase < phases; phase++) {
+    yield* reduceRoundRing(c, (step) => cutEvenly(piece(step), phases, op.unit)(phase, 1), op);
+  }
+  for (let step = 0; step < size - 1; step++) yield c.exchange(c.ahead(1), piece(step), c.ahead(-1), piece(step + 1));
+}
+
 function* twoLevel(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine {
   const { local, leaders } = yield* discover(c);
   const isLong = own.length > 2048 && own.length >= powerOfTwoIn(local.size) * op.unit;
@@ -85,8 +102,9 @@ function unlessRingFits(shape: Shape): Substitute | undefined {
   return shape.elements < shape.ranks ? { name: "redbcast" } : unordered(shape);
 }
 
-function plainRing({ bytes, ranks }: Shape): Substitute {
-  return { name: "lr", because: bytes < ranks * 2 ** 20 ? undefined : "ranksim has only below 1 MiB for each rank" };
+function unlessLong(shape: Shape): Substitute | undefined {
+  const isShort = shape.bytes < shape.ranks * RING_SEGMENT || shape.elements < shape.ranks;
+  return isShort ? { name: "lr" } : unordered(shape);
 }
 
 export const ALLREDUCE: readonly Algorithm<"allreduce">[] = [
@@ -95,7 +113,7 @@ export const ALLREDUCE: readonly Algorithm<"allreduce">[] = [
   { name: "rdb", about: "Recursive doubling", run: recursiveDoubling },
   { name: "rab_rdb", about: "Recursive halving, then doubling (Rabenseifner)", run: rabenseifner },
   { name: "lr", about: "Pieces go twice round a ring", run: ring, instead: unlessRingFits },
-  { name: "ompi_ring_segmented", about: "The same as lr", run: ring, instead: plainRing },
+  { name: "ompi_ring_segmented", about: "A ring in segments of about 1 MiB", run: segmentedRing, instead: unlessLong },
   {
     name: "two_level",
     about: "Within each host, between hosts, then a bcast in each",

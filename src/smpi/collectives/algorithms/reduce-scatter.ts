@@ -8,6 +8,7 @@ import { type Cut, cutAt } from "../parts/cuts.ts";
 import { double } from "../parts/doubling.ts";
 import { Fold, foldIn, foldOut, halve } from "../parts/fold.ts";
 import { postReduce, postScatter, settle } from "../parts/linear.ts";
+import { reduceRoundRing } from "../parts/ring.ts";
 import type { Shape } from "../shape.ts";
 import type { Algorithm, Reduction } from "../signatures.ts";
 
@@ -66,25 +67,18 @@ function* recursiveDoubling(c: Collective, own: Bytes, result: Bytes, lengths: L
   result.copyFrom(blocks(c.rank, 1));
 }
 
-/** Each block starts just past its owner and goes round, with the receive of the next one always posted. */
+/** Each block starts just past its owner. */
 function* ring(c: Collective, own: Bytes, result: Bytes, lengths: Lengths, op: Reduction): Routine {
   const { blocks } = workspace(own, lengths);
-  const block = (behind: number) => blocks(c.ahead(-behind), 1);
-  const post = (behind: number) => {
-    if (behind > c.size) return undefined;
-    const into = block(behind).scratch();
-    return { into, request: c.irecv(c.ahead(-1), into) };
-  };
-  let next = post(2);
-  for (let behind = 1; next; behind++) {
-    yield c.send(c.ahead(1), block(behind));
-    const { into, request } = next;
-    next = post(behind + 2);
-    yield c.wait(request);
-    op.combine(into, block(behind + 1));
-  }
-  result.copyFrom(block(0));
+  yield* reduceRoundRing(c, (step) => blocks(c.ahead(-step), 1), op);
+  result.copyFrom(blocks(c.rank, 1));
 }
+
+const ONE_WAY_STEP = {
+  code: "algorithm-differs",
+  message: "ompi_basic_recursivehalving sends blocks that SimGrid drops when those coming the other way are empty",
+  hint: "SimGrid does not give these times",
+};
 
 /** The farthest partner comes first, so that each seat ends with its own piece. */
 function* recursiveHalving(c: Collective, own: Bytes, result: Bytes, lengths: Lengths, op: Reduction): Routine {
@@ -98,6 +92,7 @@ function* recursiveHalving(c: Collective, own: Bytes, result: Bytes, lengths: Le
     const partner = fold.rankOf(seat ^ bit);
     const [kept, given] = [pieces(seat & -bit, bit), pieces((seat ^ bit) & -bit, bit)];
     const received = kept.scratch();
+    if (kept.length === 0 && given.length > 0) c.warnOnce(ONE_WAY_STEP);
     if (kept.length > 0) c.irecv(partner, received);
     if (given.length > 0) yield c.send(partner, given);
     yield c.waitAll();

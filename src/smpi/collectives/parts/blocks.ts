@@ -6,23 +6,26 @@ export class Blocks {
   /** Bytes of one element. */
   readonly unit: number;
   readonly holdsData: boolean;
-  /** A list of one stands for equal size-only blocks, which thus cost O(1) however many ranks there are. */
-  readonly #list: readonly Bytes[];
+  /** Where the farthest block ends, if a trace has placed them. Its blocks may overlap or leave gaps. */
+  readonly reach: number | undefined;
+  /** A list of one gives every rank the same block, so equal size-only blocks cost O(1). */
+  private readonly list: readonly Bytes[];
 
-  constructor(list: readonly Bytes[], unit: number) {
+  constructor(list: readonly Bytes[], unit: number, reach?: number) {
+    this.reach = reach;
     this.unit = unit || 1;
     this.holdsData = list.some((block) => block.data !== undefined);
-    this.#list = list;
+    this.list = list;
   }
 
   at(rank: number): Bytes {
-    const list = this.#list;
+    const list = this.list;
     return list.length === 1 ? list[0] : list[rank % list.length];
   }
 
   /** The bytes in a run. */
   span(first: number, count: number): number {
-    if (this.#list.length === 1) return count * this.#list[0].length;
+    if (this.list.length === 1) return count * this.list[0].length;
     let length = 0;
     for (let i = 0; i < count; i++) length += this.at(first + i).length;
     return length;

@@ -22,16 +22,26 @@ export function cutInto(whole: Bytes, pieces: number, unit: number): Cut {
   return cutAt(whole, (piece) => (piece < pieces ? piece * length : whole.length));
 }
 
+/** Pieces of whole elements, of which the first few are one element longer. */
+export function cutEvenly(whole: Bytes, pieces: number, unit: number): Cut {
+  const elements = whole.length / unit;
+  return cutAt(whole, (piece) => (piece * Math.floor(elements / pieces) + Math.min(piece, elements % pieces)) * unit);
+}
+
+/** The whole number of elements nearest to `wanted` bytes. Undefined if one element is larger than that. */
+export function segmentLength(wanted: number, unit: number): number | undefined {
+  return wanted < unit ? undefined : Math.ceil(wanted / unit - 0.5) * unit;
+}
+
 /** The segments of a pipeline. An empty vector has one, so that it still travels. */
 export interface Segments {
   readonly count: number;
   at(index: number): Bytes;
 }
 
-/** Segments of the whole number of elements nearest to `wanted` bytes. An element larger than that stops the cutting. */
 export function segmentsOf(whole: Bytes, wanted: number, unit: number): Segments {
-  if (wanted < unit || wanted >= whole.length) return { count: 1, at: () => whole };
-  const length = Math.ceil(wanted / unit - 0.5) * unit;
+  const length = wanted < whole.length ? segmentLength(wanted, unit) : undefined;
+  if (length === undefined) return { count: 1, at: () => whole };
   const cut = cutEvery(whole, length);
   return { count: Math.ceil(whole.length / length), at: (index) => cut(index, 1) };
 }

@@ -15,19 +15,19 @@ export class Fold {
   readonly seat: number | undefined;
   /** The other of the caller's pair, if it is in one. */
   readonly mate: number | undefined;
-  readonly #parity: number;
+  private readonly parity: number;
 
   constructor({ rank, size }: Collective, survivors: "odd" | "even") {
     this.seats = powerOfTwoIn(size);
     this.pairs = size - this.seats;
-    this.#parity = survivors === "odd" ? 1 : 0;
+    this.parity = survivors === "odd" ? 1 : 0;
     this.seat = this.seatOf(rank);
     this.mate = rank < 2 * this.pairs ? rank ^ 1 : undefined;
   }
 
   seatOf(rank: number): number | undefined {
     if (rank >= 2 * this.pairs) return rank - this.pairs;
-    return rank % 2 === this.#parity ? rank >> 1 : undefined;
+    return rank % 2 === this.parity ? rank >> 1 : undefined;
   }
 
   /** The lowest of the ranks that a seat stands for. */
@@ -36,7 +36,7 @@ export class Fold {
   }
 
   rankOf(seat: number): number {
-    return this.firstOf(seat) + (seat < this.pairs ? this.#parity : 0);
+    return this.firstOf(seat) + (seat < this.pairs ? this.parity : 0);
   }
 }
 

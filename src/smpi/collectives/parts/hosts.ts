@@ -3,6 +3,7 @@ import { Bytes } from "../../bytes.ts";
 import type { Routine } from "../../rank.ts";
 import type { Collective } from "../collective.ts";
 import { reduceThenBcast } from "./binomial.ts";
+import { isPowerOfTwo } from "./bits.ts";
 import { Blocks } from "./blocks.ts";
 import { shiftRounds } from "./pairwise.ts";
 import { scatterThenRing } from "./scatter-allgather.ts";
@@ -15,6 +16,8 @@ export class Hosts {
   readonly groupOf: number[];
   /** How many ranks each host has, if all have as many. */
   readonly ranksEach: number | undefined;
+  /** Whether hosts hold equal runs of ranks, a power of two each. SimGrid has special cases for other layouts. */
+  readonly isRegular: boolean;
   /** The ranks that have been through `discover`. */
   readonly informed = new Set<number>();
 
@@ -28,6 +31,9 @@ export class Hosts {
     });
     const { length } = this.groups[0];
     this.ranksEach = this.groups.every((group) => group.length === length) ? length : undefined;
+    const inRuns =
+      this.ranksEach !== undefined && this.groupOf.every((group, rank) => group === Math.floor(rank / length));
+    this.isRegular = inRuns && isPowerOfTwo(length) && (this.groups.length > 1 || length === 1);
   }
 }
 
@@ -48,11 +54,11 @@ export function* discover(c: Collective): Routine<Levels> {
   const leaders = local.rank === 0 ? c.among(groupOf[c.rank], groups.length, (i) => groups[i][0]) : undefined;
   if (!informed.has(c.rank)) {
     informed.add(c.rank);
-    if (hosts.ranksEach !== 1) {
+    if (!hosts.isRegular) {
       c.warnOnce({
         code: "algorithm-differs",
-        message: "a host-aware collective runs with several ranks on a host, where its times may not be SimGrid's",
-        hint: "name other algorithms with smpi/bcast, smpi/reduce and smpi/allreduce",
+        message: "with this placement of ranks, the times of a host-aware collective may not be SimGrid's",
+        hint: "give several hosts equal runs of 1, 2, 4… ranks, or name other bcast, reduce and allreduce algorithms",
       });
     }
     const word = new Bytes(4);
