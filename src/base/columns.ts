@@ -1,11 +1,5 @@
 type Column = Float64Array | Int32Array | Uint8Array | Uint16Array;
 
-/**
- * The length at which a hot table starts. It is tiny so that the table first grows before V8 compiles the code that
- * reads it: V8 would otherwise take the columns for constants, and throw that code away.
- */
-export const FIRST_ROWS = 2;
-
 /** A longer copy of `column`, zero-filled or filled with `blank` past the old end. */
 export function grown<T extends Column>(column: T, length: number, blank = 0): T {
   const longer = new (column.constructor as new (length: number) => T)(length);

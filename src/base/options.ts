@@ -29,10 +29,10 @@ export interface Setting {
 
 /** The options of one run. Every value has been checked against its type. */
 export class Settings {
-  readonly #given: ReadonlyMap<string, Setting>;
+  private readonly values: ReadonlyMap<string, Setting>;
 
   constructor(given: ReadonlyMap<string, Setting>) {
-    this.#given = given;
+    this.values = given;
   }
 
   get<T>(option: Option<T> & { readonly default: string }): T {
@@ -46,7 +46,7 @@ export class Settings {
   }
 
   given(option: Option<unknown>): Setting | undefined {
-    return this.#given.get(option.key);
+    return this.values.get(option.key);
   }
 }
 

@@ -10,12 +10,12 @@ const CLEAR_LINE = "\r\x1b[K";
 export class ProgressBar {
   /** The last progress that it was told of. */
   latest: Progress | undefined;
-  readonly #startedAt = Date.now();
-  #isShown = false;
+  private readonly startedAt = Date.now();
+  private isShown = false;
 
   update(progress: Progress): void {
     this.latest = progress;
-    const elapsed = Date.now() - this.#startedAt;
+    const elapsed = Date.now() - this.startedAt;
     if (!process.stderr.isTTY || elapsed < QUIET_MS) return;
     const { fraction, simulatedTime } = progress;
     // A program's length is unknown, so its bar is a block that goes round.
@@ -27,11 +27,11 @@ export class ProgressBar {
     const percent = fraction === undefined ? "" : ` ${Math.floor(100 * fraction)}%`;
     const line = `${bar}${percent}  ${formatTime(simulatedTime)} simulated in ${(elapsed / 1000).toFixed(0)} s`;
     process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
-    this.#isShown = true;
+    this.isShown = true;
   }
 
   clear(): void {
-    if (this.#isShown) process.stderr.write(CLEAR_LINE);
-    this.#isShown = false;
+    if (this.isShown) process.stderr.write(CLEAR_LINE);
+    this.isShown = false;
   }
 }

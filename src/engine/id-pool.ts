@@ -1,8 +1,8 @@
-import { FIRST_ROWS, grown } from "../base/columns.ts";
+import { grown } from "../base/columns.ts";
 
 /** Hands out row numbers of a table of columns, reusing those given back so that the table stays small. */
 export class IdPool {
-  private free = new Int32Array(FIRST_ROWS);
+  private free: Int32Array;
   private freeCount = 0;
   private next: number;
   private capacity: number;
@@ -11,6 +11,7 @@ export class IdPool {
   /** Ids start at `first`. `grow` is called when the columns must be longer than `capacity`. */
   constructor(first: number, capacity: number, grow: (capacity: number) => void) {
     this.next = first;
+    this.free = new Int32Array(capacity);
     this.capacity = capacity;
     this.grow = grow;
   }
@@ -18,14 +19,14 @@ export class IdPool {
   take(): number {
     if (this.freeCount > 0) return this.free[--this.freeCount];
     if (this.next >= this.capacity) {
-      this.capacity = Math.max(FIRST_ROWS, 2 * this.next);
+      this.capacity = 2 * this.next;
+      this.free = grown(this.free, this.capacity);
       this.grow(this.capacity);
     }
     return this.next++;
   }
 
   release(id: number): void {
-    if (this.freeCount === this.free.length) this.free = grown(this.free, 2 * this.freeCount);
     this.free[this.freeCount++] = id;
   }
 }

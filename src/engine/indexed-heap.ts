@@ -1,10 +1,10 @@
-import { FIRST_ROWS, grown } from "../base/columns.ts";
+import { grown } from "../base/columns.ts";
 
 /** A binary min-heap of small integers, ordered by key and then by when the key was set. Updates are O(log n). */
 export class IndexedHeap {
   // Place 1 is the top, and the parent of place i is i >> 1. An id's place is 0 while it is absent.
-  private keys = new Float64Array(FIRST_ROWS);
-  private ids = new Int32Array(FIRST_ROWS);
+  private keys: Float64Array;
+  private ids: Int32Array;
   private places: Int32Array;
   private sequences: Float64Array;
   private nextSequence = 0;
@@ -12,11 +12,15 @@ export class IndexedHeap {
 
   /** Ids must stay below `capacity`. */
   constructor(capacity: number) {
+    this.keys = new Float64Array(capacity + 1);
+    this.ids = new Int32Array(capacity + 1);
     this.places = new Int32Array(capacity);
     this.sequences = new Float64Array(capacity);
   }
 
   grow(capacity: number): void {
+    this.keys = grown(this.keys, capacity + 1);
+    this.ids = grown(this.ids, capacity + 1);
     this.places = grown(this.places, capacity);
     this.sequences = grown(this.sequences, capacity);
   }
@@ -33,10 +37,6 @@ export class IndexedHeap {
   /** Adds an id that is absent. */
   push(id: number, key: number): void {
     const place = ++this.size;
-    if (place === this.ids.length) {
-      this.keys = grown(this.keys, 2 * place);
-      this.ids = grown(this.ids, 2 * place);
-    }
     this.sequences[id] = this.nextSequence++;
     this.keys[place] = key;
     this.rise(place, id);
@@ -54,7 +54,12 @@ export class IndexedHeap {
 
   pop(): number {
     const top = this.ids[1];
-    this.remove(top);
+    const last = this.size--;
+    this.places[top] = 0;
+    if (last > 1) {
+      this.keys[1] = this.keys[last];
+      this.sink(1, this.ids[last]);
+    }
     return top;
   }
 

@@ -114,11 +114,15 @@ export class WorkGroups {
     this.stale[this.staleCount++] = group;
   }
 
+  /** The timer is that of the first item, unless the group has changed since it was set. */
   private finishDue(group: number): void {
     this.timers[group] = NO_TIMER;
-    this.markStale(group);
-    while (this.firstItem[group] !== NO_ITEM && this.kernel.isDue(this.firstEnd(group))) {
-      const item = this.firstItem[group];
+    let isDue = this.isStale[group] === 0;
+    for (let item = this.firstItem[group]; item !== NO_ITEM; item = this.firstItem[group], isDue = false) {
+      if (!isDue && !this.kernel.isDue(this.firstEnd(group))) {
+        this.markStale(group);
+        return;
+      }
       this.firstItem[group] = this.items.remove(item, item);
       this.onDone(item, group);
     }

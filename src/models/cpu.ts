@@ -49,75 +49,75 @@ export class Cpu {
       this.cores[index] = host.cores;
       this.pstates[index] = host.pstate;
       this.coreSpeed[index] = host.speeds[host.pstate];
+      this.share(index);
       if (host.speedProfile) profiles.add(host.speedProfile, (value) => this.setAvailability(index, value));
       if (host.stateProfile) profiles.add(host.stateProfile, (value) => this.setOff(index, value === 0));
     }
   }
 
-  execute(host: number, task: number, flops: number): void {
+  readonly execute = (host: number, task: number, flops: number): void => {
     if (task >= this.taskCapacity) {
       this.taskCapacity = 2 * task;
       this.groups.growItems(this.taskCapacity);
     }
     this.context.kernel.activities++;
-    this.running[host]++;
-    this.share(host);
+    if (++this.running[host] > this.cores[host]) this.share(host);
     this.groups.add(host, task, flops);
     this.onChange?.(host);
-  }
+  };
 
-  pstate(host: number): number {
+  readonly pstate = (host: number): number => {
     return this.pstates[host];
-  }
+  };
 
-  setPstate(host: number, pstate: number): void {
+  readonly setPstate = (host: number, pstate: number): void => {
     this.pstates[host] = pstate;
     this.updateSpeed(host);
-  }
+  };
 
   /** Flops per second of one core at the current pstate, whatever the speed profile says. */
-  nominalSpeed(host: number): number {
+  readonly nominalSpeed = (host: number): number => {
     return this.context.platform.hosts[host].speeds[this.pstates[host]];
-  }
+  };
 
   /** The flops per second in use, as a fraction of what all cores give at the nominal speed. */
-  load(host: number): number {
+  readonly load = (host: number): number => {
     return Math.min(1, this.running[host] / this.cores[host]) * this.availability[host];
-  }
+  };
 
-  isOff(host: number): boolean {
+  readonly isOff = (host: number): boolean => {
     return this.off[host] !== 0;
-  }
+  };
 
   /** A host whose profile has stopped a computation, or -1. */
-  stalledHost(): number {
+  readonly stalledHost = (): number => {
     return this.running.findIndex((running, host) => running > 0 && this.coreSpeed[host] === 0);
-  }
+  };
 
-  private setAvailability(host: number, fraction: number): void {
+  private readonly setAvailability = (host: number, fraction: number): void => {
     this.availability[host] = fraction;
     this.updateSpeed(host);
-  }
+  };
 
-  private updateSpeed(host: number): void {
+  private readonly updateSpeed = (host: number): void => {
     this.coreSpeed[host] = this.nominalSpeed(host) * this.availability[host];
     this.changed[this.changedCount++] = host;
     this.onChange?.(host);
-  }
+  };
 
-  private setOff(host: number, off: boolean): void {
+  private readonly setOff = (host: number, off: boolean): void => {
     this.off[host] = +off;
     this.onChange?.(host);
     if (off) this.onOff?.(host);
-  }
+  };
 
-  private share(host: number): void {
+  private readonly share = (host: number): void => {
     const rate = this.coreSpeed[host] * Math.min(1, this.cores[host] / this.running[host]);
     if (rate !== this.groups.rates[host]) this.groups.setRate(host, rate);
-  }
+  };
 
-  private settle(): void {
+  private readonly settle = (): void => {
     while (this.changedCount > 0) this.share(this.changed[--this.changedCount]);
     this.groups.updateTimers();
-  }
+  };
 }

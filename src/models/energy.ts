@@ -24,22 +24,22 @@ export interface Energy {
 /** Integrates the power of one host or link, which is constant between two calls of `update`. */
 class Meter {
   readonly name: string;
-  readonly #power: () => number;
-  #watts: number;
-  #since = 0;
-  #joules = 0;
+  private readonly power: () => number;
+  private watts: number;
+  private since = 0;
+  private joules = 0;
 
   constructor(name: string, power: () => number) {
     this.name = name;
-    this.#power = power;
-    this.#watts = power();
+    this.power = power;
+    this.watts = power();
   }
 
   update(now: number): number {
-    this.#joules += this.#watts * (now - this.#since);
-    this.#since = now;
-    this.#watts = this.#power();
-    return this.#joules;
+    this.joules += this.watts * (now - this.since);
+    this.since = now;
+    this.watts = this.power();
+    return this.joules;
   }
 }
 

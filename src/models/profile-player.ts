@@ -22,40 +22,40 @@ interface Playback {
 
 /** Applies the events of speed, bandwidth, latency and state profiles at their dates. */
 export class ProfilePlayer {
-  readonly #kernel: Kernel;
-  readonly #random: ReturnType<typeof mersenne>;
-  readonly #playbacks: Playback[] = [];
-  readonly #timerHandler: number;
+  private readonly kernel: Kernel;
+  private readonly random: ReturnType<typeof mersenne>;
+  private readonly playbacks: Playback[] = [];
+  private readonly timerHandler: number;
 
   constructor(kernel: Kernel, seed: number) {
-    this.#kernel = kernel;
-    this.#random = mersenne(SIMGRID_SEED + seed);
-    this.#timerHandler = kernel.addHandler((index) => this.#play(index));
+    this.kernel = kernel;
+    this.random = mersenne(SIMGRID_SEED + seed);
+    this.timerHandler = kernel.addHandler((index) => this.play(index));
   }
 
   add(profile: Profile | undefined, apply: (value: number) => void): void {
-    if (profile?.events.length) this.#playbacks.push({ profile, apply, events: [], next: 0, pass: -1 });
+    if (profile?.events.length) this.playbacks.push({ profile, apply, events: [], next: 0, pass: -1 });
   }
 
   /** Call it once, after every `add`. */
   start(): void {
-    for (const [index, playback] of this.#playbacks.entries()) {
-      this.#beginPass(playback);
-      this.#kernel.schedule(playback.events[0].date, this.#timerHandler, index);
+    for (const [index, playback] of this.playbacks.entries()) {
+      this.beginPass(playback);
+      this.kernel.schedule(playback.events[0].date, this.timerHandler, index);
     }
   }
 
-  #play(index: number): void {
-    const playback = this.#playbacks[index];
+  private play(index: number): void {
+    const playback = this.playbacks[index];
     playback.apply(playback.events[playback.next++].value);
     if (playback.next === playback.events.length) {
       if (!repeats(playback.profile)) return;
-      this.#beginPass(playback);
+      this.beginPass(playback);
     }
-    this.#kernel.schedule(playback.events[playback.next].date, this.#timerHandler, index);
+    this.kernel.schedule(playback.events[playback.next].date, this.timerHandler, index);
   }
 
-  #beginPass(playback: Playback): void {
+  private beginPass(playback: Playback): void {
     const { profile } = playback;
     playback.next = 0;
     playback.pass++;
@@ -66,13 +66,13 @@ export class ProfilePlayer {
     }
     let date = playback.events.at(-1)?.date ?? 0;
     playback.events = profile.events.map(({ delay, value }) => {
-      date += Math.max(0, this.#draw(delay));
-      return { date, value: Math.max(0, this.#draw(value)) };
+      date += Math.max(0, this.draw(delay));
+      return { date, value: Math.max(0, this.draw(value)) };
     });
   }
 
-  #draw(law: Law): number {
-    const uniform = () => (this.#random.next() >>> 0 || 1) / (2 ** 32 - 1);
+  private draw(law: Law): number {
+    const uniform = () => (this.random.next() >>> 0 || 1) / (2 ** 32 - 1);
     switch (law.kind) {
       case "constant":
         return law.value;

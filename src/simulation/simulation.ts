@@ -56,18 +56,18 @@ function requireWhole(name: string, value: number, least: number, most: number):
 
 /** One run, put together and advanced by its caller. Making it throws a RanksimError on bad input. */
 export class Simulation {
-  readonly #job: Job;
-  readonly #workload: Workload;
-  readonly #settings: Settings;
-  readonly #seed: number;
-  readonly #recorder: Recorder | undefined;
-  readonly #warnings: Diagnostic[] = [];
+  private readonly job: Job;
+  private readonly workload: Workload;
+  private readonly settings: Settings;
+  private readonly seed: number;
+  private readonly recorder: Recorder | undefined;
+  private readonly warnings: Diagnostic[] = [];
 
   constructor(setup: Setup) {
     const { files, np, hostfile, mapBy, seed = 0 } = setup;
     if (np !== undefined) requireWhole("np", np, 1, LIMITS.ranks);
     requireWhole("the seed", seed, 0, 2 ** 32 - 1);
-    const warn: Warn = (warning) => this.#warnings.push(toDiagnostic(warning));
+    const warn: Warn = (warning) => this.warnings.push(toDiagnostic(warning));
     const workload = setup.openWorkload(warn);
     const ranks = workload.ranks ?? np;
     const platform =
@@ -80,35 +80,35 @@ export class Simulation {
     const placement = placeRanks(platform, { ranks, hostfile, mapBy, seed }, files, warn);
     const precision = settings.get(precisionOption);
 
-    this.#workload = workload;
-    this.#settings = settings;
-    this.#seed = seed;
-    this.#recorder = setup.record ? new Recorder() : undefined;
-    this.#job = new Job({ platform, placement, settings, precision, seed, warn, observer: this.#recorder });
-    this.#job.start((member) => workload.codeOf(member));
+    this.workload = workload;
+    this.settings = settings;
+    this.seed = seed;
+    this.recorder = setup.record ? new Recorder() : undefined;
+    this.job = new Job({ platform, placement, settings, precision, seed, warn, observer: this.recorder });
+    this.job.start((member) => workload.codeOf(member));
   }
 
   /** Simulates at most `instants` instants. Returns the result if the run has ended. */
   advance(instants: number): Result | undefined {
-    const ending = this.#job.advance(instants);
-    return ending && this.#result(ending);
+    const ending = this.job.advance(instants);
+    return ending && this.result(ending);
   }
 
   progress(): Progress {
-    return { simulatedTime: this.#job.kernel.now, fraction: this.#workload.fractionDone?.() };
+    return { simulatedTime: this.job.kernel.now, fraction: this.workload.fractionDone?.() };
   }
 
   /** The recording so far, if one was asked for. */
   timeline(): Timeline | undefined {
-    const { ranks, platform, kernel } = this.#job;
-    return this.#recorder?.timeline(
+    const { ranks, platform, kernel } = this.job;
+    return this.recorder?.timeline(
       ranks.map((rank) => platform.hosts[rank.host].name),
       kernel.now,
     );
   }
 
-  #result(ending: Ending): Result {
-    const job = this.#job;
+  private result(ending: Ending): Result {
+    const job = this.job;
     const ranks = job.ranks.map(({ id, host, isOver, code }): RankResult => {
       const time = timeSplit((activity) => job.activityTimes[id * ACTIVITIES.length + activity]);
       const result = {
@@ -131,13 +131,13 @@ export class Simulation {
       ),
       ...(cause && { error: toDiagnostic(cause) }),
       ...(stuck && { deadlock: stuck.deadlock }),
-      warnings: [...this.#warnings, ...leftovers.map(toDiagnostic)],
+      warnings: [...this.warnings, ...leftovers.map(toDiagnostic)],
       ...(energy && { energy }),
       algorithms: job.selection.used(),
       version: VERSION,
       platform: job.platform.name,
-      seed: this.#seed,
-      options: optionsUsed(this.#settings),
+      seed: this.seed,
+      options: optionsUsed(this.settings),
       ranks,
     };
   }

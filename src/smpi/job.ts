@@ -36,6 +36,9 @@ export type Ending =
   | { readonly status: "deadlock" }
   | { readonly status: "failed"; readonly cause: Diagnostic };
 
+/** The kernel starts with room for a message between every two ranks, up to this many. */
+const MOST_ROOM = 1 << 14;
+
 /** One MPI job: its ranks, and the models that they run on. */
 export class Job {
   readonly kernel: Kernel;
@@ -74,7 +77,7 @@ export class Job {
 
   constructor({ platform, placement, settings, precision, seed, warn, observer }: JobSetup) {
     const size = placement.length;
-    const kernel = new Kernel(precision);
+    const kernel = new Kernel(precision, Math.min(size * size + 8 * size, MOST_ROOM));
     const profiles = new ProfilePlayer(kernel, seed);
     const fail = (cause: Diagnostic) => this.fail(cause);
     const refuse = (cause: Diagnostic) => {

@@ -34,7 +34,15 @@ export class Transport {
   }
 
   /** Makes the request of a send, and has the sender pay its overhead. The caller then posts it. */
-  prepareSend(member: Member, context: number, to: number, tag: number, bytes: Bytes, type: Datatype, mode: number) {
+  readonly prepareSend = (
+    member: Member,
+    context: number,
+    to: number,
+    tag: number,
+    bytes: Bytes,
+    type: Datatype,
+    mode: number,
+  ) => {
     const { rank } = member;
     const size = bytes.length;
     const send = new Request(member, context, member.index, to, tag, bytes.snapshot(), type);
@@ -44,15 +52,15 @@ export class Transport {
     const overhead = blocking ? rank.overheads.send : rank.overheads.isend;
     if (!overhead.isZero && (detached || !blocking)) rank.sleep(overhead.at(size), Activity.overhead);
     return send;
-  }
+  };
 
-  post(request: Request): void {
+  readonly post = (request: Request): void => {
     this.job.progress++;
     if (request.has(Flag.send)) this.postSend(request);
     else this.postReceive(request);
-  }
+  };
 
-  private postSend(send: Request): void {
+  private readonly postSend = (send: Request): void => {
     const { observer, kernel } = this.job;
     const { rank, communicator } = send.member;
     const receiver = communicator.ranks[send.destination];
@@ -71,17 +79,17 @@ export class Transport {
     const receive = receiver.receives.take(send);
     if (receive === undefined) receiver.sends.add(send);
     else this.match(send, receive);
-  }
+  };
 
-  private postReceive(receive: Request): void {
+  private readonly postReceive = (receive: Request): void => {
     const { rank } = receive.member;
     if (this.job.observer) receive.postedAt = this.job.kernel.now;
     const send = rank.sends.take(receive);
     if (send === undefined) rank.receives.add(receive);
     else this.match(send, receive);
-  }
+  };
 
-  private match(send: Request, receive: Request): void {
+  private readonly match = (send: Request, receive: Request): void => {
     const size = send.bytes.length;
     if (size > 0 && !typesMatch(send.type, receive.type)) this.job.fail(typeMismatch(send, receive));
     if (size > receive.bytes.length) {
@@ -97,28 +105,28 @@ export class Transport {
     }
     if (!send.has(Flag.departed)) this.depart(send);
     this.markDeparted(receive, send.message);
-  }
+  };
 
-  private depart(send: Request): void {
+  private readonly depart = (send: Request): void => {
     const { rank, communicator } = send.member;
     this.network.send(rank.host, communicator.ranks[send.destination].host, send.bytes.length + ENVELOPE_BYTES, send);
     this.job.observer?.departed(send.message, this.job.kernel.now);
     this.markDeparted(send, send.message);
-  }
+  };
 
-  private markDeparted(request: Request, message: number): void {
+  private readonly markDeparted = (request: Request, message: number): void => {
     request.flags |= Flag.departed;
     if (request.has(Flag.awaited)) request.member.rank.noteDeparture(message);
-  }
+  };
 
-  private arrive(send: Request): void {
+  private readonly arrive = (send: Request): void => {
     send.flags |= Flag.arrived;
     this.job.observer?.arrived(send.message, this.job.kernel.now);
     if (!send.has(Flag.complete)) this.complete(send, send.message);
     if (send.match !== undefined) this.deliver(send, send.match);
-  }
+  };
 
-  private deliver(send: Request, receive: Request): void {
+  private readonly deliver = (send: Request, receive: Request): void => {
     if (receive.bytes.data !== undefined) {
       receive.bytes.copyFrom(send.bytes);
       if (send.bytes.data === undefined && send.bytes.length > 0 && !this.warnedOfMissingData) {
@@ -127,10 +135,10 @@ export class Transport {
       }
     }
     this.complete(receive, send.message);
-  }
+  };
 
-  private complete(request: Request, message: number): void {
+  private readonly complete = (request: Request, message: number): void => {
     request.flags |= Flag.complete;
     if (request.has(Flag.awaited)) request.member.rank.noteCompletion(request, message);
-  }
+  };
 }

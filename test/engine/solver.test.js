@@ -8,7 +8,7 @@ const RUNS = Number(process.env.FUZZ_RUNS ?? 400);
 const UNBOUNDED = Number.POSITIVE_INFINITY;
 
 function setUp(resources) {
-  const kernel = new Kernel(1e-9);
+  const kernel = new Kernel(1e-9, 2);
   const ends = [];
   const capacities = Float64Array.from(resources, (resource) => resource.capacity);
   const fatpipes = Uint8Array.from(resources, (resource) => +Boolean(resource.fatpipe));

@@ -1,19 +1,19 @@
-import { FIRST_ROWS } from "../../base/columns.ts";
 import type { Rows } from "./rows.ts";
 
 /** Sums uses into bundles, so that a change of an owner's level costs one step per resource instead of one per use. */
 export class Bundles {
   private readonly rows: Rows;
   /** The bundles' rows, hashed by owner and resource with linear probing. At most half full. */
-  private slots = new Int32Array(FIRST_ROWS);
+  private slots: Int32Array;
   private count = 0;
 
-  constructor(rows: Rows) {
+  constructor(rows: Rows, room: number) {
     this.rows = rows;
+    this.slots = new Int32Array(2 ** Math.ceil(Math.log2(room)));
   }
 
   /** Uses of a fat pipe share a bundle only if they share a `ceiling`. Elsewhere it is 0. */
-  add(use: number, owner: number, ceiling: number): void {
+  readonly add = (use: number, owner: number, ceiling: number): void => {
     const { rows, slots } = this;
     const resource = rows.resource[use];
     let slot = this.home(owner, resource);
@@ -40,9 +40,9 @@ export class Bundles {
     rows.previousOnResource[next] = use;
     rows.owner[use] = bundle;
     rows.demand[bundle] += rows.demand[use];
-  }
+  };
 
-  remove(use: number): void {
+  readonly remove = (use: number): void => {
     const { flow, demand, nextOnResource, previousOnResource } = this.rows;
     const bundle = this.rows.owner[use];
     const next = nextOnResource[use];
@@ -58,9 +58,9 @@ export class Bundles {
       demand[bundle] = 0;
       for (let left = -flow[bundle]; left !== 0; left = nextOnResource[left]) demand[bundle] += demand[left];
     }
-  }
+  };
 
-  private drop(bundle: number): void {
+  private readonly drop = (bundle: number): void => {
     const { rows, slots } = this;
     const mask = slots.length - 1;
     let hole = this.homeOf(bundle);
@@ -75,18 +75,18 @@ export class Bundles {
     this.count--;
     rows.unlist(bundle, bundle + 1);
     rows.release(bundle, 1);
-  }
+  };
 
-  private home(owner: number, resource: number): number {
+  private readonly home = (owner: number, resource: number): number => {
     const hash = Math.imul(Math.imul(owner, 0x9e3779b1) + resource, 0x85ebca6b);
     return (hash ^ (hash >>> 15)) & (this.slots.length - 1);
-  }
+  };
 
-  private homeOf(bundle: number): number {
+  private readonly homeOf = (bundle: number): number => {
     return this.home(this.rows.owner[bundle], this.rows.resource[bundle]);
-  }
+  };
 
-  private grow(): void {
+  private readonly grow = (): void => {
     const old = this.slots;
     const slots = new Int32Array(4 * old.length);
     this.slots = slots;
@@ -96,5 +96,5 @@ export class Bundles {
       while (slots[slot] !== 0) slot = (slot + 1) & (slots.length - 1);
       slots[slot] = old[i];
     }
-  }
+  };
 }

@@ -1,4 +1,4 @@
-import { FIRST_ROWS, grown } from "../../base/columns.ts";
+import { grown } from "../../base/columns.ts";
 import { IdPool } from "../id-pool.ts";
 import { IndexedHeap } from "../indexed-heap.ts";
 import type { Kernel } from "../kernel.ts";
@@ -12,6 +12,8 @@ const TIE = 1e-11;
 const NOISE = 1e-14;
 /** An owner's first flows are not bundled: with so few, finding bundles costs more than they save. */
 const LOOSE_FLOWS = 16;
+/** Rows of a flow, there and back, to size the table by. */
+const USUAL_USES = 12;
 const NO_OWNER = -1;
 
 /** Bits that describe an active flow. */
@@ -51,14 +53,14 @@ export class Solver {
   private readonly privateIds: IdPool;
 
   // By flow. A spare row for its rate bound follows its uses.
-  private firstUse = new Int32Array(FIRST_ROWS);
-  private boundUse = new Int32Array(FIRST_ROWS);
+  private firstUse: Int32Array;
+  private boundUse: Int32Array;
   /** Past the last row in force, which is that of the rate bound if the flow needs one. */
-  private endUse = new Int32Array(FIRST_ROWS);
-  private penalty = new Float64Array(FIRST_ROWS);
-  private bound = new Float64Array(FIRST_ROWS);
-  private owner = new Int32Array(FIRST_ROWS);
-  private traits = new Uint8Array(FIRST_ROWS);
+  private endUse: Int32Array;
+  private penalty: Float64Array;
+  private bound: Float64Array;
+  private owner: Int32Array;
+  private traits: Uint8Array;
 
   private readonly rows: Rows;
   private readonly bundles: Bundles;
@@ -68,9 +70,10 @@ export class Solver {
 
   /** `isFatpipe` marks the resources that limit each flow, not their sum. */
   constructor(kernel: Kernel, capacities: Float64Array, isFatpipe: Uint8Array, onDone: (flow: number) => void) {
-    const count = capacities.length;
-    this.capacity = capacities.slice();
-    this.isFatpipe = isFatpipe.slice();
+    const { room } = kernel;
+    const count = capacities.length + room;
+    this.capacity = grown(capacities, count);
+    this.isFatpipe = grown(isFatpipe, count);
     this.load = new Float64Array(count);
     this.alarm = new Float64Array(count);
     this.ownFlows = new Int32Array(count);
@@ -78,23 +81,28 @@ export class Solver {
     this.fillers = new Int32Array(count);
     this.disturber = new Int32Array(count).fill(NO_OWNER);
     this.disturbed = new Int32Array(count);
-    this.rows = new Rows(count);
-    this.bundles = new Bundles(this.rows);
+    this.firstUse = new Int32Array(room);
+    this.boundUse = new Int32Array(room);
+    this.endUse = new Int32Array(room);
+    this.penalty = new Float64Array(room);
+    this.bound = new Float64Array(room);
+    this.owner = new Int32Array(room);
+    this.traits = new Uint8Array(room);
+    this.rows = new Rows(USUAL_USES * room, count);
+    this.bundles = new Bundles(this.rows, room);
     this.queue = new IndexedHeap(count);
-    this.firstPrivate = count;
-    this.privateIds = new IdPool(0, 0, (ids) => {
-      if (count + ids > this.load.length) this.growResources(count + Math.max(ids, count >> 2));
-    });
-    this.groups = new WorkGroups(kernel, count, FIRST_ROWS, (flow) => {
+    this.firstPrivate = capacities.length;
+    this.privateIds = new IdPool(0, room, (ids) => this.growResources(this.firstPrivate + ids));
+    this.groups = new WorkGroups(kernel, count, room, (flow) => {
       this.withdraw(flow);
       onDone(flow);
     });
-    for (let resource = 0; resource < count; resource++) this.setAlarm(resource);
+    for (let resource = 0; resource < capacities.length; resource++) this.setAlarm(resource);
     kernel.addSettler(() => this.solve());
   }
 
   /** Declares an inactive flow that uses `count` distinct resources. The caller numbers flows, densely from 0. */
-  define(flow: number, resources: Int32Array, weights: Float64Array, count: number): void {
+  readonly define = (flow: number, resources: Int32Array, weights: Float64Array, count: number): void => {
     if (flow >= this.owner.length) this.growFlows(2 * flow);
     const first = this.rows.take(count + 1);
     const { resource, weight, flow: flowOf } = this.rows;
@@ -106,46 +114,46 @@ export class Solver {
     this.firstUse[flow] = first;
     this.boundUse[flow] = first + count;
     this.owner[flow] = NO_OWNER;
-  }
+  };
 
   /** Frees the number of an inactive flow. */
-  forget(flow: number): void {
+  readonly forget = (flow: number): void => {
     this.rows.release(this.firstUse[flow], this.boundUse[flow] + 1 - this.firstUse[flow]);
-  }
+  };
 
   /** Starts moving `amount`. Flows share in inverse proportion to their penalties; `bound` may be Infinity. */
-  activate(flow: number, amount: number, penalty: number, bound: number): void {
+  readonly activate = (flow: number, amount: number, penalty: number, bound: number): void => {
     this.penalty[flow] = penalty;
     this.bound[flow] = bound;
     const owner = this.prepare(flow);
     this.attach(flow, owner);
     this.groups.add(owner, flow, amount * penalty);
-  }
+  };
 
   /** Stops an active flow, and returns the amount that it has left. */
-  deactivate(flow: number): number {
+  readonly deactivate = (flow: number): number => {
     const left = this.groups.remove(this.owner[flow], flow) / this.penalty[flow];
     this.withdraw(flow);
     return left;
-  }
+  };
 
-  isActive(flow: number): boolean {
+  readonly isActive = (flow: number): boolean => {
     return this.owner[flow] !== NO_OWNER;
-  }
+  };
 
   /** No active flow may use the resource meanwhile: deactivate them first. */
-  setCapacity(resource: number, capacity: number): void {
+  readonly setCapacity = (resource: number, capacity: number): void => {
     this.capacity[resource] = capacity;
     this.setAlarm(resource);
-  }
+  };
 
   /** Like `usage`, it holds from the end of the instant. */
-  rate(flow: number): number {
+  readonly rate = (flow: number): number => {
     return this.groups.rates[this.owner[flow]] / this.penalty[flow];
-  }
+  };
 
   /** The sum of weight times rate over a resource's flows, or on a fat pipe the largest term. */
-  usage(resource: number): number {
+  readonly usage = (resource: number): number => {
     const { firstOnResource, nextOnResource, owner, demand, flow } = this.rows;
     let usage = 0;
     for (let row = firstOnResource[resource]; row !== 0; row = nextOnResource[row]) {
@@ -154,29 +162,31 @@ export class Solver {
       else usage = Math.max(usage, demand[flow[row] < 0 ? -flow[row] : row] * level);
     }
     return usage;
-  }
+  };
 
-  private solve(): void {
-    const { queue } = this;
-    for (;;) {
-      // A resource queues at its own level or, if it has none, at its disturber's.
-      for (let i = 0; i < this.disturbedCount; i++) {
-        const resource = this.disturbed[i];
-        if (this.load[resource] <= this.alarm[resource]) this.disturber[resource] = NO_OWNER;
-        else queue.push(resource, this.groups.rates[this.ownFlows[resource] ? resource : this.disturber[resource]]);
-      }
-      this.disturbedCount = 0;
-      if (queue.size === 0) break;
-      // Lowest level first, since low levels never depend on higher ones.
-      const resource = queue.pop();
+  private readonly solve = (): void => {
+    for (let resource = this.nextToMend(); resource !== NO_OWNER; resource = this.nextToMend()) {
       this.disturber[resource] = NO_OWNER;
       if (this.isFatpipe[resource] === 0) this.mendShared(resource);
       else this.mendFatpipe(resource);
     }
     this.groups.updateTimers();
-  }
+  };
 
-  private mendShared(resource: number): void {
+  /** Lowest level first, since low levels never depend on higher ones. A resource without one has its disturber's. */
+  private readonly nextToMend = (): number => {
+    const { queue, disturbed, disturbedCount } = this;
+    this.disturbedCount = 0;
+    if (disturbedCount === 1 && queue.size === 0) return disturbed[0];
+    for (let i = 0; i < disturbedCount; i++) {
+      const resource = disturbed[i];
+      if (this.load[resource] <= this.alarm[resource]) this.disturber[resource] = NO_OWNER;
+      else queue.push(resource, this.groups.rates[this.ownFlows[resource] ? resource : this.disturber[resource]]);
+    }
+    return queue.size === 0 ? NO_OWNER : queue.pop();
+  };
+
+  private readonly mendShared = (resource: number): void => {
     const { firstOnResource, nextOnResource, owner, demand } = this.rows;
     const levels = this.groups.rates;
     const capacity = this.capacity[resource];
@@ -198,10 +208,10 @@ export class Solver {
     const level = own === 0 ? 0 : Math.max(0, (capacity - foreignLoad) / own);
     if (highest <= level * (1 + TIE)) this.setLevel(resource, level);
     else this.capture(resource, this.fillLevel(resource, level));
-  }
+  };
 
   /** The level that fills a shared resource when foreign flows above it are cut down to it. Newton's method. */
-  private fillLevel(resource: number, lowerBound: number): number {
+  private readonly fillLevel = (resource: number, lowerBound: number): number => {
     const { firstOnResource, nextOnResource, owner, demand } = this.rows;
     const levels = this.groups.rates;
     for (let level = lowerBound; ; ) {
@@ -223,10 +233,10 @@ export class Solver {
       level = Math.max(level, left / sharing);
       if (lowestCut > level * (1 + TIE)) return level;
     }
-  }
+  };
 
   /** As in SimGrid, the first flow to fill a fat pipe stops all the others on it at its own level. */
-  private mendFatpipe(resource: number): void {
+  private readonly mendFatpipe = (resource: number): void => {
     const { firstOnResource, nextOnResource, owner, ceiling } = this.rows;
     const levels = this.groups.rates;
     let level = Number.POSITIVE_INFINITY;
@@ -235,10 +245,10 @@ export class Solver {
       if (fills && ceiling[row] < level) level = ceiling[row];
     }
     if (level !== Number.POSITIVE_INFINITY) this.capture(resource, level);
-  }
+  };
 
   /** Gives the resource a level, and makes it the owner of the flows that cross it at a higher one. */
-  private capture(resource: number, level: number): void {
+  private readonly capture = (resource: number, level: number): void => {
     this.setLevel(resource, level);
     const { rows, groups } = this;
     for (let row = rows.firstOnResource[resource], next = 0; row !== 0; row = next) {
@@ -249,14 +259,13 @@ export class Solver {
       for (let use = isBundle ? -rows.flow[row] : row; use !== 0; ) {
         const flow = rows.flow[use];
         use = isBundle ? rows.nextOnResource[use] : 0;
-        this.detach(flow);
-        this.attach(flow, resource);
+        this.move(flow, resource);
         groups.add(resource, flow, groups.remove(former, flow));
       }
     }
-  }
+  };
 
-  private setLevel(resource: number, level: number): void {
+  private readonly setLevel = (resource: number, level: number): void => {
     const change = level - this.groups.rates[resource];
     if (Math.abs(change) <= NOISE * level) return;
     this.groups.setRate(resource, level);
@@ -270,25 +279,25 @@ export class Solver {
     }
     if (onUsageChange === undefined) return;
     for (let row = firstOfOwner[resource]; row !== 0; row = nextOfOwner[row]) onUsageChange(crossed[row]);
-  }
+  };
 
-  private disturb(resource: number, disturber: number): void {
+  private readonly disturb = (resource: number, disturber: number): void => {
     if (this.disturber[resource] !== NO_OWNER) return;
     this.disturber[resource] = disturber;
     this.disturbed[this.disturbedCount++] = resource;
-  }
+  };
 
-  private setAlarm(resource: number): void {
+  private readonly setAlarm = (resource: number): void => {
     if (this.ownFlows[resource] !== 0 || this.fillers[resource] !== 0) this.alarm[resource] = Number.NEGATIVE_INFINITY;
     else if (this.isFatpipe[resource] === 0) this.alarm[resource] = this.capacity[resource] * (1 + TIE);
     else this.alarm[resource] = Number.POSITIVE_INFINITY;
-  }
+  };
 
   /**
    * Works out a new flow's demands, and returns the resource that offers it the lowest level: a guess at its owner,
    * which mending corrects. Its bound is left out if a resource holds the flow below it anyway.
    */
-  private prepare(flow: number): number {
+  private readonly prepare = (flow: number): number => {
     const { resource: resources, weight, demand, ceiling } = this.rows;
     const { capacity, load, ownDemand, isFatpipe } = this;
     const levels = this.groups.rates;
@@ -333,25 +342,25 @@ export class Solver {
     }
     if (this.ownFlows[best] === 0) this.groups.setRate(best, Math.max(0, lowest));
     return best;
-  }
+  };
 
   /** Whether the flow can fill this fat pipe before its bound stops it. Rounding decides ties, as in SimGrid. */
-  private canFill(flow: number, use: number): boolean {
+  private readonly canFill = (flow: number, use: number): boolean => {
     const { resource, demand } = this.rows;
     return this.bound[flow] * this.penalty[flow] >= this.capacity[resource[use]] / demand[use];
-  }
+  };
 
-  private countFillers(flow: number, step: number): void {
+  private readonly countFillers = (flow: number, step: number): void => {
     for (let use = this.firstUse[flow]; use < this.boundUse[flow]; use++) {
       const resource = this.rows.resource[use];
       if (this.isFatpipe[resource] === 0 || !this.canFill(flow, use)) continue;
       this.fillers[resource] += step;
       this.setAlarm(resource);
     }
-  }
+  };
 
   /** Returns the private resource that stands for the flow's bound. */
-  private addBound(flow: number): number {
+  private readonly addBound = (flow: number): number => {
     const resource = this.firstPrivate + this.privateIds.take();
     const use = this.endUse[flow]++;
     const { rows } = this;
@@ -360,9 +369,9 @@ export class Solver {
     rows.flow[use] = flow;
     this.setCapacity(resource, this.bound[flow]);
     return resource;
-  }
+  };
 
-  private attach(flow: number, owner: number): void {
+  private readonly attach = (flow: number, owner: number): void => {
     const first = this.firstUse[flow];
     const end = this.endUse[flow];
     const { rows } = this;
@@ -377,9 +386,9 @@ export class Solver {
       }
     }
     this.shiftLoads(flow, 1);
-  }
+  };
 
-  private detach(flow: number): void {
+  private readonly detach = (flow: number): void => {
     const first = this.firstUse[flow];
     const end = this.endUse[flow];
     const owner = this.owner[flow];
@@ -392,10 +401,41 @@ export class Solver {
     if (--this.ownFlows[owner] === 0) this.setAlarm(owner);
     this.shiftLoads(flow, -1);
     if (this.ownFlows[owner] === 0) this.ownDemand[owner] = 0;
-  }
+  };
+
+  private readonly move = (flow: number, owner: number): void => {
+    if ((this.traits[flow] & BUNDLED) !== 0 || this.ownFlows[owner] >= LOOSE_FLOWS) {
+      this.detach(flow);
+      this.attach(flow, owner);
+      return;
+    }
+    // A flow that stays loose keeps its places on the resources, and changes their loads once.
+    const { rows, load, alarm, onUsageChange } = this;
+    const { resource: resources, demand, owner: ownerOf } = rows;
+    const first = this.firstUse[flow];
+    const end = this.endUse[flow];
+    const former = this.owner[flow];
+    const change = this.groups.rates[owner] - this.groups.rates[former];
+    rows.leaveOwner(first, end);
+    rows.joinOwner(first, end, owner);
+    this.owner[flow] = owner;
+    this.ownFlows[owner]++;
+    alarm[owner] = Number.NEGATIVE_INFINITY;
+    if (--this.ownFlows[former] === 0) this.setAlarm(former);
+    for (let use = first; use < end; use++) {
+      const resource = resources[use];
+      const newLoad = load[resource] + demand[use] * change;
+      load[resource] = newLoad;
+      ownerOf[use] = owner;
+      if (resource === owner) this.ownDemand[owner] += demand[use];
+      else if (newLoad > alarm[resource]) this.disturb(resource, owner);
+    }
+    if (this.ownFlows[former] === 0) this.ownDemand[former] = 0;
+    if (onUsageChange !== undefined) for (let use = first; use < end; use++) onUsageChange(resources[use]);
+  };
 
   /** Keeps the running totals in step with a flow that has just come (1) or gone (-1). */
-  private shiftLoads(flow: number, step: number): void {
+  private readonly shiftLoads = (flow: number, step: number): void => {
     const { resource: resources, demand, firstOnResource } = this.rows;
     const { load, alarm, onUsageChange } = this;
     const first = this.firstUse[flow];
@@ -410,17 +450,17 @@ export class Solver {
       if (newLoad > alarm[resource]) this.disturb(resource, owner);
     }
     if (onUsageChange !== undefined) for (let use = first; use < end; use++) onUsageChange(resources[use]);
-  }
+  };
 
-  private withdraw(flow: number): void {
+  private readonly withdraw = (flow: number): void => {
     this.detach(flow);
     this.owner[flow] = NO_OWNER;
     if (this.traits[flow] !== 0) this.countFillers(flow, -1);
     const use = this.boundUse[flow];
     if (use < this.endUse[flow]) this.privateIds.release(this.rows.resource[use] - this.firstPrivate);
-  }
+  };
 
-  private growFlows(flows: number): void {
+  private readonly growFlows = (flows: number): void => {
     this.firstUse = grown(this.firstUse, flows);
     this.boundUse = grown(this.boundUse, flows);
     this.endUse = grown(this.endUse, flows);
@@ -429,9 +469,9 @@ export class Solver {
     this.owner = grown(this.owner, flows);
     this.traits = grown(this.traits, flows);
     this.groups.growItems(flows);
-  }
+  };
 
-  private growResources(count: number): void {
+  private readonly growResources = (count: number): void => {
     this.capacity = grown(this.capacity, count);
     this.isFatpipe = grown(this.isFatpipe, count);
     this.load = grown(this.load, count);
@@ -444,5 +484,5 @@ export class Solver {
     this.rows.growResources(count);
     this.groups.growGroups(count);
     this.queue.grow(count);
-  }
+  };
 }

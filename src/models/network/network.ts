@@ -1,4 +1,4 @@
-import { FIRST_ROWS, grown } from "../../base/columns.ts";
+import { grown } from "../../base/columns.ts";
 import { quote } from "../../base/text.ts";
 import { formatTime } from "../../base/units.ts";
 import { IdPool } from "../../engine/id-pool.ts";
@@ -36,15 +36,15 @@ export class Network<Cargo> implements LinkStates {
   // By flow.
   private readonly cargo: (Cargo | undefined)[] = [];
   /** The size over the bandwidth factor: what the flow's share has to cover. */
-  private amount = new Float64Array(FIRST_ROWS);
-  private routeLatency = new Float64Array(FIRST_ROWS);
-  private penalty = new Float64Array(FIRST_ROWS);
+  private amount: Float64Array;
+  private routeLatency: Float64Array;
+  private penalty: Float64Array;
   /** The route's smallest bandwidth when the flow began. */
-  private narrowest = new Float64Array(FIRST_ROWS);
+  private narrowest: Float64Array;
   /** What the IB model divides the cap by. */
-  private capDivisor = new Float64Array(FIRST_ROWS);
+  private capDivisor: Float64Array;
   private readonly profiledLinksOf = new Map<number, number[]>();
-  private readonly flowIds = new IdPool(0, FIRST_ROWS, (capacity) => this.grow(capacity));
+  private readonly flowIds: IdPool;
 
   private readonly context: ModelContext;
   private readonly parameters: NetworkParameters;
@@ -58,6 +58,12 @@ export class Network<Cargo> implements LinkStates {
     const { kernel, platform, settings, warn } = context;
     const { links } = platform;
     this.context = context;
+    this.amount = new Float64Array(kernel.room);
+    this.routeLatency = new Float64Array(kernel.room);
+    this.penalty = new Float64Array(kernel.room);
+    this.narrowest = new Float64Array(kernel.room);
+    this.capDivisor = new Float64Array(kernel.room);
+    this.flowIds = new IdPool(0, kernel.room, (capacity) => this.grow(capacity));
     this.parameters = networkParameters(settings, warn);
     this.path = new Path(platform, this.parameters.crossTraffic);
     this.onArrival = onArrival;
@@ -82,7 +88,7 @@ export class Network<Cargo> implements LinkStates {
     this.hasSpecialLinks = this.flowsOn.size > 0 || links.sharing.includes(Sharing.wifi);
   }
 
-  send(source: number, destination: number, bytes: number, cargo: Cargo): void {
+  readonly send = (source: number, destination: number, bytes: number, cargo: Cargo): void => {
     const { kernel, platform } = this.context;
     const parameters = this.parameters;
     const latencyFactor = parameters.latencyFactor.at(bytes);
@@ -127,34 +133,34 @@ export class Network<Cargo> implements LinkStates {
     this.infiniband?.add(flow, source, destination);
     if (delay > 0) kernel.schedule(kernel.now + delay, this.beginTransfer, flow);
     else this.activate(flow);
-  }
+  };
 
-  isOff(link: number): boolean {
+  readonly isOff = (link: number): boolean => {
     return this.linksOff.has(link);
-  }
+  };
 
   /** A link whose profile has stopped a flow, or -1. */
-  stalledLink(): number {
+  readonly stalledLink = (): number => {
     return [...this.flowsOn].find(([link, flows]) => flows.size > 0 && this.bandwidth[link] === 0)?.[0] ?? -1;
-  }
+  };
 
-  private activate(flow: number): void {
+  private readonly activate = (flow: number): void => {
     const { window } = this.parameters;
     const latency = this.routeLatency[flow];
     const narrowest = this.narrowest[flow];
     const cap = window > 0 && latency > 0 ? Math.min(narrowest, window / (2 * latency)) : narrowest;
     this.solver.activate(flow, this.amount[flow], this.penalty[flow], cap / this.capDivisor[flow]);
-  }
+  };
 
   /** Applies `change` while the flows are out of the solver, which then sees their new figures. */
-  private whilePaused(flows: Iterable<number>, change: () => void): void {
+  private readonly whilePaused = (flows: Iterable<number>, change: () => void): void => {
     const draining = [...flows].filter((flow) => this.solver.isActive(flow));
     for (const flow of draining) this.amount[flow] = this.solver.deactivate(flow);
     change();
     for (const flow of draining) this.activate(flow);
-  }
+  };
 
-  private arrive(flow: number): void {
+  private readonly arrive = (flow: number): void => {
     const cargo = this.cargo[flow] as Cargo;
     this.cargo[flow] = undefined;
     this.context.kernel.activities--;
@@ -164,24 +170,24 @@ export class Network<Cargo> implements LinkStates {
     }
     this.flowIds.release(flow);
     this.onArrival(cargo);
-  }
+  };
 
-  private setCapDivisor(flow: number, divisor: number): void {
+  private readonly setCapDivisor = (flow: number, divisor: number): void => {
     if (divisor === this.capDivisor[flow]) return;
     this.whilePaused([flow], () => {
       this.capDivisor[flow] = divisor;
     });
-  }
+  };
 
-  private checkLoopback(host: number): void {
+  private readonly checkLoopback = (host: number): void => {
     this.loopbackChecked[host] = 1;
     const warning = missingLoopback(this.context.platform, host, this.path.route);
     if (!warning) return;
     this.context.warn(warning);
     this.loopbackChecked.fill(1);
-  }
+  };
 
-  private enterSpecialLinks(flow: number): void {
+  private readonly enterSpecialLinks = (flow: number): void => {
     const { platform } = this.context;
     const links = [...this.path.links.subarray(0, this.path.count)];
     this.profiledLinksOf.set(flow, links);
@@ -190,9 +196,9 @@ export class Network<Cargo> implements LinkStates {
       if (this.isOff(link)) this.failOn(link, "was off at", "when a message had to cross it");
       this.flowsOn.get(link)?.add(flow);
     }
-  }
+  };
 
-  private addProfiles(): void {
+  private readonly addProfiles = (): void => {
     const { platform, profiles } = this.context;
     for (const [link, { bandwidthProfile, latencyProfile, stateProfile }] of platform.links.details) {
       if (!bandwidthProfile && !latencyProfile && !stateProfile) continue;
@@ -207,30 +213,30 @@ export class Network<Cargo> implements LinkStates {
         if (value === 0 && flows.size > 0) this.failOn(link, "went off at", "while a message was crossing it");
       });
     }
-  }
+  };
 
-  private setBandwidth(link: number, flows: Iterable<number>, bandwidth: number): void {
+  private readonly setBandwidth = (link: number, flows: Iterable<number>, bandwidth: number): void => {
     const slowness = (value: number) => (value > 0 ? this.parameters.weightS / value : 0);
     for (const flow of flows) this.shiftPenalty(flow, slowness(bandwidth) - slowness(this.bandwidth[link]));
     this.bandwidth[link] = bandwidth;
     this.solver.setCapacity(link, bandwidth);
-  }
+  };
 
-  private setLatency(link: number, flows: Iterable<number>, latency: number): void {
+  private readonly setLatency = (link: number, flows: Iterable<number>, latency: number): void => {
     const change = latency - this.latency[link];
     for (const flow of flows) {
       this.routeLatency[flow] += change;
       this.shiftPenalty(flow, change);
     }
     this.latency[link] = latency;
-  }
+  };
 
   /** SimGrid also shifts flows that only send acknowledgements over the link, which could take them below 0. */
-  private shiftPenalty(flow: number, change: number): void {
+  private readonly shiftPenalty = (flow: number, change: number): void => {
     if (this.penalty[flow] + change > 0) this.penalty[flow] += change;
-  }
+  };
 
-  private failOn(link: number, what: string, when: string): void {
+  private readonly failOn = (link: number, what: string, when: string): void => {
     const { kernel, platform } = this.context;
     this.context.fail({
       code: "link-off",
@@ -238,13 +244,13 @@ export class Network<Cargo> implements LinkStates {
       at: platform.links.details.get(link)?.stateProfile?.at,
       hint: "MPI does not survive the loss of a link; change the link's state profile or the placement",
     });
-  }
+  };
 
-  private grow(capacity: number): void {
+  private readonly grow = (capacity: number): void => {
     this.amount = grown(this.amount, capacity);
     this.routeLatency = grown(this.routeLatency, capacity);
     this.penalty = grown(this.penalty, capacity);
     this.narrowest = grown(this.narrowest, capacity);
     this.capDivisor = grown(this.capDivisor, capacity);
-  }
+  };
 }

@@ -1,4 +1,4 @@
-import { FIRST_ROWS, grown } from "../../base/columns.ts";
+import { grown } from "../../base/columns.ts";
 import { type Platform, Sharing } from "../../platforms/platform.ts";
 import { Route } from "../../platforms/route.ts";
 
@@ -10,8 +10,8 @@ export class Path {
   /** The way there. */
   readonly route = new Route();
   /** Only the first `count` links and weights are in use. */
-  links = new Int32Array(FIRST_ROWS);
-  weights = new Float64Array(FIRST_ROWS);
+  links = new Int32Array(64);
+  weights = new Float64Array(64);
   count = 0;
 
   private readonly platform: Platform;
@@ -27,7 +27,7 @@ export class Path {
   }
 
   /** Returns false if nothing leads from one host to the other. */
-  find(source: number, destination: number): boolean {
+  readonly find = (source: number, destination: number): boolean => {
     const { route } = this;
     if (!this.platform.findRoute(source, destination, route)) return false;
     this.count = 0;
@@ -36,9 +36,9 @@ export class Path {
       this.weigh(this.wayBack, CROSS_TRAFFIC);
     }
     return route.length > 0 || route.distanceLatency > 0;
-  }
+  };
 
-  private weigh(route: Route, weight: number): void {
+  private readonly weigh = (route: Route, weight: number): void => {
     if (this.count + route.length > this.links.length) {
       this.links = grown(this.links, 2 * (this.count + route.length));
       this.weights = grown(this.weights, this.links.length);
@@ -59,5 +59,5 @@ export class Path {
       }
     }
     this.count = count;
-  }
+  };
 }

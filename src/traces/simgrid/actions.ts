@@ -184,10 +184,12 @@ export const ACTIONS: Readonly<Record<string, Action>> = {
     return collectives.scatterv(member, blocks, f.buffer(f.elements(f.ranks), f.ranks + 3), root);
   }),
   allgatherv: collective("send-count receive-count×P [send-type] [receive-type] [displacement×P]", (f, member) => {
-    // Displacements do not change the time, but alone they take the place of the types.
+    // Displacements, if alone, take the place of the types.
     const extra = f.count - f.ranks - 1;
     const firstType = extra > 2 && extra <= f.ranks ? f.count : f.ranks + 1;
-    return collectives.allgatherv(member, f.buffer(f.elements(0), firstType), f.buffers(1, firstType + 1));
+    const displacements = extra > 2 && extra >= f.ranks ? f.counts(f.count - f.ranks) : [];
+    const own = f.buffer(f.elements(0), firstType);
+    return collectives.placedAllgatherv(member, own, f.buffers(1, firstType + 1), displacements);
   }),
   alltoallv: collective(
     "send-total send-count×P receive-total receive-count×P [send-type] [receive-type]",

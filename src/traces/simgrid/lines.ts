@@ -63,7 +63,7 @@ export class LineScanner {
   private actionEnd = 0;
 
   /** Scans the span's next line that is not blank or a comment. Returns false if the span has none left. */
-  scan(span: Span): boolean {
+  readonly scan = (span: Span): boolean => {
     const { bytes, end } = span;
     let at = span.start;
     let byte = 0;
@@ -117,29 +117,29 @@ export class LineScanner {
     this.count = count;
     span.start = at + 1;
     return true;
-  }
+  };
 
   /** Settles what equal hashes leave open. */
-  actionIs(name: string): boolean {
+  readonly actionIs = (name: string): boolean => {
     const start = this.actionStart;
     if (this.actionEnd - start !== name.length) return false;
     for (let i = 0; i < name.length; i++) if (this.bytes[start + i] !== name.charCodeAt(i)) return false;
     return true;
-  }
+  };
 
   /** The line's words, for messages. */
-  words(): string[] {
+  readonly words = (): string[] => {
     const line = this.bytes.subarray(this.lineStart, this.bytes.indexOf(NEWLINE, this.lineStart));
     return new TextDecoder()
       .decode(line)
       .trim()
       .split(/[\0- ]+/);
-  }
+  };
 
-  missingRank(at: Location): RanksimError {
+  readonly missingRank = (at: Location): RanksimError => {
     return new RanksimError("bad-trace-line", `the line starts with ${quote(this.words()[0])}, not with a rank`, {
       at,
       hint: 'a trace line reads "RANK ACTION FIELDS…", such as "0 send 1 0 1024"; a comment starts with #',
     });
-  }
+  };
 }

@@ -22,26 +22,26 @@ export class MergedFile {
   readonly size: number;
   bytesRead = 0;
 
-  readonly #reader: ChunkReader;
+  private readonly reader: ChunkReader;
   // By page.
-  readonly #positions: number[] = [];
-  readonly #linesBefore: number[] = [];
-  readonly #loaded = new Map<number, Page>();
+  private readonly positions: number[] = [];
+  private readonly linesBefore: number[] = [];
+  private readonly loaded = new Map<number, Page>();
   /** By rank, the runs of pages that hold its lines: first and last page of each. */
-  readonly #pageRuns: (number[] | undefined)[] = [];
+  private readonly pageRuns: (number[] | undefined)[] = [];
 
   constructor(files: Files, path: string) {
     const reader = new ChunkReader(files, path, PAGE_BYTES);
-    this.#reader = reader;
+    this.reader = reader;
     this.path = path;
     this.size = reader.size;
     for (let page = 0, line = 0, position = 0; reader.next(); page++, position = reader.position) {
       if (page === 0) requireNewlines(reader.bytes, path);
-      this.#positions.push(position);
-      this.#linesBefore.push(line);
-      line = this.#forEachSpan(line, (rank) => {
-        this.#pageRuns[rank] ??= [page, page];
-        const runs = this.#pageRuns[rank];
+      this.positions.push(position);
+      this.linesBefore.push(line);
+      line = this.forEachSpan(line, (rank) => {
+        this.pageRuns[rank] ??= [page, page];
+        const runs = this.pageRuns[rank];
         if (runs[runs.length - 1] >= page - 1) runs[runs.length - 1] = page;
         else runs.push(page, page);
       });
@@ -50,15 +50,15 @@ export class MergedFile {
 
   /** One more than the highest rank that has a line. */
   get ranks(): number {
-    return this.#pageRuns.length;
+    return this.pageRuns.length;
   }
 
   hasLines(rank: number): boolean {
-    return this.#pageRuns[rank] !== undefined;
+    return this.pageRuns[rank] !== undefined;
   }
 
   sourceOf(rank: number): SpanSource {
-    const runs = this.#pageRuns[rank] ?? [];
+    const runs = this.pageRuns[rank] ?? [];
     let run = 0;
     let nextPage = runs[0];
     let spans: number[] = [];
@@ -66,12 +66,12 @@ export class MergedFile {
     const next = (span: Span) => {
       while (used === spans.length) {
         if (run === runs.length) return false;
-        const page = this.#page(nextPage);
+        const page = this.page(nextPage);
         spans = page.spans.get(rank) ?? [];
         used = 0;
         span.bytes = page.bytes;
         page.spans.delete(rank);
-        if (page.spans.size === 0) this.#loaded.delete(nextPage);
+        if (page.spans.size === 0) this.loaded.delete(nextPage);
         if (nextPage++ === runs[run + 1]) {
           run += 2;
           nextPage = runs[run];
@@ -86,29 +86,32 @@ export class MergedFile {
     return { path: this.path, next };
   }
 
-  #page(number: number): Page {
-    const known = this.#loaded.get(number);
+  private page(number: number): Page {
+    const known = this.loaded.get(number);
     if (known) return known;
-    const reader = this.#reader;
-    const start = this.#positions[number];
-    const end = this.#positions[number + 1];
+    const reader = this.reader;
+    const start = this.positions[number];
+    const end = this.positions[number + 1];
     // The room that makes the reader stop where it did in the first pass.
     reader.bytes = new Uint8Array(end === undefined ? this.size - start + 1 : end - start);
     reader.position = start;
     reader.next();
     const page: Page = { bytes: reader.bytes, spans: new Map() };
-    this.#forEachSpan(this.#linesBefore[number], (rank, ...span) => {
+    this.forEachSpan(this.linesBefore[number], (rank, ...span) => {
       const spans = page.spans.get(rank);
       if (spans) spans.push(...span);
       else page.spans.set(rank, span);
     });
-    this.#loaded.set(number, page);
+    this.loaded.set(number, page);
     return page;
   }
 
   /** Visits each run of one rank's lines in the reader's chunk, and returns the number of the chunk's last line. */
-  #forEachSpan(linesBefore: number, visit: (rank: number, start: number, end: number, line: number) => void): number {
-    const { bytes, length } = this.#reader;
+  private forEachSpan(
+    linesBefore: number,
+    visit: (rank: number, start: number, end: number, line: number) => void,
+  ): number {
+    const { bytes, length } = this.reader;
     let line = linesBefore;
     let current = -1;
     let spanStart = 0;
@@ -119,7 +122,7 @@ export class MergedFile {
       let rank = 0;
       while ((bytes[at] - 48) >>> 0 <= 9) rank = 10 * rank + (bytes[at++] - 48);
       if (at === firstDigit || bytes[at] > 32 || rank >= LIMITS.ranks) {
-        this.#requireNoAction(start, line);
+        this.requireNoAction(start, line);
       } else if (rank !== current) {
         if (current >= 0) visit(current, spanStart, start, spanLine);
         current = rank;
@@ -133,8 +136,8 @@ export class MergedFile {
   }
 
   /** A line that starts with no usable rank must be blank or a comment. */
-  #requireNoAction(start: number, linesBefore: number): void {
-    const { bytes } = this.#reader;
+  private requireNoAction(start: number, linesBefore: number): void {
+    const { bytes } = this.reader;
     const scanner = new LineScanner();
     if (!scanner.scan({ bytes, start, end: start + 1, line: 0 })) return;
     const at = { file: this.path, line: linesBefore + 1 };
