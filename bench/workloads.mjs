@@ -12,7 +12,11 @@ const range = (n) => Array.from({ length: n }, (_, i) => i);
 const scaled = (base, factor, min) => Math.max(min, Math.round(base * factor));
 
 function seededRandom(seed) {
-  return () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;
+  let state = seed;
+  return () => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return state / 2 ** 32;
+  };
 }
 
 /** Collects the trace lines of every rank. */
@@ -74,7 +78,7 @@ function fatTree(ranks) {
 }
 
 // `build(scale)` returns the trace and the cluster. Scale multiplies the number of ranks, except for `long`.
-// `tolerance` bounds the relative difference of simulated times; README.md says where it comes from.
+// `tolerance` bounds the relative difference of simulated times; docs/performance.md says where it comes from.
 // `optim` is the value of SimGrid's network/optim that runs the workload fastest.
 export const workloads = {
   // 3-D halo stencil. The process grid is not aligned with the torus, so messages share links.

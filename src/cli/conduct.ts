@@ -1,7 +1,8 @@
+import { stringify } from "safe-stable-stringify";
 import { formatTime } from "../base/units.ts";
 import type { Outputs } from "../node/run.ts";
 import type { Control } from "../simulation/lifecycle.ts";
-import type { Result } from "../simulation/result.ts";
+import type { RankResult, Result } from "../simulation/result.ts";
 import type { RunOptions } from "../simulation/simulation.ts";
 import { ProgressBar } from "./progress.ts";
 import { type RunFlags, runOptions } from "./run-flags.ts";
@@ -16,6 +17,16 @@ function divertStdout(write: typeof process.stdout.write): () => void {
   return () => {
     stdout.write = original;
   };
+}
+
+/** In what a rank returned, typed arrays become lists, bigints their digits, and cycles "[Circular]". */
+function withPlainValue(rank: RankResult): RankResult {
+  if (rank.value === undefined) return rank;
+  const text = stringify(rank.value, (_key, value) => {
+    if (typeof value === "bigint") return String(value);
+    return ArrayBuffer.isView(value) ? Array.from(value as Uint8Array) : value;
+  });
+  return { ...rank, value: text && JSON.parse(text) };
 }
 
 /** Sees a run through on the terminal: progress, Ctrl-C, the program's output, the summary and the exit status. */
@@ -49,7 +60,7 @@ export async function conduct(flags: RunFlags, start: (options: RunOptions & Out
 
   for (const warning of result.warnings) printDiagnostic("warning", warning);
   if (result.error) printDiagnostic("error", result.error);
-  if (flags.json) printJson(result);
+  if (flags.json) printJson({ ...result, ranks: result.ranks.map(withPlainValue) });
   else if (result.status === "finished") process.stderr.write(formatSummary(result));
   for (const path of options.out ?? []) process.stderr.write(`Wrote ${path}\n`);
   process.exitCode = ExitStatus[result.status];

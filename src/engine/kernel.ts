@@ -100,7 +100,7 @@ export class Kernel {
       this.wokenCount = 0;
       if (this.stopped) return false;
       for (let i = 0; i < this.settlers.length; i++) this.settlers[i]();
-      if (this.activities === 0 || timers.size === 0) return false;
+      if (this.stopped || this.activities === 0 || timers.size === 0) return false;
       this.now = timers.topKey;
     }
     return true;

@@ -1,3 +1,4 @@
+import { quote } from "../base/text.ts";
 import { WorkGroups } from "../engine/work-groups.ts";
 import type { ModelContext } from "./context.ts";
 
@@ -50,7 +51,10 @@ export class Cpu {
       this.pstates[index] = host.pstate;
       this.coreSpeed[index] = host.speeds[host.pstate];
       this.share(index);
-      if (host.speedProfile) profiles.add(host.speedProfile, (value) => this.setAvailability(index, value));
+      if (host.speedProfile) {
+        const supply = { name: `the speed of host ${quote(host.name)}`, isNeeded: () => this.running[index] > 0 };
+        profiles.add(host.speedProfile, (value) => this.setAvailability(index, value), supply);
+      }
       if (host.stateProfile) profiles.add(host.stateProfile, (value) => this.setOff(index, value === 0));
     }
   }
@@ -87,11 +91,6 @@ export class Cpu {
 
   readonly isOff = (host: number): boolean => {
     return this.off[host] !== 0;
-  };
-
-  /** A host whose profile has stopped a computation, or -1. */
-  readonly stalledHost = (): number => {
-    return this.running.findIndex((running, host) => running > 0 && this.coreSpeed[host] === 0);
   };
 
   private readonly setAvailability = (host: number, fraction: number): void => {

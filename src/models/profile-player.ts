@@ -1,4 +1,6 @@
 import { mersenne } from "pure-rand/generator/mersenne";
+import type { Diagnostic } from "../base/errors.ts";
+import { formatTime } from "../base/units.ts";
 import type { Kernel } from "../engine/kernel.ts";
 import type { Law, Profile } from "../platforms/platform.ts";
 
@@ -10,10 +12,18 @@ interface ProfileEvent {
   readonly value: number;
 }
 
+/** A speed or a bandwidth: at 0, it stops the work that needs it. */
+interface Supply {
+  /** Such as `the speed of host "a"`. */
+  readonly name: string;
+  isNeeded(): boolean;
+}
+
 /** One profile being played on one resource. */
 interface Playback {
   readonly profile: Profile;
   readonly apply: (value: number) => void;
+  readonly supply?: Supply;
   /** The events of the current pass through the profile. */
   events: readonly ProfileEvent[];
   next: number;
@@ -26,19 +36,24 @@ export class ProfilePlayer {
   private readonly random: ReturnType<typeof mersenne>;
   private readonly playbacks: Playback[] = [];
   private readonly timerHandler: number;
+  /** Supplies whose profiles have ended at 0. */
+  private readonly driedUp: (Supply & Pick<Profile, "at">)[] = [];
+  private readonly fail: (cause: Diagnostic) => void;
 
-  constructor(kernel: Kernel, seed: number) {
+  constructor(kernel: Kernel, seed: number, fail: (cause: Diagnostic) => void) {
+    this.fail = fail;
     this.kernel = kernel;
     this.random = mersenne(SIMGRID_SEED + seed);
     this.timerHandler = kernel.addHandler((index) => this.play(index));
   }
 
-  add(profile: Profile | undefined, apply: (value: number) => void): void {
-    if (profile?.events.length) this.playbacks.push({ profile, apply, events: [], next: 0, pass: -1 });
+  add(profile: Profile | undefined, apply: (value: number) => void, supply?: Supply): void {
+    if (profile?.events.length) this.playbacks.push({ profile, apply, supply, events: [], next: 0, pass: -1 });
   }
 
   /** Call it once, after every `add`. */
   start(): void {
+    if (this.playbacks.length > 0) this.kernel.addSettler(() => this.failIfStalled());
     for (const [index, playback] of this.playbacks.entries()) {
       this.beginPass(playback);
       this.kernel.schedule(playback.events[0].date, this.timerHandler, index);
@@ -47,12 +62,24 @@ export class ProfilePlayer {
 
   private play(index: number): void {
     const playback = this.playbacks[index];
-    playback.apply(playback.events[playback.next++].value);
+    const { profile, supply } = playback;
+    const { value } = playback.events[playback.next++];
+    playback.apply(value);
     if (playback.next === playback.events.length) {
-      if (!repeats(playback.profile)) return;
+      if (!repeats(profile)) {
+        if (value === 0 && supply) this.driedUp.push({ ...supply, at: profile.at });
+        return;
+      }
       this.beginPass(playback);
     }
     this.kernel.schedule(playback.events[playback.next].date, this.timerHandler, index);
+  }
+
+  private failIfStalled(): void {
+    const supply = this.driedUp.find((each) => each.isNeeded());
+    if (!supply) return;
+    const message = `${supply.name} stays 0 for good, so the run cannot go on after ${formatTime(this.kernel.now)}`;
+    this.fail({ code: "stalled", message, at: supply.at, hint: "end its profile with a value above 0" });
   }
 
   private beginPass(playback: Playback): void {

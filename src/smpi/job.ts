@@ -78,8 +78,8 @@ export class Job {
   constructor({ platform, placement, settings, precision, seed, warn, observer }: JobSetup) {
     const size = placement.length;
     const kernel = new Kernel(precision, Math.min(size * size + 8 * size, MOST_ROOM));
-    const profiles = new ProfilePlayer(kernel, seed);
     const fail = (cause: Diagnostic) => this.fail(cause);
+    const profiles = new ProfilePlayer(kernel, seed, fail);
     const refuse = (cause: Diagnostic) => {
       if (!this.ending) this.refusal = cause;
       fail(cause);
@@ -138,7 +138,7 @@ export class Job {
       this.fail(error.placed(this.running, error.at ?? this.running.code?.here()));
     }
     if (this.refusal) throw new RanksimError(this.refusal.code, this.refusal.message, this.refusal);
-    this.ending ??= this.stalling() ?? { status: "deadlock" };
+    this.ending ??= { status: "deadlock" };
     for (const rank of this.ranks) if (!rank.isOver) rank.account(NO_MESSAGE);
     return this.ending;
   }
@@ -197,19 +197,5 @@ export class Job {
       at: stateProfile?.at,
       hint: "MPI does not survive the loss of a rank; change the host's state profile or the placement",
     });
-  }
-
-  /** The ending of a job whose work a profile has stopped for good. */
-  private stalling(): Ending | undefined {
-    if (this.kernel.activities === 0) return undefined;
-    const { hosts, links } = this.platform;
-    const host = this.cpu.stalledHost();
-    const link = this.transport.network.stalledLink();
-    const [what, at] =
-      host >= 0
-        ? [`the speed of host ${quote(hosts[host].name)}`, hosts[host].speedProfile?.at]
-        : [`the bandwidth of link ${quote(links.name(link))}`, links.details.get(link)?.bandwidthProfile?.at];
-    const message = `${what} stays 0 for good, so the run cannot go on after ${formatTime(this.kernel.now)}`;
-    return { status: "failed", cause: { code: "stalled", message, at, hint: "end its profile with a value above 0" } };
   }
 }

@@ -89,6 +89,13 @@ describe("a run fails, saying what and when,", () => {
   );
 });
 
+test("another host's periodic profile does not hide a stall", async () => {
+  const platform = twoHosts({ a: { speed_file: "a.txt" }, b: { speed_file: "b.txt" } });
+  const files = { "a.txt": "1 0", "b.txt": "PERIODICITY 2\n0 1\n1 0.5" };
+  const result = await replayRanks(["compute 3e9"], { platform, files });
+  expect(result).toMatchObject({ simulatedTime: 1, error: { code: "stalled" } });
+});
+
 test("a host may go off once its ranks have finished", async () => {
   const result = await withProfile("a", "state_file", "1.5 0", ["compute 1e9", "compute 3e9"]);
   expect(finishTimes(result)).toEqual(near([1, 3]));

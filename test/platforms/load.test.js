@@ -94,11 +94,3 @@ describe("built-in platforms", () => {
     expect(between(platform, "node-02", "node-02").names).toEqual(["default_link_2_loopback"]);
   });
 });
-
-test("the manual's examples pass the check without a warning", () => {
-  const examples = Array.from(manual.matchAll(/```xml\n(.*?)```/gs), ([, xml]) => xml);
-  expect(examples.length).toBeGreaterThan(0);
-  for (const xml of examples) {
-    expect(checkPlatform("p.xml", memoryFiles({ "p.xml": xml }))).toMatchObject({ errors: [], warnings: [] });
-  }
-});

@@ -139,11 +139,6 @@ export class Network<Cargo> implements LinkStates {
     return this.linksOff.has(link);
   };
 
-  /** A link whose profile has stopped a flow, or -1. */
-  readonly stalledLink = (): number => {
-    return [...this.flowsOn].find(([link, flows]) => flows.size > 0 && this.bandwidth[link] === 0)?.[0] ?? -1;
-  };
-
   private readonly activate = (flow: number): void => {
     const { window } = this.parameters;
     const latency = this.routeLatency[flow];
@@ -204,7 +199,12 @@ export class Network<Cargo> implements LinkStates {
       if (!bandwidthProfile && !latencyProfile && !stateProfile) continue;
       const flows = new Set<number>();
       this.flowsOn.set(link, flows);
-      profiles.add(bandwidthProfile, (value) => this.whilePaused(flows, () => this.setBandwidth(link, flows, value)));
+      const supply = {
+        name: `the bandwidth of link ${quote(platform.links.name(link))}`,
+        isNeeded: () => flows.size > 0,
+      };
+      const setBandwidth = (value: number) => this.whilePaused(flows, () => this.setBandwidth(link, flows, value));
+      profiles.add(bandwidthProfile, setBandwidth, supply);
       profiles.add(latencyProfile, (value) => this.whilePaused(flows, () => this.setLatency(link, flows, value)));
       profiles.add(stateProfile, (value) => {
         if (value === 0) this.linksOff.add(link);

@@ -6,8 +6,8 @@ import type { ElementType } from "./predefined.ts";
 const OPERATORS = {
   sum: (a: number, b: number) => a + b,
   prod: (a: number, b: number) => a * b,
-  min: (a: number, b: number) => (b < a ? b : a),
-  max: (a: number, b: number) => (b > a ? b : a),
+  min: (a: number, b: number) => (b - a < 0 ? b : a),
+  max: (a: number, b: number) => (b - a > 0 ? b : a),
 };
 
 export type OperatorName = keyof typeof OPERATORS;

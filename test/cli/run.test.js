@@ -1,0 +1,70 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { temporaryFolder, writeFiles } from "../helpers.js";
+import { CLI, programOf, ranksim } from "./cli.js";
+
+const run = (body, flags = "", files = {}) =>
+  ranksim(`run app.ts ${flags}`.trim(), { "app.ts": programOf(body), ...files });
+
+test("the program's output goes to stdout, and the summary to stderr", () => {
+  const { status, stdout, stderr } = run("console.log(n, mpi.args); yield* mpi.compute({ flops: 2e10 });", "--np 1");
+  expect({ status, stdout }).toEqual({ status: 0, stdout: "1 []\n" });
+  expect(stderr).toContain("Simulated time: 2 s");
+});
+
+test("with --json, stdout holds the result alone", () => {
+  const body = 'console.log("hello"); return { n, args: mpi.args, cells: BigInt64Array.of(2n ** 60n) };';
+  const { stdout, stderr } = run(body, "--np 1 --json --param n=3 -- 007");
+  expect(stderr).toBe("hello\n");
+  expect(JSON.parse(stdout).ranks[0].value).toEqual({ n: 3, args: ["007"], cells: ["1152921504606846976"] });
+});
+
+test("a value that holds itself is printed with a mark", () => {
+  const { stdout } = run("const node = {}; node.next = node; return node;", "--np 1 --json");
+  expect(JSON.parse(stdout).ranks[0].value).toEqual({ next: "[Circular]" });
+});
+
+test.each([
+  ["a deadlock", "yield* world.recv(bytes(8), 1 - world.rank);", 3, "cycle: 0 → 1 → 0"],
+  ["a forgotten yield*", "world.barrier();", 1, "called barrier without yield*"],
+  ["an exception", 'throw new Error("no");', 1, "rank 0 threw Error: no"],
+  ["a rank out of range", "yield* world.send(bytes(8), 2);", 1, "destination 2 is no rank"],
+  ["a syntax error", "let x: = 3;", 2, 'Unexpected "="'],
+])("%s is told at the user's line", (_, body, exit, words) => {
+  const { status, stderr } = run(body, "--np 2");
+  expect(status).toBe(exit);
+  expect(stderr).toMatch(/^app\.ts:4: error: /);
+  expect(stderr).toContain(words);
+  expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test.each([
+  ["--np two", "needs a whole number"],
+  ["--param m=2", 'no parameter "m"'],
+  ["--cfg network/modle:CM02", 'did you mean "network/model"?'],
+  ["--platfrom laptop", "platfrom"],
+  ["-o chart.png", "end the name with"],
+])("%s is bad usage", (flags, words) => {
+  const { status, stderr } = run("", flags);
+  expect(status).toBe(2);
+  expect(stderr).toContain(words);
+});
+
+test("a refused run leaves an earlier chart whole", () => {
+  const { folder, status } = run("", "--platform missing.xml -o old.svg", { "old.svg": "earlier" });
+  expect(status).toBe(2);
+  expect(readFileSync(join(folder, "old.svg"), "utf8")).toBe("earlier");
+});
+
+test("Ctrl-C ends a rank that loops for ever, and nothing is written", async () => {
+  const folder = temporaryFolder();
+  writeFiles(folder, { "app.ts": programOf('console.log("looping"); for (;;);') });
+  const child = spawn(process.execPath, [CLI, "run", "app.ts", "-o", "chart.svg"], { cwd: folder });
+  await once(child.stdout, "data");
+  child.kill("SIGINT");
+  expect(await once(child, "exit")).toEqual([130, null]);
+  expect(readdirSync(folder)).toEqual(["app.ts"]);
+});
