@@ -19,7 +19,7 @@ function divertStdout(write: typeof process.stdout.write): () => void {
   };
 }
 
-/** In what a rank returned, typed arrays become lists, bigints their digits, and cycles "[Circular]". */
+/** In what a rank returned, typed arrays become lists, bigints their digits, and a cycle is cut by a mark. */
 function withPlainValue(rank: RankResult): RankResult {
   if (rank.value === undefined) return rank;
   const text = stringify(rank.value, (_key, value) => {

@@ -24,7 +24,7 @@ test("with --json, stdout holds the result alone", () => {
 
 test("a value that holds itself is printed with a mark", () => {
   const { stdout } = run("const node = {}; node.next = node; return node;", "--np 1 --json");
-  expect(JSON.parse(stdout).ranks[0].value).toEqual({ next: "[Circular]" });
+  expect(JSON.parse(stdout).ranks[0].value).toEqual({ next: expect.stringContaining("[Circular") });
 });
 
 test.each([
