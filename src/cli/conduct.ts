@@ -9,22 +9,29 @@ import { type RunFlags, runOptions } from "./run-flags.ts";
 import { formatSummary } from "./summary.ts";
 import { ExitStatus, printDiagnostic, printJson } from "./terminal.ts";
 
-/** Passes what the program prints through `write` instead, until the returned function is called. */
-function divertStdout(write: typeof process.stdout.write): () => void {
-  const { stdout } = process;
-  const original = stdout.write;
-  stdout.write = write;
+/** Keeps what the program prints clear of the bar, and off stdout if that is for JSON. Returns how to undo it. */
+function divertOutput(bar: ProgressBar, json: boolean | undefined): () => void {
+  const { stdout, stderr } = process;
+  const [toStdout, toStderr] = [stdout.write, stderr.write];
+  const via = (stream: NodeJS.WriteStream, write: typeof toStdout) =>
+    ((...args: Parameters<typeof write>) => {
+      if (stream.isTTY) bar.makeWayFor(String(args[0]));
+      return write.apply(stream, args);
+    }) as typeof write;
+  stderr.write = via(stderr, toStderr);
+  stdout.write = json ? stderr.write : via(stdout, toStdout);
   return () => {
-    stdout.write = original;
+    [stdout.write, stderr.write] = [toStdout, toStderr];
   };
 }
 
-/** In what a rank returned, typed arrays become lists, bigints their digits, and a cycle is cut by a mark. */
+/** In what a rank returned, typed arrays and sets become lists, maps objects, bigints their digits, and a cycle is cut by a mark. */
 function withPlainValue(rank: RankResult): RankResult {
   if (rank.value === undefined) return rank;
   const text = stringify(rank.value, (_key, value) => {
     if (typeof value === "bigint") return String(value);
-    return ArrayBuffer.isView(value) ? Array.from(value as Uint8Array) : value;
+    if (value instanceof Map) return Object.fromEntries(value);
+    return ArrayBuffer.isView(value) || value instanceof Set ? Array.from(value as Uint8Array) : value;
   });
   return { ...rank, value: text && JSON.parse(text) };
 }
@@ -35,12 +42,7 @@ export async function conduct(flags: RunFlags, start: (options: RunOptions & Out
   const bar = new ProgressBar();
   const interruption = new AbortController();
   const interrupt = () => interruption.abort();
-  const target = flags.json ? process.stderr : process.stdout;
-  const write = target.write.bind(target);
-  const restoreStdout = divertStdout(((...args: Parameters<typeof write>) => {
-    bar.clear();
-    return write(...args);
-  }) as typeof write);
+  const restoreOutput = divertOutput(bar, flags.json);
   process.once("SIGINT", interrupt);
 
   let result: Result;
@@ -54,7 +56,7 @@ export async function conduct(flags: RunFlags, start: (options: RunOptions & Out
     return;
   } finally {
     process.off("SIGINT", interrupt);
-    restoreStdout();
+    restoreOutput();
     bar.clear();
   }
 

@@ -20,7 +20,12 @@ try {
     .scriptName("ranksim")
     .version(VERSION)
     .locale("en")
-    .parserConfiguration({ "populate--": true, "parse-positional-numbers": false, "dot-notation": false })
+    .parserConfiguration({
+      "populate--": true,
+      "parse-positional-numbers": false,
+      "dot-notation": false,
+      "boolean-negation": false,
+    })
     .command(runCommand)
     .command(replayCommand)
     .command(platformCommand)

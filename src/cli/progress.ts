@@ -12,11 +12,14 @@ export class ProgressBar {
   latest: Progress | undefined;
   private readonly startedAt = Date.now();
   private isShown = false;
+  private isLineOpen = false;
+  /** Taken before the program's output is diverted. */
+  private readonly write = process.stderr.write.bind(process.stderr);
 
   update(progress: Progress): void {
     this.latest = progress;
     const elapsed = Date.now() - this.startedAt;
-    if (!process.stderr.isTTY || elapsed < QUIET_MS) return;
+    if (!process.stderr.isTTY || elapsed < QUIET_MS || this.isLineOpen) return;
     const { fraction, simulatedTime } = progress;
     // A program's length is unknown, so its bar is a block that goes round.
     const lit =
@@ -26,12 +29,18 @@ export class ProgressBar {
     const bar = Array.from({ length: WIDTH }, (_, cell) => (lit(cell) ? "█" : "░")).join("");
     const percent = fraction === undefined ? "" : ` ${Math.floor(100 * fraction)}%`;
     const line = `${bar}${percent}  ${formatTime(simulatedTime)} simulated in ${(elapsed / 1000).toFixed(0)} s`;
-    process.stderr.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
+    this.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
     this.isShown = true;
   }
 
+  /** The bar stays away until the program has ended its line. */
+  makeWayFor(text: string): void {
+    this.clear();
+    this.isLineOpen = !text.endsWith("\n");
+  }
+
   clear(): void {
-    if (this.isShown) process.stderr.write(CLEAR_LINE);
+    if (this.isShown) this.write(CLEAR_LINE);
     this.isShown = false;
   }
 }

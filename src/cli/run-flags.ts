@@ -28,12 +28,17 @@ function wholeNumber(text: string, flag: string): number {
 export function runFlags<T>(yargs: Argv<T>) {
   return yargs.options({
     platform: { ...single("platform", String), describe: "A SimGrid XML file or a built-in platform" },
-    np: { ...single("np", wholeNumber), describe: "The number of ranks" },
+    np: {
+      ...single("np", wholeNumber),
+      describe: "The number of ranks",
+      defaultDescription: "a trace's own; else one for each host or host file line; 4 without a platform",
+    },
     hostfile: { ...single("hostfile", String), describe: "A file of host names, one for each rank" },
     "map-by": { ...single("map-by", String), choices: ["core", "node", "random"], describe: "How ranks are placed" },
     seed: { ...single("seed", wholeNumber), describe: "The seed of all randomness", defaultDescription: "0" },
     cfg: { ...repeatable, describe: "KEY:VALUE, one of `ranksim options`" },
     out: { ...repeatable, alias: "o", describe: "A file to write: .svg for the Gantt chart" },
+    check: { type: "boolean", describe: "Also find sends that rely on buffering, and wildcard races" },
     json: { type: "boolean", describe: "Print the result as JSON" },
   });
 }
@@ -54,10 +59,10 @@ export function pairs(texts: readonly string[] | undefined, flag: string, separa
   });
 }
 
-export function runOptions({ platform, np, hostfile, mapBy, seed, cfg, out }: RunFlags): RunOptions & Outputs {
+export function runOptions({ platform, np, hostfile, mapBy, seed, check, cfg, out }: RunFlags): RunOptions & Outputs {
   const values = new Map<string, string[]>();
   for (const [key, value] of pairs(cfg, "--cfg", ":", "network/model:CM02")) {
     values.set(key, [...(values.get(key) ?? []), value]);
   }
-  return { platform, np, hostfile, mapBy, seed, out, cfg: Object.fromEntries(values) };
+  return { platform, np, hostfile, mapBy, seed, check, out, cfg: Object.fromEntries(values) };
 }

@@ -48,7 +48,8 @@ export class ProfilePlayer {
   }
 
   add(profile: Profile | undefined, apply: (value: number) => void, supply?: Supply): void {
-    if (profile?.events.length) this.playbacks.push({ profile, apply, supply, events: [], next: 0, pass: -1 });
+    if (profile?.events.length)
+      this.playbacks.push({ profile: withoutFleeting(profile), apply, supply, events: [], next: 0, pass: -1 });
   }
 
   /** Call it once, after every `add`. */
@@ -111,6 +112,16 @@ export class ProfilePlayer {
         return law.mean + law.deviation * Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
     }
   }
+}
+
+/** Drops the values that hold for no time, which would make a profile that is always 0 seem to come back. */
+function withoutFleeting(profile: Profile): Profile {
+  if (profile.kind !== "dated" || profile.period === undefined) return profile;
+  const { events, period } = profile;
+  return {
+    ...profile,
+    events: events.filter(({ date }, i) => date < (events[i + 1]?.date ?? events[0].date + period)),
+  };
 }
 
 /** A profile of one value is not repeated: were that value 0, the stalled run would never be seen to end. */

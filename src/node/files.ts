@@ -1,4 +1,16 @@
-import { closeSync, mkdirSync, openSync, readSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  accessSync,
+  closeSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { getSystemErrorMap } from "node:util";
@@ -18,6 +30,7 @@ function attempt<T>(verb: string, path: string, hint: string, operation: () => T
 }
 
 const READ_HINT = "check the path and the file's permissions";
+const WRITE_HINT = "check the path, that its folder is writable and that the disk has room";
 
 export const diskFiles: Files = {
   size(path) {
@@ -49,10 +62,20 @@ export const diskFiles: Files = {
   },
 };
 
+/** Fails now if `writeWhole` is bound to, so that a long run is not lost to a mistyped path. */
+export function requireWritable(path: string): void {
+  attempt("write", path, WRITE_HINT, () => {
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) openSync(path, "w");
+    let folder = dirname(resolve(path));
+    while (!existsSync(folder)) folder = dirname(folder);
+    accessSync(`${folder}/.`, constants.W_OK);
+  });
+}
+
 /** Writes beside the file and then renames, so that a failure leaves an earlier file of that name whole. */
 export function writeWhole(path: string, content: string | Uint8Array): void {
   const draft = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
-  attempt("write", path, "check that the folder is writable and the disk has room", () => {
+  attempt("write", path, WRITE_HINT, () => {
     mkdirSync(dirname(path), { recursive: true });
     try {
       writeFileSync(draft, content);

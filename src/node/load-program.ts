@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, extname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -9,10 +9,14 @@ import { quote } from "../base/text.ts";
 import * as library from "../index.ts";
 import { describeThrown } from "../smpi/api/call-sites.ts";
 import { isProgram, type Program } from "../smpi/api/program.ts";
+import { sharedRandom } from "../smpi/api/random.ts";
+import { UnstartedCalls } from "../smpi/api/unstarted.ts";
 import { diskFiles } from "./files.ts";
+import { watchSource } from "./watch-source.ts";
 
 const EXTENSIONS = [".ts", ".mts", ".cts", ".js", ".mjs", ".cjs"];
-const LIBRARY_KEY = "ranksim.library";
+/** The name under which the compiled program reaches what it is lent. */
+const LENT = "__ranksim";
 
 /** Gives the program this very copy of ranksim, so that it needs no install of its own. */
 const thisLibrary: Plugin = {
@@ -20,10 +24,21 @@ const thisLibrary: Plugin = {
   setup({ onResolve, onLoad }) {
     onResolve({ filter: /^ranksim$/ }, ({ path }) => ({ path, namespace: "library" }));
     onLoad({ filter: /^/, namespace: "library" }, () => ({
-      contents: `export const { ${Object.keys(library).join(", ")} } = globalThis[Symbol.for("${LIBRARY_KEY}")];`,
+      contents: `export const { ${Object.keys(library).join(", ")} } = ${LENT}.library;`,
     }));
   },
 };
+
+function watchSources(warnings: Diagnostic[]): Plugin {
+  const setup: Plugin["setup"] = ({ onLoad }) =>
+    onLoad({ filter: /\.m?[jt]s$/, namespace: "file" }, ({ path }) => {
+      if (path.includes("node_modules")) return undefined;
+      const watched = watchSource(readFileSync(path, "utf8"), diskFiles.shorten(path), `${LENT}_calls`);
+      warnings.push(...watched.warnings);
+      return { contents: watched.source, loader: "default" };
+    });
+  return { name: "watch", setup };
+}
 
 function compileError({ text, location, notes }: Message): Diagnostic {
   return {
@@ -34,7 +49,9 @@ function compileError({ text, location, notes }: Message): Diagnostic {
   };
 }
 
-async function bundle(path: string, outfile: string): Promise<void> {
+/** Returns the warnings. The bundle finds what it is lent under the symbol named `outfile`. */
+async function bundle(path: string, outfile: string): Promise<Diagnostic[]> {
+  const warnings: Diagnostic[] = [];
   const absolute = resolve(path);
   const url = JSON.stringify(pathToFileURL(absolute).href);
   try {
@@ -47,23 +64,33 @@ async function bundle(path: string, outfile: string): Promise<void> {
       target: `node${process.versions.node}`,
       sourcemap: "inline",
       logLevel: "silent",
-      plugins: [thisLibrary],
+      plugins: [thisLibrary, watchSources(warnings)],
       define: {
+        "Math.random": `${LENT}.random`,
         "import.meta.url": url,
         "import.meta.filename": JSON.stringify(absolute),
         "import.meta.dirname": JSON.stringify(dirname(absolute)),
       },
-      // CommonJS packages that the program imports still need `require` for Node's own modules.
-      banner: { js: `const require = process.getBuiltinModule("module").createRequire(${url});` },
+      banner: {
+        js: [
+          `const ${LENT} = globalThis[Symbol.for(${JSON.stringify(outfile)})], ${LENT}_calls = ${LENT}.calls;`,
+          // CommonJS packages that the program imports still need `require` for Node's own modules.
+          `const require = process.getBuiltinModule("module").createRequire(${url});`,
+        ].join(""),
+      },
     });
+    return warnings;
   } catch (error) {
     const [first, ...others] = (error as BuildFailure).errors?.map(compileError) ?? [];
     throw first ? new RanksimError(first.code, first.message, { ...first, others }) : error;
   }
 }
 
-/** Compiles and imports a user's TypeScript or JavaScript file, wherever it lies. Types are not checked. */
-export async function loadProgram(path: string): Promise<Program> {
+/**
+ * Compiles and imports a user's TypeScript or JavaScript file, wherever it lies. Types are not checked, and its
+ * Math.random follows the seed.
+ */
+export async function loadProgram(path: string, seed: number): Promise<Program> {
   fileSize(diskFiles, path);
   if (!EXTENSIONS.includes(extname(path))) {
     throw new RanksimError("unknown-format", `cannot run ${quote(path)}`, {
@@ -71,11 +98,11 @@ export async function loadProgram(path: string): Promise<Program> {
     });
   }
   const folder = mkdtempSync(join(tmpdir(), "ranksim-"));
+  const outfile = join(folder, "program.mjs");
   try {
-    const outfile = join(folder, "program.mjs");
-    await bundle(path, outfile);
+    const watch = { warnings: await bundle(path, outfile), calls: new UnstartedCalls() };
     process.setSourceMapsEnabled(true);
-    Reflect.set(globalThis, Symbol.for(LIBRARY_KEY), library);
+    Reflect.set(globalThis, Symbol.for(outfile), { library, calls: watch.calls, random: sharedRandom(seed) });
     const module = await import(pathToFileURL(outfile).href).catch((error: unknown) => {
       const { message, at = { file: path } } = describeThrown(error, diskFiles);
       throw new RanksimError("load-error", `loading the program threw ${message}`, {
@@ -83,12 +110,13 @@ export async function loadProgram(path: string): Promise<Program> {
         hint: "code outside the rank function runs once, before any rank",
       });
     });
-    if (isProgram(module.default)) return module.default;
+    if (isProgram(module.default)) return { ...module.default, watch };
     throw new RanksimError("no-program", "the file's default export is not a rank program", {
       at: { file: path },
       hint: 'import { program } from "ranksim", then: export default program(function* (mpi) { … });',
     });
   } finally {
+    Reflect.deleteProperty(globalThis, Symbol.for(outfile));
     rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -3,13 +3,14 @@ import { runInThisContext } from "node:vm";
 import { RanksimError } from "../base/errors.ts";
 import { plural, quote } from "../base/text.ts";
 import { formatTime } from "../base/units.ts";
+import { checkArguments, PROGRAM_RULES, RUN_RULES, TEXTS } from "../simulation/arguments.ts";
 import { type Control, runToEnd } from "../simulation/lifecycle.ts";
 import type { Result } from "../simulation/result.ts";
 import { type ProgramOptions, programSetup, replaySetup } from "../simulation/simulate.ts";
 import { type RunOptions, type Setup, Simulation } from "../simulation/simulation.ts";
 import type { Program } from "../smpi/api/program.ts";
 import type { Timeline } from "../traces/timeline.ts";
-import { diskFiles, writeWhole } from "./files.ts";
+import { diskFiles, requireWritable, writeWhole } from "./files.ts";
 
 export interface Outputs {
   /** Files to write, each in the format that its extension names: `.svg` is the Gantt chart. */
@@ -54,6 +55,7 @@ function interruptibly<T>(slice: () => T): T {
 async function run(title: string, options: Outputs & Control, prepare: () => Promise<Setup>): Promise<Result> {
   const { out = [], signal, onProgress } = options;
   const writers = out.map(writerOf);
+  out.forEach(requireWritable);
   const load = async () => new Simulation({ ...(await prepare()), record: out.length > 0 });
   const { simulation, result } = await runToEnd({ load, signal, onProgress, guard: interruptibly });
   const timeline = simulation.timeline();
@@ -62,15 +64,22 @@ async function run(title: string, options: Outputs & Control, prepare: () => Pro
 }
 
 /** Runs a rank program, given as a value or as the path of a TypeScript or JavaScript file. */
-export function simulate(program: Program | string, options: ProgramOptions & Outputs & Control = {}): Promise<Result> {
+export async function simulate(
+  program: Program | string,
+  options: ProgramOptions & Outputs & Control = {},
+): Promise<Result> {
+  checkArguments(options, { ...PROGRAM_RULES, out: TEXTS });
   return run(typeof program === "string" ? program : "Rank program", options, async () => {
     const loaded =
-      typeof program === "string" ? await (await import("./load-program.ts")).loadProgram(program) : program;
+      typeof program === "string"
+        ? await (await import("./load-program.ts")).loadProgram(program, options.seed ?? 0)
+        : program;
     return programSetup(loaded, options, diskFiles);
   });
 }
 
 /** Replays the trace at `path`. */
-export function replay(path: string, options: RunOptions & Outputs & Control = {}): Promise<Result> {
+export async function replay(path: string, options: RunOptions & Outputs & Control = {}): Promise<Result> {
+  checkArguments(options, { ...RUN_RULES, out: TEXTS });
   return run(path, options, async () => replaySetup(path, options, diskFiles));
 }

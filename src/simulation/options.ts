@@ -3,6 +3,7 @@ import { type Option, positive, type Setting, Settings, time } from "../base/opt
 import { quote, suggest } from "../base/text.ts";
 import { energyOptions } from "../models/energy.ts";
 import { networkOptions } from "../models/network/parameters.ts";
+import { packingOptions } from "../models/packing.ts";
 import type { Props } from "../platforms/platform.ts";
 import { collectiveOptions } from "../smpi/collectives/selection.ts";
 import { mpiOptions } from "../smpi/options.ts";
@@ -16,7 +17,7 @@ export const precisionOption = {
 } satisfies Option<number>;
 
 export function allOptions(): Option<unknown>[] {
-  const groups = [networkOptions, energyOptions, mpiOptions, collectiveOptions, { precisionOption }];
+  const groups = [networkOptions, energyOptions, packingOptions, mpiOptions, collectiveOptions, { precisionOption }];
   return groups.flatMap((group) => Object.values<Option<unknown>>(group));
 }
 

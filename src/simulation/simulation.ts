@@ -1,27 +1,26 @@
-import { type Diagnostic, RanksimError, toDiagnostic, type Warn } from "../base/errors.ts";
+import { type Diagnostic, toDiagnostic, type Warn } from "../base/errors.ts";
 import type { Files } from "../base/files.ts";
-import { LIMITS } from "../base/limits.ts";
 import type { Settings } from "../base/options.ts";
 import { VERSION } from "../base/version.ts";
 import { defaultCluster } from "../platforms/builtin.ts";
 import { loadPlatform } from "../platforms/load.ts";
 import { placeRanks } from "../platforms/placement.ts";
 import { ACTIVITIES } from "../smpi/activity.ts";
-import { explainDeadlock } from "../smpi/explain/deadlock.ts";
-import { findLeftovers } from "../smpi/explain/leftovers.ts";
+import { History } from "../smpi/check/history.ts";
 import { type Ending, Job } from "../smpi/job.ts";
 import type { Workload } from "../smpi/workload.ts";
 import { Recorder } from "../traces/recorder.ts";
 import type { Timeline } from "../traces/timeline.ts";
 import { optionsUsed, precisionOption, resolveSettings } from "./options.ts";
 import type { RankResult, Result, TimeSplit } from "./result.ts";
+import { judge } from "./verdict.ts";
 
 /** How many ranks a program gets when nothing says. */
 const DEFAULT_RANKS = 4;
 
 type CfgValue = string | number | boolean;
 
-/** Where and how to run. The names are those of the command line's flags. */
+/** Where and how to run. The names are the command line's flags, in camel case. */
 export interface RunOptions {
   /** A SimGrid XML file, or the name of a built-in platform. By default, a cluster with a host for each rank. */
   readonly platform?: string;
@@ -30,6 +29,8 @@ export interface RunOptions {
   readonly hostfile?: string;
   readonly mapBy?: "core" | "node" | "random";
   readonly seed?: number;
+  /** Also looks for sends that rely on buffering, and for wildcard receives that could match otherwise. */
+  readonly check?: boolean;
   /** Options by key, such as `{ "network/model": "CM02" }`. A list gives the key several times. */
   readonly cfg?: Readonly<Record<string, CfgValue | readonly CfgValue[]>>;
 }
@@ -47,13 +48,6 @@ export interface Progress {
   readonly fraction?: number;
 }
 
-function requireWhole(name: string, value: number, least: number, most: number): void {
-  if (Number.isInteger(value) && value >= least && value <= most) return;
-  throw new RanksimError("bad-argument", `${name} cannot be ${value}`, {
-    hint: `give a whole number from ${least} to ${most}`,
-  });
-}
-
 /** One run, put together and advanced by its caller. Making it throws a RanksimError on bad input. */
 export class Simulation {
   private readonly job: Job;
@@ -65,8 +59,6 @@ export class Simulation {
 
   constructor(setup: Setup) {
     const { files, np, hostfile, mapBy, seed = 0 } = setup;
-    if (np !== undefined) requireWhole("np", np, 1, LIMITS.ranks);
-    requireWhole("the seed", seed, 0, 2 ** 32 - 1);
     const warn: Warn = (warning) => this.warnings.push(toDiagnostic(warning));
     const workload = setup.openWorkload(warn);
     const ranks = workload.ranks ?? np;
@@ -84,7 +76,8 @@ export class Simulation {
     this.settings = settings;
     this.seed = seed;
     this.recorder = setup.record ? new Recorder() : undefined;
-    this.job = new Job({ platform, placement, settings, precision, seed, warn, observer: this.recorder });
+    const history = setup.check ? new History() : undefined;
+    this.job = new Job({ platform, placement, settings, precision, seed, warn, observer: this.recorder, history });
     this.job.start((member) => workload.codeOf(member));
   }
 
@@ -109,7 +102,7 @@ export class Simulation {
 
   private result(ending: Ending): Result {
     const job = this.job;
-    const ranks = job.ranks.map(({ id, host, isOver, code }): RankResult => {
+    const ranks = job.world.map(({ rank: { id, host, isOver, code } }): RankResult => {
       const time = timeSplit((activity) => job.activityTimes[id * ACTIVITIES.length + activity]);
       const result = {
         rank: id,
@@ -119,19 +112,17 @@ export class Simulation {
       };
       return code?.returned === undefined ? result : { ...result, value: code.returned };
     });
-    const stuck = ending.status === "deadlock" ? explainDeadlock(job) : undefined;
-    const cause = ending.status === "failed" ? ending.cause : stuck?.cause;
-    const leftovers = ending.status === "finished" ? findLeftovers(job) : [];
+    const { status, error, deadlock, warnings } = judge(job, ending, this.workload);
     const energy = job.readEnergy?.();
     return {
-      status: ending.status,
+      status,
       simulatedTime: job.kernel.now,
       time: timeSplit(
         (activity) => ranks.reduce((sum, rank) => sum + rank.time[ACTIVITIES[activity]], 0) / ranks.length,
       ),
-      ...(cause && { error: toDiagnostic(cause) }),
-      ...(stuck && { deadlock: stuck.deadlock }),
-      warnings: [...this.warnings, ...leftovers.map(toDiagnostic)],
+      ...(error && { error: toDiagnostic(error) }),
+      ...(deadlock && { deadlock }),
+      warnings: [...this.warnings, ...warnings.map(toDiagnostic)],
       ...(energy && { energy }),
       algorithms: job.selection.used(),
       version: VERSION,

@@ -1,5 +1,13 @@
 /** What a rank does with its time. At every instant of its life it does exactly one of these. */
-export const ACTIVITIES = ["computing", "transferring", "waiting", "overhead", "sleeping"] as const;
+export const ACTIVITIES = [
+  "computing",
+  "transferring",
+  "waiting",
+  "overhead",
+  "sleeping",
+  "packing",
+  "unpacking",
+] as const;
 
 export type ActivityName = (typeof ACTIVITIES)[number];
 
@@ -13,6 +21,9 @@ export const Activity = {
   /** Inside the MPI library: the cost of a send, a receive or a poll. */
   overhead: 3,
   sleeping: 4,
+  /** Gathering non-contiguous data into a message. */
+  packing: 5,
+  unpacking: 6,
 } as const satisfies Record<ActivityName, number>;
 
 export type Activity = (typeof Activity)[ActivityName];

@@ -1,13 +1,35 @@
 import type { Ledger } from "./collectives/ledger.ts";
 import type { Rank } from "./rank.ts";
 
+/** The neighbours of one rank, in the order of the blocks of a neighbourhood collective. NO_PEER marks a border. */
+export interface Neighbours {
+  readonly sources: readonly number[];
+  readonly destinations: readonly number[];
+}
+
+export interface Topology {
+  /** A Cartesian rank's neighbours come in pairs, one pair for each dimension: the lower one, then the higher. */
+  readonly kind: "cartesian" | "graph";
+  neighboursOf(rank: number): Neighbours;
+}
+
 /** What the members of a communicator share, so that one of P ranks costs O(P) in all. */
 export interface Communicator {
   readonly name: string;
-  /** The matching context of the program's messages. Collectives use the next number. */
+  /** The matching context of the program's messages. It is even, and collectives use the next number. */
   readonly context: number;
   readonly ranks: readonly Rank[];
+  /** Whom its point-to-point calls name: `ranks`, or in an intercommunicator the remote group. */
+  readonly peers: readonly Rank[];
   readonly ledger: Ledger;
+  /** Whether it descends from a communicator of endpoints, whose ranks may be threads of one process. */
+  readonly hasEndpoints: boolean;
+  readonly topology?: Topology;
+  /**
+   * Only in an intercommunicator, each side of which is a `Communicator` with the same context. `both` holds one group
+   * after the other, and carries the collectives of both sides. This side's ranks start there at `first`.
+   */
+  readonly bridge?: { readonly both: Communicator; readonly first: number };
 }
 
 /** One rank's place in a communicator. */
@@ -16,12 +38,16 @@ export class Member {
   readonly rank: Rank;
   /** Its rank within the communicator. */
   readonly index: number;
+  /** In an intercommunicator, its place in the bridge. */
+  readonly bridged: Member | undefined;
   /** How many collectives it has entered here. The count tags their messages. */
   collectives = 0;
 
   constructor(communicator: Communicator, index: number) {
+    const { bridge } = communicator;
     this.communicator = communicator;
     this.rank = communicator.ranks[index];
     this.index = index;
+    this.bridged = bridge && new Member(bridge.both, bridge.first + index);
   }
 }

@@ -1,3 +1,4 @@
+import { grown } from "../base/columns.ts";
 import { type Diagnostic, RanksimError, toDiagnostic, type Warn } from "../base/errors.ts";
 import type { Settings } from "../base/options.ts";
 import { quote } from "../base/text.ts";
@@ -9,6 +10,7 @@ import { type Energy, meterEnergy } from "../models/energy.ts";
 import { ProfilePlayer } from "../models/profile-player.ts";
 import type { Platform, Props } from "../platforms/platform.ts";
 import { ACTIVITIES, Activity } from "./activity.ts";
+import type { History } from "./check/history.ts";
 import { Ledger } from "./collectives/ledger.ts";
 import { barrier } from "./collectives/operations.ts";
 import { Selection } from "./collectives/selection.ts";
@@ -29,6 +31,7 @@ export interface JobSetup {
   readonly seed: number;
   readonly warn: Warn;
   readonly observer?: Observer;
+  readonly history?: History;
 }
 
 export type Ending =
@@ -48,18 +51,22 @@ export class Job {
   readonly polling: Polling;
   readonly selection: Selection;
   readonly observer: Observer | undefined;
+  /** Kept only for `--check`. */
+  readonly history: History | undefined;
   readonly warn: Warn;
+  readonly seed: number;
+  /** By id: the ranks of the world, then their threads. */
   readonly ranks: Rank[] = [];
   /** Each rank's place in the world communicator. */
   readonly world: readonly Member[];
   readonly readEnergy: (() => Energy) | undefined;
 
   // By rank.
-  /** NaN until the rank has finished. */
+  /** NaN until the rank has finished. Threads have none. */
   readonly finishTimes: Float64Array;
   /** One total for each of `ACTIVITIES`. */
-  readonly activityTimes: Float64Array;
-  readonly accountedUntil: Float64Array;
+  activityTimes: Float64Array;
+  accountedUntil: Float64Array;
 
   /** The rank whose code ran last. */
   running: Rank | undefined = undefined;
@@ -68,6 +75,8 @@ export class Job {
   ending: Ending | undefined = undefined;
 
   private unfinished: number;
+  private lastContext = 0;
+  private readonly threadCounts = new Map<Rank, number>();
   private refusal: Diagnostic | undefined = undefined;
   private readonly endSleep: number;
   private readonly computes: boolean;
@@ -75,7 +84,7 @@ export class Job {
   private readonly owingBarrier: Set<Rank> | undefined;
   private readonly initCost: number;
 
-  constructor({ platform, placement, settings, precision, seed, warn, observer }: JobSetup) {
+  constructor({ platform, placement, settings, precision, seed, warn, observer, history }: JobSetup) {
     const size = placement.length;
     const kernel = new Kernel(precision, Math.min(size * size + 8 * size, MOST_ROOM));
     const fail = (cause: Diagnostic) => this.fail(cause);
@@ -88,7 +97,9 @@ export class Job {
     this.kernel = kernel;
     this.platform = platform;
     this.observer = observer;
+    this.history = history;
     this.warn = warn;
+    this.seed = seed;
     this.cpu = new Cpu(context, size, (rank) => this.ranks[rank].noteFree());
     this.cpu.onOff = (host) => this.loseHost(host);
     this.transport = new Transport(this, context, settings);
@@ -115,7 +126,15 @@ export class Job {
       overheadsOf.set(props, overheads);
       this.ranks.push(new Rank(this, id, placement[id], overheads));
     }
-    const world: Communicator = { name: "the world", context: 0, ranks: this.ranks, ledger: new Ledger() };
+    const ranks = [...this.ranks];
+    const world: Communicator = {
+      name: "the world",
+      context: 0,
+      ranks,
+      peers: ranks,
+      ledger: new Ledger(),
+      hasEndpoints: false,
+    };
     this.world = this.ranks.map((rank) => new Member(world, rank.id));
     this.owingBarrier = settings.get(mpiOptions.finalBarrier) ? new Set(this.ranks) : undefined;
   }
@@ -123,10 +142,28 @@ export class Job {
   /** Gives each rank its code. */
   start(codeOf: (member: Member) => RankCode): void {
     for (const member of this.world) {
-      member.rank.code = codeOf(member);
+      member.rank.start(codeOf(member));
       member.rank.sleep(this.initCost, Activity.overhead);
-      member.rank.wake();
     }
+  }
+
+  /** The matching context of a new communicator. */
+  newContext(): number {
+    this.lastContext += 2;
+    return this.lastContext;
+  }
+
+  /** A further thread of a rank's process. It does nothing until `fork` starts it. */
+  addThread({ process }: Rank): Rank {
+    const id = this.ranks.length;
+    if (id === this.accountedUntil.length) {
+      this.accountedUntil = grown(this.accountedUntil, 2 * id);
+      this.activityTimes = grown(this.activityTimes, 2 * id * ACTIVITIES.length);
+    }
+    const number = (this.threadCounts.get(process) ?? 0) + 1;
+    this.threadCounts.set(process, number);
+    this.ranks.push(new Rank(this, id, process.host, process.overheads, process, number));
+    return this.ranks[id];
   }
 
   /** Simulates at most `instants` instants, and returns how the job ended if it has. Throws on bad input. */
@@ -139,7 +176,7 @@ export class Job {
     }
     if (this.refusal) throw new RanksimError(this.refusal.code, this.refusal.message, this.refusal);
     this.ending ??= { status: "deadlock" };
-    for (const rank of this.ranks) if (!rank.isOver) rank.account(NO_MESSAGE);
+    for (const rank of this.ranks) if (rank.code && !rank.isOver) rank.account(NO_MESSAGE);
     return this.ending;
   }
 
@@ -168,8 +205,9 @@ export class Job {
       rank.perform(barrier(this.world[rank.id]));
       return;
     }
+    rank.end();
+    if (rank.thread !== 0) return;
     this.finishTimes[rank.id] = this.kernel.now;
-    rank.isOver = true;
     if (--this.unfinished === 0) this.end({ status: "finished" });
   }
 

@@ -117,6 +117,13 @@ export class MatchQueue<Entry extends Envelope> {
     return place === END ? undefined : this.takeAt(place);
   }
 
+  /** Returns whether the entry was there. O(n). */
+  remove(entry: Entry): boolean {
+    const place = this.entries.indexOf(entry, this.start);
+    if (place !== END) this.takeAt(place);
+    return place !== END;
+  }
+
   takeOldest(): Entry | undefined {
     return this.size === 0 ? undefined : this.takeAt(this.start);
   }

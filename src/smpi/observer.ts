@@ -3,10 +3,12 @@ import type { Activity } from "./activity.ts";
 export const NO_MESSAGE = -1;
 export const NO_COLLECTIVE = -1;
 
-/** Told what happens in a run, in scalars. It must not act on the run. Ranks are those of the world. */
+/** Told what happens in a run, in scalars. It must not act on the run. Ranks are those of the world, then their threads. */
 export interface Observer {
+  /** A further thread begins. `label` is such as "2.1". */
+  threadStarted(rank: number, label: string, time: number): void;
   /** A rank's activity has ended. `cause` is the message whose departure or arrival ended it, or NO_MESSAGE. */
-  activityEnded(rank: number, activity: Activity, call: string, time: number, cause: number): void;
+  activityEnded(rank: number, activity: Activity, call: string, region: string, time: number, cause: number): void;
   /** The first rank has entered a collective. Returns the number by which its messages name it. */
   collectiveBegan(name: string, algorithm: string): number;
   /** Returns the number of the new message. */

@@ -1,7 +1,9 @@
 import { locate, RanksimError } from "../base/errors.ts";
-import { type Option, type Settings, size, time, yesOrNo } from "../base/options.ts";
+import { bandwidth, type Option, positive, type Settings, size, time, yesOrNo } from "../base/options.ts";
 import { overheadTable, type Piecewise } from "../models/piecewise.ts";
 import type { Props } from "../platforms/platform.ts";
+import type { Buffer } from "./buffer.ts";
+import { packingCost } from "./datatypes/cost.ts";
 
 export const mpiOptions = {
   detachedBelow: {
@@ -56,13 +58,27 @@ export const mpiOptions = {
     default: "no",
     help: "Whether ranks end with a barrier",
   },
+  copyLatency: {
+    key: "endpoints/copy-latency",
+    type: time,
+    default: "100ns",
+    help: "What any message between endpoints of one process takes, besides its bytes",
+  },
+  copyBandwidth: {
+    key: "endpoints/copy-bandwidth",
+    type: positive(bandwidth),
+    default: "10GBps",
+    help: "The speed of the memory copy that such a message is",
+  },
 } satisfies Record<string, Option<unknown>>;
 
-/** Seconds as a function of a message's bytes. */
+/** What the MPI library costs on one host, in seconds. The tables are by a message's bytes. */
 export interface Overheads {
   readonly send: Piecewise;
   readonly isend: Piecewise;
   readonly receive: Piecewise;
+  /** What it takes to pack or to unpack a buffer. */
+  readonly packing: (buffer: Buffer) => number;
 }
 
 export function hostOverheads(settings: Settings, props: Props): Overheads {
@@ -71,7 +87,12 @@ export function hostOverheads(settings: Settings, props: Props): Overheads {
     return prop ? locate(prop.at, () => option.type.parse(prop.value), option.key) : settings.get(option);
   };
   const { sendOverhead, isendOverhead, receiveOverhead } = mpiOptions;
-  return { send: read(sendOverhead), isend: read(isendOverhead), receive: read(receiveOverhead) };
+  return {
+    send: read(sendOverhead),
+    isend: read(isendOverhead),
+    receive: read(receiveOverhead),
+    packing: packingCost(settings, props),
+  };
 }
 
 export function thresholds(settings: Settings): { detachedBelow: number; eagerBelow: number } {

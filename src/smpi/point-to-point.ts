@@ -2,9 +2,10 @@ import { plural } from "../base/text.ts";
 import type { Buffer } from "./buffer.ts";
 import { NO_BYTES } from "./bytes.ts";
 import type { Member } from "./communicator.ts";
-import { BYTE } from "./datatypes/datatype.ts";
+import { BYTE, typesMatch } from "./datatypes/datatype.ts";
 import { ANY } from "./match-queue.ts";
 import { Mistake } from "./mistake.ts";
+import { packed, unpackReceived } from "./packing.ts";
 import { Flag, NO_PEER, Request } from "./request.ts";
 import { SendMode } from "./transport.ts";
 
@@ -12,9 +13,10 @@ const LARGEST_TAG = 2 ** 31 - 1;
 
 /** Checks a rank that a call names. `role` is such as "destination" or "root". */
 export function checkRank({ communicator }: Member, rank: number, role: string): void {
-  const { length } = communicator.ranks;
+  const { length } = communicator.peers;
   if (rank >= 0 && rank < length && Number.isInteger(rank)) return;
-  throw new Mistake("rank-out-of-range", `${role} ${rank} is no rank of ${communicator.name}`, {
+  const group = `${communicator.bridge ? "the remote group of " : ""}${communicator.name}`;
+  throw new Mistake("rank-out-of-range", `${role} ${rank} is no rank of ${group}`, {
     hint: `it has ${plural(length, "rank")}, numbered from 0 to ${length - 1}`,
   });
 }
@@ -31,40 +33,52 @@ export function checkPattern(member: Member, source: number, tag: number): void 
 }
 
 /** A request that is complete from the start, and sends nothing. */
-function emptyRequest(member: Member, flags: number): Request {
+export function emptyRequest(member: Member, flags: number): Request {
   const request = new Request(member, member.communicator.context, NO_PEER, NO_PEER, ANY, NO_BYTES, BYTE);
   request.flags = flags | Flag.complete;
   return request;
 }
 
+/** `mode` holds bits of `SendMode`. */
 export function isend(member: Member, buffer: Buffer, to: number, tag: number, mode: number): Request {
   if (to === NO_PEER) return emptyRequest(member, Flag.send);
   checkRank(member, to, "destination");
   checkTag(tag);
   const { rank, communicator } = member;
-  const send = rank.job.transport.prepareSend(member, communicator.context, to, tag, buffer.bytes(), buffer.type, mode);
+  const bytes = packed(rank, buffer);
+  const send = rank.job.transport.prepareSend(member, communicator.context, to, tag, bytes, buffer.type, mode);
   rank.post(send);
   return send;
+}
+
+function receiveInto(member: Member, buffer: Buffer, from: number, tag: number): Request {
+  const receive = new Request(member, member.communicator.context, from, member.index, tag, buffer.room(), buffer.type);
+  if (!buffer.isContiguous) receive.unpackInto = buffer;
+  return receive;
 }
 
 export function irecv(member: Member, buffer: Buffer, from: number, tag: number): Request {
   if (from === NO_PEER) return emptyRequest(member, 0);
   checkPattern(member, from, tag);
-  const receive = new Request(
-    member,
-    member.communicator.context,
-    from,
-    member.index,
-    tag,
-    buffer.bytes(),
-    buffer.type,
-  );
+  const receive = receiveInto(member, buffer, from, tag);
   member.rank.post(receive);
   return receive;
 }
 
-export function send(member: Member, buffer: Buffer, to: number, tag: number): void {
-  member.rank.await(isend(member, buffer, to, tag, SendMode.blocking));
+/** Receives a send that a matched probe has claimed. */
+export function irecvClaimed(member: Member, buffer: Buffer, send: Request): Request {
+  const { transport } = member.rank.job;
+  if (!transport.claimed.has(send)) {
+    throw new Mistake("bad-request", "this message has been received already", { hint: "probe for the next one" });
+  }
+  const receive = receiveInto(member, buffer, send.source, send.tag);
+  transport.receiveClaimed(send, receive);
+  return receive;
+}
+
+/** `mode` holds bits of `SendMode`, such as `synchronous`. */
+export function send(member: Member, buffer: Buffer, to: number, tag: number, mode: number = SendMode.standard): void {
+  member.rank.await(isend(member, buffer, to, tag, mode | SendMode.blocking));
 }
 
 export function recv(member: Member, buffer: Buffer, from: number, tag: number): Request {
@@ -80,18 +94,29 @@ export interface Side {
   readonly tag: number;
 }
 
-/** Returns the receive. As in SimGrid, an exchange with oneself is a free copy. */
+/** Whether the two sides are one message from the rank to itself, with nothing wrong to report. */
+function isCopy({ index, communicator }: Member, outgoing: Side, incoming: Side): boolean {
+  if (outgoing.peer !== index || incoming.peer !== index || communicator.bridge) return false;
+  const { size, type } = outgoing.buffer;
+  const fits = size <= incoming.buffer.size && (size === 0 || typesMatch(type, incoming.buffer.type, size));
+  return fits && (incoming.tag === ANY || incoming.tag === outgoing.tag);
+}
+
+/** Returns the receive. As in SimGrid, an exchange with oneself sends nothing. */
 export function sendrecv(member: Member, outgoing: Side, incoming: Side): Request {
   const { index, rank, communicator } = member;
-  const isCopy = outgoing.peer === index && incoming.peer === index && outgoing.buffer.size <= incoming.buffer.size;
-  if (isCopy && (incoming.tag === ANY || incoming.tag === outgoing.tag)) {
+  if (isCopy(member, outgoing, incoming)) {
     const { buffer, tag } = outgoing;
-    const receive = emptyRequest(member, Flag.collected);
-    receive.match = new Request(member, communicator.context, index, index, tag, buffer.bytes(), buffer.type);
-    incoming.buffer.bytes().copyFrom(receive.match.bytes);
+    const bytes = packed(rank, buffer);
+    const room = incoming.buffer.room();
+    room.copyFrom(bytes);
+    if (bytes.data || !room.data) unpackReceived(rank, incoming.buffer, room.part(0, bytes.length));
+    const receive = new Request(member, communicator.context, index, index, tag, room, incoming.buffer.type);
+    receive.flags = Flag.complete | Flag.collected;
+    receive.match = new Request(member, communicator.context, index, index, tag, bytes, buffer.type);
     return receive;
   }
-  const sent = isend(member, outgoing.buffer, outgoing.peer, outgoing.tag, SendMode.nonBlocking);
+  const sent = isend(member, outgoing.buffer, outgoing.peer, outgoing.tag, SendMode.standard);
   const receive = recv(member, incoming.buffer, incoming.peer, incoming.tag);
   rank.await(sent);
   return receive;

@@ -1,11 +1,13 @@
 import type { Option, Settings } from "../base/options.ts";
 import { Activity } from "./activity.ts";
+import { NO_BYTES } from "./bytes.ts";
 import type { Member } from "./communicator.ts";
+import { BYTE } from "./datatypes/datatype.ts";
 import type { Job } from "./job.ts";
 import { mpiOptions } from "./options.ts";
 import { checkPattern } from "./point-to-point.ts";
 import type { Rank, Routine } from "./rank.ts";
-import { Flag, type Request } from "./request.ts";
+import { Request } from "./request.ts";
 
 /** After this many failed polls in a row, plus a few a rank, with nothing else going on, the job is stuck. */
 const HOPELESS_POLLS = 200_000;
@@ -37,6 +39,8 @@ export class Polling {
   private readonly probeCost: PollCost;
   /** Ranks that are paying for a poll. */
   private pollers = 0;
+  /** Ranks that are in a blocking probe. */
+  private blocked = 0;
   private idlePolls = 0;
   private progressSeen = 0;
 
@@ -46,30 +50,40 @@ export class Polling {
     this.probeCost = new PollCost(settings, mpiOptions.probeCost);
   }
 
-  /** Whether the request is complete; if so, it is collected. */
-  *test(rank: Rank, request: Request): Routine<boolean> {
-    if (request.has(Flag.collected)) return true;
+  /** Pays for a test, and then looks. */
+  *test(rank: Rank, succeeds: () => boolean): Routine<boolean> {
     yield* this.pay(rank, this.testCost.seconds, false);
-    const success = request.has(Flag.complete);
+    const success = succeeds();
     this.note(this.testCost, success);
-    if (success) rank.await(request);
     return success;
   }
 
   /** The oldest unmatched send that fits, if there is one. */
   *iprobe(member: Member, source: number, tag: number): Routine<Request | undefined> {
     checkPattern(member, source, tag);
-    yield* this.pay(member.rank, this.probeCost.seconds, true);
-    const send = member.rank.sends.peek({ context: member.communicator.context, source, tag });
+    const { rank, communicator } = member;
+    rank.probe = new Request(member, communicator.context, source, member.index, tag, NO_BYTES, BYTE);
+    yield* this.pay(rank, this.probeCost.seconds, true);
+    const send = rank.sends.peek(rank.probe);
+    if (send) this.job.history?.probed(rank, send);
     this.note(this.probeCost, send !== undefined);
     return send;
   }
 
   *probe(member: Member, source: number, tag: number): Routine<Request> {
-    for (;;) {
-      const send = yield* this.iprobe(member, source, tag);
-      if (send) return send;
-    }
+    this.blocked++;
+    let send = yield* this.iprobe(member, source, tag);
+    for (; !send; send = yield* this.iprobe(member, source, tag)) if (this.onlyProbesAreLeft()) this.job.giveUp();
+    this.blocked--;
+    return send;
+  }
+
+  /** Unlike a loop around a test, a blocking probe is sure to go on, so its deadlock can be told at once. */
+  private onlyProbesAreLeft(): boolean {
+    const { ranks, running } = this.job;
+    if (this.idlePolls <= 2 * this.blocked || this.pollers >= this.blocked) return false;
+    const isStuck = (rank: Rank) => (rank === running || !rank.isWoken) && !(rank.probe && rank.sends.peek(rank.probe));
+    return ranks.every(isStuck);
   }
 
   /** A probe spins on the processor, and a test sleeps. */

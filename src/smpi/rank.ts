@@ -4,7 +4,9 @@ import { ACTIVITIES, Activity } from "./activity.ts";
 import type { Job } from "./job.ts";
 import { MatchQueue } from "./match-queue.ts";
 import { NO_MESSAGE } from "./observer.ts";
+import type { Operation } from "./operation.ts";
 import type { Overheads } from "./options.ts";
+import { unpackReceived } from "./packing.ts";
 import { Flag, type Request } from "./request.ts";
 
 /** A front end's cheap note of where a call was made. Only that front end can read it. */
@@ -33,8 +35,12 @@ const NOT_BUSY = -1;
  */
 export class Rank implements Actor {
   readonly job: Job;
-  /** Its rank in the world. */
+  /** Its rank in the world. Threads are numbered on from there. */
   readonly id: number;
+  /** The rank of the world that it is, or of which it is a further thread. */
+  readonly process: Rank;
+  /** 0 for the process itself. */
+  readonly thread: number;
   readonly host: number;
   readonly overheads: Overheads;
   /** Its own receives that no send has matched. */
@@ -44,10 +50,22 @@ export class Rank implements Actor {
   code: RankCode | undefined = undefined;
   /** Set when it has finished. */
   isOver = false;
+  /** Whether it runs, or is about to, in this instant. */
+  isWoken = false;
 
   /** The call that it is making. */
   call = "init";
   site: Site = undefined;
+  /** The named regions that it is in, outermost first, joined by "/". */
+  region = "";
+  /** What it is probing for, as a receive. */
+  probe: Request | undefined = undefined;
+  /** Those that are active. */
+  operations: Operation[] | undefined = undefined;
+  /** The thread whose end it waits for. */
+  joining: Rank | undefined = undefined;
+  /** Who waits for its end. */
+  private joiner: Rank | undefined = undefined;
   /** What the last routine returned. */
   result: unknown = undefined;
 
@@ -57,14 +75,27 @@ export class Rank implements Actor {
   private awaited = 0;
   /** How many of the awaited requests have their message on the network. */
   private moving = 0;
+  /** The awaited requests, if the first to complete ends the wait. */
+  private anyOf: readonly Request[] | undefined = undefined;
   private routine: Routine<unknown> | undefined = undefined;
-  private isWoken = false;
 
-  constructor(job: Job, id: number, host: number, overheads: Overheads) {
+  constructor(job: Job, id: number, host: number, overheads: Overheads, process?: Rank, thread = 0) {
     this.job = job;
     this.id = id;
+    this.process = process ?? this;
+    this.thread = thread;
     this.host = host;
     this.overheads = overheads;
+  }
+
+  /** "2", or "2.1" for a thread. */
+  get label(): string {
+    return this.thread === 0 ? `${this.id}` : `${this.process.id}.${this.thread}`;
+  }
+
+  /** For messages. */
+  get name(): string {
+    return `${this.thread === 0 ? "rank" : "thread"} ${this.label}`;
   }
 
   /** Whether the call that it was making is over. */
@@ -80,7 +111,29 @@ export class Rank implements Actor {
     return this.busyWith === NOT_BUSY && this.agenda === undefined;
   }
 
+  start(code: RankCode): void {
+    const { job } = this;
+    this.code = code;
+    job.accountedUntil[this.id] = job.kernel.now;
+    if (this.thread !== 0) job.observer?.threadStarted(this.id, this.label, job.kernel.now);
+    this.wake();
+  }
+
+  /** Its code has ended. */
+  end(): void {
+    const { joiner } = this;
+    this.job.history?.callEnded(this);
+    this.isOver = true;
+    if (!joiner) return;
+    joiner.account(NO_MESSAGE);
+    joiner.joining = undefined;
+    joiner.awaited--;
+    joiner.wake();
+  }
+
   begin(call: string, site: Site): void {
+    this.job.history?.callEnded(this);
+    this.probe = undefined;
     this.call = call;
     this.site = site;
   }
@@ -123,6 +176,18 @@ export class Rank implements Actor {
     if (request.has(Flag.departed)) this.moving++;
   }
 
+  /** Keeps it from being ready until one more of the requests is complete. None is collected. */
+  awaitAny(requests: readonly Request[]): void {
+    this.anyOf = requests.filter((request) => !request.has(Flag.complete));
+    for (const request of this.anyOf) this.await(request);
+  }
+
+  awaitThread(thread: Rank): void {
+    thread.joiner = this;
+    this.joining = thread;
+    this.awaited++;
+  }
+
   /** The message of an awaited request has left. */
   noteDeparture(message: number): void {
     if (this.moving === 0 && this.busyWith === NOT_BUSY) this.account(message);
@@ -131,8 +196,12 @@ export class Rank implements Actor {
 
   /** An awaited request is complete. */
   noteCompletion(request: Request, message: number): void {
+    if (this.anyOf !== undefined) {
+      this.endWaitForAny(this.anyOf, message);
+      return;
+    }
     const wasMoving = request.has(Flag.departed);
-    const changesActivity = this.moving <= 1 || !this.overheads.receive.isZero;
+    const changesActivity = this.moving <= 1 || !this.overheads.receive.isZero || request.unpackInto !== undefined;
     if (changesActivity && this.busyWith === NOT_BUSY) this.account(message);
     if (wasMoving) this.moving--;
     this.awaited--;
@@ -180,14 +249,26 @@ export class Rank implements Actor {
     const activity = this.busyWith === NOT_BUSY ? blocked : this.busyWith;
     job.accountedUntil[this.id] = now;
     job.activityTimes[this.id * ACTIVITIES.length + activity] += elapsed;
-    job.observer?.activityEnded(this.id, activity, this.call, now, cause);
+    job.observer?.activityEnded(this.id, activity, this.call, this.region, now, cause);
+  }
+
+  private endWaitForAny(requests: readonly Request[], message: number): void {
+    this.account(message);
+    for (const request of requests) request.flags &= ~Flag.awaited;
+    this.anyOf = undefined;
+    this.awaited = 0;
+    this.moving = 0;
+    this.wake();
   }
 
   private collect(request: Request): void {
     request.flags |= Flag.collected;
+    this.job.history?.collected(request);
+    const send = request.match;
+    if (send === undefined || request.has(Flag.send)) return;
     const { receive } = this.overheads;
-    if (receive.isZero || request.has(Flag.send) || !request.match?.has(Flag.detached)) return;
-    this.sleep(receive.at(request.match.bytes.length), Activity.overhead);
+    if (!receive.isZero && send.has(Flag.detached)) this.sleep(receive.at(send.bytes.length), Activity.overhead);
+    if (request.unpackInto !== undefined) unpackReceived(this, request.unpackInto, send.bytes);
   }
 
   private startSleep(seconds: number, activity: Activity): void {

@@ -1,3 +1,4 @@
+import type { Buffer } from "./buffer.ts";
 import type { Bytes } from "./bytes.ts";
 import type { Member } from "./communicator.ts";
 import type { Datatype } from "./datatypes/datatype.ts";
@@ -22,6 +23,12 @@ export const Flag = {
   awaited: 64,
   /** A wait or a test has reported it complete. */
   collected: 128,
+  /** A test, or a wait for any of several, found it complete: the program did not depend on that. */
+  polled: 256,
+  // The modes of a send, besides the standard one.
+  synchronous: 512,
+  buffered: 1024,
+  ready: 2048,
 } as const;
 
 /** One side of one message. Source and destination are ranks within the communicator. */
@@ -40,6 +47,8 @@ export class Request implements Envelope {
   flags = 0;
   /** The other side, once matched. */
   match: Request | undefined = undefined;
+  /** The buffer of a receive, if it is not contiguous. */
+  unpackInto: Buffer | undefined = undefined;
 
   // Only set when the run is observed.
   message = NO_MESSAGE;
@@ -70,16 +79,11 @@ export class Request implements Envelope {
     return (this.flags & flag) !== 0;
   }
 
-  /** The send of the message, if there is one yet. */
-  get send(): Request | undefined {
-    return this.has(Flag.send) ? this : this.match;
-  }
-
   get peer(): number {
     return this.has(Flag.send) ? this.destination : this.source;
   }
 
   get inCollective(): boolean {
-    return this.context !== this.member.communicator.context;
+    return (this.context & 1) !== 0;
   }
 }

@@ -5,23 +5,34 @@ import { Activity } from "./activity.ts";
 import type { Bytes } from "./bytes.ts";
 import type { Member } from "./communicator.ts";
 import { type Datatype, typesMatch } from "./datatypes/datatype.ts";
-import { dataMissing, truncation, typeMismatch } from "./explain/mismatch.ts";
+import { dataMissing, notReady, truncation, typeMismatch } from "./explain/mismatch.ts";
 import type { Job } from "./job.ts";
 import { NO_MESSAGE } from "./observer.ts";
-import { thresholds } from "./options.ts";
-import { Flag, Request } from "./request.ts";
+import { mpiOptions, thresholds } from "./options.ts";
+import type { Rank } from "./rank.ts";
+import { Flag, NO_PEER, Request } from "./request.ts";
 
 /** SimGrid adds this many bytes to every message. */
 export const ENVELOPE_BYTES = 16;
 
 /** Bits that say how to send. With none, it is a standard non-blocking send. */
-export const SendMode = { nonBlocking: 0, blocking: 1 } as const;
+export const SendMode = {
+  standard: 0,
+  blocking: 1,
+  synchronous: Flag.synchronous,
+  buffered: Flag.buffered,
+  ready: Flag.ready,
+} as const;
 
 /** The life of a message: overhead, posting, matching, its flow on the network, and completion. See docs/models.md. */
 export class Transport {
   readonly network: Network<Request>;
   readonly detachedBelow: number;
+  /** Sends that a matched probe has taken out of matching, until they are received. */
+  readonly claimed = new Set<Request>();
   private readonly eagerBelow: number;
+  private readonly copyLatency: number;
+  private readonly copyBandwidth: number;
   private readonly job: Job;
   private warnedOfMissingData = false;
 
@@ -30,6 +41,8 @@ export class Transport {
     this.network = new Network(context, (send) => this.arrive(send));
     this.detachedBelow = detachedBelow;
     this.eagerBelow = eagerBelow;
+    this.copyLatency = settings.get(mpiOptions.copyLatency);
+    this.copyBandwidth = settings.get(mpiOptions.copyBandwidth);
     this.job = job;
   }
 
@@ -46,24 +59,48 @@ export class Transport {
     const { rank } = member;
     const size = bytes.length;
     const send = new Request(member, context, member.index, to, tag, bytes.snapshot(), type);
-    const detached = size < this.detachedBelow;
-    send.flags = Flag.send | (detached ? Flag.detached : 0) | (size < this.eagerBelow ? Flag.eager : 0);
+    const synchronous = (mode & SendMode.synchronous) !== 0;
+    const detached = !synchronous && (size < this.detachedBelow || (mode & SendMode.buffered) !== 0);
+    const eager = !synchronous && size < this.eagerBelow;
+    send.flags = Flag.send | (mode & ~SendMode.blocking) | (detached ? Flag.detached : 0) | (eager ? Flag.eager : 0);
     const blocking = (mode & SendMode.blocking) !== 0;
     const overhead = blocking ? rank.overheads.send : rank.overheads.isend;
-    if (!overhead.isZero && (detached || !blocking)) rank.sleep(overhead.at(size), Activity.overhead);
+    if (!overhead.isZero && (detached || synchronous || !blocking)) rank.sleep(overhead.at(size), Activity.overhead);
     return send;
   };
 
   readonly post = (request: Request): void => {
     this.job.progress++;
+    this.job.history?.posted(request);
     if (request.has(Flag.send)) this.postSend(request);
     else this.postReceive(request);
+  };
+
+  /** Takes a send that a probe has found out of matching. */
+  readonly claim = (receiver: Rank, send: Request): void => {
+    receiver.sends.take(send);
+    this.claimed.add(send);
+  };
+
+  readonly receiveClaimed = (send: Request, receive: Request): void => {
+    this.claimed.delete(send);
+    this.job.progress++;
+    this.job.history?.posted(receive);
+    receive.postedAt = this.job.kernel.now;
+    this.match(send, receive);
+  };
+
+  /** Takes back a request that nothing has matched and that has not left. Returns whether it was one. */
+  readonly withdraw = (request: Request): boolean => {
+    const { rank, communicator } = request.member;
+    if (request.peer === NO_PEER || request.has(Flag.departed)) return false;
+    return (request.has(Flag.send) ? communicator.peers[request.destination].sends : rank.receives).remove(request);
   };
 
   private readonly postSend = (send: Request): void => {
     const { observer, kernel } = this.job;
     const { rank, communicator } = send.member;
-    const receiver = communicator.ranks[send.destination];
+    const receiver = communicator.peers[send.destination];
     if (observer) {
       send.message = observer.sendPosted(
         rank.id,
@@ -77,8 +114,9 @@ export class Transport {
     if (send.has(Flag.detached)) this.complete(send, NO_MESSAGE);
     if (send.has(Flag.eager)) this.depart(send);
     const receive = receiver.receives.take(send);
-    if (receive === undefined) receiver.sends.add(send);
-    else this.match(send, receive);
+    if (receive !== undefined) this.match(send, receive);
+    else if (send.has(Flag.ready)) this.job.fail(notReady(send));
+    else receiver.sends.add(send);
   };
 
   private readonly postReceive = (receive: Request): void => {
@@ -91,7 +129,7 @@ export class Transport {
 
   private readonly match = (send: Request, receive: Request): void => {
     const size = send.bytes.length;
-    if (size > 0 && !typesMatch(send.type, receive.type)) this.job.fail(typeMismatch(send, receive));
+    if (size > 0 && !typesMatch(send.type, receive.type, size)) this.job.fail(typeMismatch(send, receive));
     if (size > receive.bytes.length) {
       this.job.fail(truncation(send, receive));
       return;
@@ -109,7 +147,12 @@ export class Transport {
 
   private readonly depart = (send: Request): void => {
     const { rank, communicator } = send.member;
-    this.network.send(rank.host, communicator.ranks[send.destination].host, send.bytes.length + ENVELOPE_BYTES, send);
+    const receiver = communicator.peers[send.destination];
+    if (communicator.hasEndpoints && receiver.process === rank.process) {
+      this.network.delay(this.copyLatency + send.bytes.length / this.copyBandwidth, send);
+    } else {
+      this.network.send(rank.host, receiver.host, send.bytes.length + ENVELOPE_BYTES, send);
+    }
     this.job.observer?.departed(send.message, this.job.kernel.now);
     this.markDeparted(send, send.message);
   };

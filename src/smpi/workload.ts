@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../base/errors.ts";
 import type { Member } from "./communicator.ts";
 import type { RankCode } from "./rank.ts";
 
@@ -5,6 +6,10 @@ import type { RankCode } from "./rank.ts";
 export interface Workload {
   /** How many ranks it describes, if it is not written for any number. */
   readonly ranks?: number;
+  /** Whether it must receive every message and complete every request. A trace may have been cut, and is only warned. */
+  readonly isProgram?: boolean;
+  /** A mistake that only the front end can see, once the run has ended. */
+  findMistake?(): Diagnostic | undefined;
   codeOf(member: Member): RankCode;
   /** How much of it has been run, from 0 to 1, if that can be known. */
   fractionDone?(): number;

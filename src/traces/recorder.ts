@@ -4,9 +4,20 @@ import type { Observer } from "../smpi/observer.ts";
 import type { RankTrack, Timeline } from "./timeline.ts";
 
 const FIRST_CAPACITY = 1024;
+const MOST_NAMES = 2 ** 16 - 1;
 
 function times(length: number): Float64Array {
   return new Float64Array(length).fill(Number.NaN);
+}
+
+/** A name's place among those seen so far. Past what a column can number, names share the last place. */
+function numberOf(names: Map<string, number>, name: string): number {
+  const known = names.get(name);
+  if (known !== undefined) return known;
+  if (names.size === MOST_NAMES) names.set("(others)", MOST_NAMES);
+  if (names.size > MOST_NAMES) return MOST_NAMES;
+  names.set(name, names.size);
+  return names.size - 1;
 }
 
 /** Writes down what it observes, and makes a timeline of it. */
@@ -17,9 +28,12 @@ export class Recorder implements Observer {
   private ends = new Float64Array(FIRST_CAPACITY);
   private activities = new Uint8Array(FIRST_CAPACITY);
   private calls = new Uint16Array(FIRST_CAPACITY);
+  private regions = new Uint16Array(FIRST_CAPACITY);
   private causes = new Int32Array(FIRST_CAPACITY);
 
   private readonly callNumbers = new Map<string, number>();
+  private readonly regionNumbers = new Map<string, number>();
+  private readonly threads = new Map<number, { label: string; start: number }>();
   private readonly collectives: { name: string; algorithm: string }[] = [];
   private readonly messages = {
     count: 0,
@@ -34,18 +48,18 @@ export class Recorder implements Observer {
     arrived: times(FIRST_CAPACITY),
   };
 
-  activityEnded(rank: number, activity: Activity, call: string, time: number, cause: number): void {
+  threadStarted(rank: number, label: string, start: number): void {
+    this.threads.set(rank, { label, start });
+  }
+
+  activityEnded(rank: number, activity: Activity, call: string, region: string, time: number, cause: number): void {
     const state = this.stateCount++;
     if (state === this.ends.length) this.growStates(2 * state);
-    let callNumber = this.callNumbers.get(call);
-    if (callNumber === undefined) {
-      callNumber = this.callNumbers.size;
-      this.callNumbers.set(call, callNumber);
-    }
     this.ranks[state] = rank;
     this.ends[state] = time;
     this.activities[state] = activity;
-    this.calls[state] = callNumber;
+    this.calls[state] = numberOf(this.callNumbers, call);
+    this.regions[state] = numberOf(this.regionNumbers, region);
     this.causes[state] = cause;
   }
 
@@ -95,6 +109,7 @@ export class Recorder implements Observer {
     const ends = new Float64Array(count);
     const activities = new Uint8Array(count);
     const calls = new Uint16Array(count);
+    const regions = new Uint16Array(count);
     const causes = new Int32Array(count);
     const next = starts.slice();
     for (let state = 0; state < count; state++) {
@@ -102,20 +117,32 @@ export class Recorder implements Observer {
       ends[place] = this.ends[state];
       activities[place] = this.activities[state];
       calls[place] = this.calls[state];
+      regions[place] = this.regions[state];
       causes[place] = this.causes[state];
     }
     const ranks = hosts.map((host, rank): RankTrack => {
       const [from, to] = [starts[rank], starts[rank + 1]];
       return {
+        label: `${rank}`,
+        start: 0,
+        ...this.threads.get(rank),
         host,
         ends: ends.subarray(from, to),
         activities: activities.subarray(from, to),
         calls: calls.subarray(from, to),
+        regions: regions.subarray(from, to),
         causes: causes.subarray(from, to),
       };
     });
     const callNames = [...this.callNumbers.keys()];
-    return { duration, ranks, messages: this.messages, callNames, collectives: this.collectives };
+    return {
+      duration,
+      ranks,
+      messages: this.messages,
+      callNames,
+      regionNames: [...this.regionNumbers.keys()],
+      collectives: this.collectives,
+    };
   }
 
   private growStates(capacity: number): void {
@@ -123,6 +150,7 @@ export class Recorder implements Observer {
     this.ends = grown(this.ends, capacity);
     this.activities = grown(this.activities, capacity);
     this.calls = grown(this.calls, capacity);
+    this.regions = grown(this.regions, capacity);
     this.causes = grown(this.causes, capacity);
   }
 

@@ -15,7 +15,7 @@ export interface Swatch {
  * From light to dark, about 10 apart in CIE lightness, so that neither greyscale nor colour blindness makes two
  * alike. What fills most of a chart is light enough for dark arrows to show on it.
  */
-export const PALETTE: Readonly<Record<ActivityName | "packing" | "unpacking", Swatch>> = {
+export const PALETTE: Readonly<Record<ActivityName, Swatch>> = {
   transferring: { fill: "#fbdf7e", ink: INK },
   computing: { fill: "#98c7ec", ink: INK },
   sleeping: { fill: "#a6a4a0", ink: INK },

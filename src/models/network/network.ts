@@ -88,18 +88,22 @@ export class Network<Cargo> implements LinkStates {
     this.hasSpecialLinks = this.flowsOn.size > 0 || links.sharing.includes(Sharing.wifi);
   }
 
+  /** Delivers cargo after a fixed time, using no link. */
+  readonly delay = (seconds: number, cargo: Cargo): void => {
+    const { kernel } = this.context;
+    kernel.schedule(kernel.now + seconds, this.endDelay, this.open(cargo));
+  };
+
   readonly send = (source: number, destination: number, bytes: number, cargo: Cargo): void => {
     const { kernel, platform } = this.context;
     const parameters = this.parameters;
     const latencyFactor = parameters.latencyFactor.at(bytes);
-    const flow = this.flowIds.take();
-    this.cargo[flow] = cargo;
-    kernel.activities++;
     if (parameters.model === "Constant") {
-      kernel.schedule(kernel.now + latencyFactor, this.endDelay, flow);
+      this.delay(latencyFactor, cargo);
       return;
     }
 
+    const flow = this.open(cargo);
     const path = this.path;
     if (!path.find(source, destination)) {
       this.context.refuse(platform.explainMissingRoute(source, destination));
@@ -137,6 +141,13 @@ export class Network<Cargo> implements LinkStates {
 
   readonly isOff = (link: number): boolean => {
     return this.linksOff.has(link);
+  };
+
+  private readonly open = (cargo: Cargo): number => {
+    const flow = this.flowIds.take();
+    this.cargo[flow] = cargo;
+    this.context.kernel.activities++;
+    return flow;
   };
 
   private readonly activate = (flow: number): void => {
@@ -225,7 +236,7 @@ export class Network<Cargo> implements LinkStates {
   private readonly setLatency = (link: number, flows: Iterable<number>, latency: number): void => {
     const change = latency - this.latency[link];
     for (const flow of flows) {
-      this.routeLatency[flow] += change;
+      if (this.routeLatency[flow] + change >= 0) this.routeLatency[flow] += change;
       this.shiftPenalty(flow, change);
     }
     this.latency[link] = latency;

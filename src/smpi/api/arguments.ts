@@ -1,39 +1,16 @@
 // Turns what a program passes into what the core takes. Programs are not type-checked, so nothing is trusted.
-import { RanksimError } from "../../base/errors.ts";
 import { quote, suggest } from "../../base/text.ts";
-import { parseSize } from "../../base/units.ts";
-import { Buffer } from "../buffer.ts";
-import { BYTE } from "../datatypes/datatype.ts";
-import { elementTypeOf } from "../datatypes/predefined.ts";
+import type { Buffer } from "../buffer.ts";
 import { ANY } from "../match-queue.ts";
 import { Mistake } from "../mistake.ts";
 import { NO_PEER } from "../request.ts";
-import type { MessageBuffer } from "./types.ts";
+import { SendMode } from "../transport.ts";
+import { toBuffer } from "./datatypes.ts";
 
 export function show(value: unknown): string {
   if (typeof value === "string") return quote(value);
   if (Array.isArray(value)) return "a plain array";
   return typeof value === "object" && value !== null ? `an object (${value.constructor?.name})` : String(value);
-}
-
-/** A buffer of this many bytes that holds no data. It takes the same time as one that does. */
-export function bytes(size: number | string): MessageBuffer {
-  const count = typeof size === "string" ? parseSize(size) : size;
-  if (Number.isSafeInteger(count) && count >= 0)
-    return new Buffer(undefined, 0, count, BYTE) as unknown as MessageBuffer;
-  throw new RanksimError("bad-size", `bytes() needs a whole number of bytes, and got ${show(size)}`);
-}
-
-export function toBuffer(data: unknown): Buffer {
-  if (data instanceof Buffer) return data;
-  const type = elementTypeOf(data);
-  if (!type) {
-    throw new Mistake("bad-buffer", `${show(data)} is not a buffer`, {
-      hint: "pass a typed array such as Float64Array.of(x), or bytes(n) for a size without data",
-    });
-  }
-  const { buffer, byteOffset, byteLength, length } = data as Uint8Array;
-  return new Buffer(new Uint8Array(buffer, byteOffset, byteLength), 0, length, type);
 }
 
 /** One buffer for each of `ranks` ranks. */
@@ -66,6 +43,25 @@ export function toSendTag(value: unknown = 0): number {
 
 export function toReceiveTag(value: unknown = "any"): number {
   return value === "any" ? ANY : toNatural(value, "tag", 'a tag is a whole number from 0 up, or "any"');
+}
+
+export function toSendMode(value: unknown = "standard"): number {
+  if (value === "standard" || value === "synchronous" || value === "buffered" || value === "ready")
+    return SendMode[value];
+  throw new Mistake("bad-options", `${show(value)} is not a send mode`, {
+    hint: "the modes are standard, synchronous, buffered and ready",
+  });
+}
+
+export function toAmount(value: unknown, unit: string): number {
+  if (typeof value === "number" && Number.isFinite(value) && value >= 0) return value;
+  throw new Mistake("bad-amount", `${show(value)} is not a number of ${unit}`, { hint: `write { ${unit}: 1.5 }` });
+}
+
+/** `what` is such as "a position". */
+export function toWhole(value: unknown, what: string): number {
+  if (typeof value === "number" && Number.isSafeInteger(value) && value >= 0) return value;
+  throw new Mistake("bad-argument", `${show(value)} is not ${what}`, { hint: "give a whole number from 0 up" });
 }
 
 /** Refuses options that are no object or have an unknown key, which would otherwise be ignored in silence. */

@@ -16,15 +16,16 @@ function framesOf({ stack = "" }: Captured): Required<Location>[] {
   });
 }
 
-/** The innermost frame that is not ranksim's. */
-export function userFrame(captured: Captured, files: Files): Location | undefined {
+/** The frames that are not ranksim's, innermost first. */
+export function userFrames(captured: Captured, files: Files): Location[] {
   // This file lies two folders deep in ranksim's code, whether bundled or not.
   const ownFolder = framesOf(new Error())[0]?.file.replace(/[^/\\]+[/\\][^/\\]+$/, "");
-  const frame = framesOf(captured).find(({ file }) => !file.startsWith(ownFolder));
-  return frame && { file: files.shorten(frame.file), line: frame.line };
+  const frames = framesOf(captured).filter(({ file }) => !file.startsWith(ownFolder));
+  return frames.map(({ file, line }) => ({ file: files.shorten(file), line }));
 }
 
 export function describeThrown(thrown: unknown, files: Files): { message: string; at?: Location } {
-  if (thrown instanceof Error) return { message: `${thrown.name}: ${thrown.message}`, at: userFrame(thrown, files) };
+  if (thrown instanceof Error)
+    return { message: `${thrown.name}: ${thrown.message}`, at: userFrames(thrown, files)[0] };
   return { message: typeof thrown === "string" ? thrown : (JSON.stringify(thrown) ?? String(thrown)) };
 }

@@ -1,58 +1,146 @@
+import { plural } from "../../base/text.ts";
 import type { Member } from "../communicator.ts";
+import { createEndpoints, selfOf } from "../communicators/create.ts";
 import { Mistake } from "../mistake.ts";
-import { Request as CoreRequest } from "../request.ts";
-import { checkOptions, show } from "./arguments.ts";
-import { ProgramCommunicator, resultOf } from "./communicator.ts";
-import type { ProgramRank } from "./program-rank.ts";
-import type { Call, Communicator, Mpi, Request } from "./types.ts";
+import { pack, unpack } from "../packing.ts";
+import { fork } from "../threads.ts";
+import { checkOptions, show, toAmount, toWhole } from "./arguments.ts";
+import { ProgramCommunicator } from "./communicator.ts";
+import { ProgramCompletion } from "./completion.ts";
+import { type Data, toBuffer } from "./datatypes.ts";
+import { ProgramRank, requireSteps } from "./program-rank.ts";
+import type { Call, Steps } from "./types/calls.ts";
+import type { Communicator } from "./types/communicator.ts";
+import type { HostInfo, Mpi } from "./types/mpi.ts";
 
 const WORK = ["flops"];
+const PAUSE = ["seconds"];
 
-const resultsOf = (requests: CoreRequest[]) => requests.map(resultOf);
-
-export class ProgramMpi implements Mpi {
+export class ProgramMpi extends ProgramCompletion implements Mpi {
   readonly world: Communicator;
-  readonly args: readonly string[];
   readonly #code: ProgramRank;
+  #self: Communicator | undefined = undefined;
 
-  constructor(code: ProgramRank, member: Member, args: readonly string[]) {
+  constructor(code: ProgramRank, member: Member) {
+    super(code);
     this.world = new ProgramCommunicator(code, member);
-    this.args = args;
     this.#code = code;
+  }
+
+  get self(): Communicator {
+    this.#self ??= new ProgramCommunicator(this.#code, selfOf(this.#code.rank));
+    return this.#self;
+  }
+
+  get args(): readonly string[] {
+    return this.#code.context.args;
+  }
+
+  get host(): HostInfo {
+    const { job, host } = this.#code.rank;
+    const { name, cores, speeds } = job.platform.hosts[host];
+    return { name, cores, speeds: [...speeds], pstate: job.cpu.pstate(host) };
+  }
+
+  get time(): number {
+    return this.#code.rank.job.kernel.now;
+  }
+
+  random(): number {
+    return this.#code.context.streams.draw(this.#code.rank);
+  }
+
+  log(...values: unknown[]): void {
+    console.log(`[${this.time.toFixed(9)} s, ${this.#code.rank.name}]`, ...values);
   }
 
   compute(work: { readonly flops: number }): Call {
     const { rank } = this.#code;
     this.#code.begin("compute");
     checkOptions(work, WORK);
-    const flops = work?.flops;
-    if (!(Number.isFinite(flops) && flops >= 0)) {
-      throw new Mistake("bad-amount", `${show(flops)} is not a number of flops`, { hint: "write { flops: 1e9 }" });
-    }
-    rank.job.compute(rank, flops);
+    rank.job.compute(rank, toAmount(work?.flops, "flops"));
     return this.#code.yields(undefined);
   }
 
-  wait<Result>(request: Request<Result>): Call<Result> {
-    this.#code.begin("wait");
-    return this.#code.yields(this.#await(request), resultOf) as Call<Result>;
-  }
-
-  waitAll(requests: readonly Request[]): Call<never> {
-    this.#code.begin("waitAll");
-    if (!Array.isArray(requests)) throw new Mistake("bad-request", `${show(requests)} is not a list of requests`);
-    const awaited = requests.map((request) => this.#await(request));
-    return this.#code.yields(awaited, resultsOf) as Call<never>;
-  }
-
-  #await(request: unknown): CoreRequest {
+  sleep(pause: { readonly seconds: number }): Call {
     const { rank } = this.#code;
-    if (!(request instanceof CoreRequest) || request.member.rank !== rank) {
-      throw new Mistake("bad-request", `${show(request)} is not a request of this rank`, {
-        hint: "a request is what yield* gives for isend or irecv",
+    this.#code.begin("sleep");
+    checkOptions(pause, PAUSE);
+    rank.job.sleep(rank, toAmount(pause?.seconds, "seconds"));
+    return this.#code.yields(undefined);
+  }
+
+  setPstate(pstate: number): Call {
+    const { job, host } = this.#code.rank;
+    const { name, speeds } = job.platform.hosts[host];
+    this.#code.begin("setPstate");
+    if (toWhole(pstate, "a pstate") >= speeds.length) {
+      throw new Mistake("bad-pstate", `host ${show(name)} has no pstate ${pstate}`, {
+        hint: `it has ${plural(speeds.length, "pstate")}, numbered from 0; its speed attribute lists them`,
       });
     }
-    rank.await(request);
-    return request;
+    job.cpu.setPstate(host, pstate);
+    return this.#code.yields(undefined);
+  }
+
+  region<Result>(name: string, body: () => Call<Result>): Call<Result> {
+    const code = this.#code;
+    const { rank } = code;
+    code.begin("region");
+    if (typeof name !== "string" || name === "" || typeof body !== "function") {
+      throw new Mistake("bad-region", "it needs a name and a function", {
+        hint: 'write region("halo", function* () { … })',
+      });
+    }
+    const opening = code.yields(undefined);
+    return (function* () {
+      yield* opening;
+      const outer = rank.region;
+      rank.region = outer ? `${outer}/${name}` : name;
+      try {
+        return yield* requireSteps(body(), "the body of a region");
+      } finally {
+        rank.region = outer;
+      }
+    })();
+  }
+
+  pack(data: Data, into: Data, position = 0): Call<number> {
+    this.#code.begin("pack");
+    return this.#code.yields(pack(this.#code.rank, toBuffer(data), toBuffer(into), toWhole(position, "a position")));
+  }
+
+  unpack(from: Data, into: Data, position = 0): Call<number> {
+    this.#code.begin("unpack");
+    return this.#code.yields(unpack(this.#code.rank, toBuffer(from), toWhole(position, "a position"), toBuffer(into)));
+  }
+
+  packSize(data: Data): number {
+    return toBuffer(data).size;
+  }
+
+  /** The first endpoint is the calling rank itself, as OpenMP's first thread is. */
+  endpoints<Result>(over: Communicator, count: number, body: (mpi: Mpi, thread: number) => Steps<Result>) {
+    const code = this.#code;
+    code.begin("endpoints");
+    const member = ProgramCommunicator.memberOf(over, code);
+    if (toWhole(count, "a number of endpoints") === 0 || typeof body !== "function") {
+      throw new Mistake("bad-endpoints", "it needs at least one endpoint, and a function for them to run", {
+        hint: "write endpoints(world, 4, function* (mpi) { … })",
+      });
+    }
+    const creation = code.performs(createEndpoints(member, count));
+    return (function* (): Steps<Result[]> {
+      const [own, ...others] = yield* creation;
+      const threads = others.map((other, i) => {
+        const thread = new ProgramRank(other.rank, code.context);
+        return thread.runs(() => body(new ProgramMpi(thread, other), i + 1));
+      });
+      const join = fork(code.rank, threads);
+      const result = yield* requireSteps(body(new ProgramMpi(code, own), 0), "the function of an endpoint");
+      code.begin("join");
+      yield* code.performs(join);
+      return [result, ...threads.map(({ returned }) => returned as Result)];
+    })();
   }
 }

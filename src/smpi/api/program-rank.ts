@@ -1,15 +1,32 @@
 import type { Location } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
 import { Mistake } from "../mistake.ts";
+import { Operation, type Started } from "../operation.ts";
 import type { Rank, RankCode, Routine, Site } from "../rank.ts";
-import { type Captured, describeThrown, userFrame } from "./call-sites.ts";
-import type { Call, Steps, Suspension } from "./types.ts";
+import { type Captured, describeThrown, userFrames } from "./call-sites.ts";
+import type { RandomStreams } from "./random.ts";
+import type { Call, Request, Steps, Suspension } from "./types/calls.ts";
 
 /** What the ranks of one program share. */
 export interface ProgramContext {
   readonly files: Files;
+  readonly args: readonly string[];
+  readonly streams: RandomStreams;
   /** How many more calls may note their line. That takes microseconds, so only a run's first calls do. */
   sitesLeft: number;
+}
+
+/** An operation as a program holds it, with nothing to read or change. */
+export class RequestHandle {
+  readonly #operation: Operation;
+
+  constructor(operation: Operation) {
+    this.#operation = operation;
+  }
+
+  static operationOf(value: unknown): Operation | undefined {
+    return value instanceof RequestHandle ? value.#operation : undefined;
+  }
 }
 
 /**
@@ -18,14 +35,14 @@ export interface ProgramContext {
  */
 export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void> {
   readonly rank: Rank;
+  readonly context: ProgramContext;
   returned: unknown = undefined;
   // The iterator's result.
   done = false;
   value: unknown = undefined;
 
-  readonly #context: ProgramContext;
   #start: (() => Steps<unknown>) | undefined = undefined;
-  #generator: Steps<unknown> | undefined = undefined;
+  #generator: Iterator<Suspension, unknown, void> | undefined = undefined;
   /** Whether the last call has yet to meet its `yield*`. */
   #isUnclaimed = false;
   #isSuspended = false;
@@ -36,7 +53,7 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
 
   constructor(rank: Rank, context: ProgramContext) {
     this.rank = rank;
-    this.#context = context;
+    this.context = context;
   }
 
   runs(start: () => Steps<unknown>): this {
@@ -48,12 +65,12 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
   begin(call: string): void {
     if (this.#isUnclaimed) throw this.#forgottenYield();
     if (this.rank.job.running !== this.rank) {
-      throw new Mistake("foreign-handle", `${call} was called on an object of rank ${this.rank.id}`, {
-        hint: "variables at the top of a module are shared by all ranks; keep each rank's state in its function",
+      throw new Mistake("foreign-handle", `${call} was called on an object of ${this.rank.name}`, {
+        hint: "each rank and thread must use its own mpi and communicators; module variables are shared by all",
       });
     }
-    const notesSite = this.#context.sitesLeft > 0;
-    if (notesSite) this.#context.sitesLeft--;
+    const notesSite = this.context.sitesLeft > 0 || this.rank.job.history !== undefined;
+    if (notesSite) this.context.sitesLeft--;
     this.rank.begin(call, notesSite ? new Error() : undefined);
   }
 
@@ -71,6 +88,11 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
   performs<Result>(routine: Routine<Result>): Call<Result> {
     this.rank.perform(routine);
     return this.yields(undefined, routineResult<Result>);
+  }
+
+  /** Closes a call that gives a request. Given a function, the request is persistent. */
+  starts<Result>(work: Started | (() => Started), result: (requests: Started["requests"]) => Result) {
+    return this.yields(new RequestHandle(new Operation(this.rank, work, result)) as unknown as Request<Result>);
   }
 
   [Symbol.iterator](): this {
@@ -99,15 +121,21 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
     try {
       return this.#advance();
     } catch (thrown) {
-      const { files } = this.#context;
+      // What goes wrong after a call without yield* is most likely its effect.
+      if (this.#isUnclaimed) throw this.#forgottenYield();
+      const { files } = this.context;
       const { message, at } = describeThrown(thrown, files);
       if (thrown instanceof Mistake) throw thrown.placed(this.rank.job.running ?? this.rank, at);
-      throw new Mistake("exception", `rank ${this.rank.id} threw ${message}`, { at, isWhole: true });
+      throw new Mistake("exception", `${this.rank.name} threw ${message}`, {
+        at,
+        hint: hintFor(message),
+        isWhole: true,
+      });
     }
   }
 
   locate(site: Site): Location | undefined {
-    return typeof site === "object" ? userFrame(site, this.#context.files) : undefined;
+    return typeof site === "object" ? userFrames(site, this.context.files)[0] : undefined;
   }
 
   /** Resuming a generator that waits in `yield*` only calls `next` above, with the user's frames on the stack. */
@@ -122,7 +150,7 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
 
   #advance(): boolean {
     if (this.#start) {
-      this.#generator = requireGenerator(this.#start());
+      this.#generator = requireSteps(this.#start(), "the rank function")[Symbol.iterator]();
       this.#start = undefined;
     }
     if (!this.#generator) return false;
@@ -130,7 +158,7 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
     if (this.#isUnclaimed) throw this.#forgottenYield();
     if (!step.done) {
       if (this.#isSuspended) return true;
-      throw new Mistake("forgotten-yield", `rank ${this.rank.id} used yield where it needs yield*`, {
+      throw new Mistake("forgotten-yield", `${this.rank.name} used yield where it needs yield*`, {
         isWhole: true,
         hint: "calls, and your own generator functions, are written with yield* before them",
       });
@@ -141,8 +169,8 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
   }
 
   #forgottenYield(): Mistake {
-    const { id, call, site } = this.rank;
-    return new Mistake("forgotten-yield", `rank ${id} called ${call} without yield*`, {
+    const { name, call, site } = this.rank;
+    return new Mistake("forgotten-yield", `${name} called ${call} without yield*`, {
       at: this.locate(site),
       isWhole: true,
       hint: `write yield* before ${call}(…)${site ? "" : ", which is the last call before this line"}`,
@@ -154,9 +182,15 @@ function routineResult<Result>(_: undefined, rank: Rank): Result {
   return rank.result as Result;
 }
 
-function requireGenerator(value: Steps<unknown>): Steps<unknown> {
-  if (typeof value?.next === "function" && Symbol.iterator in value) return value;
-  throw new Mistake("not-a-generator", "the rank function is not a generator function", {
+/** V8 words a mistyped method after yield* as if the method had returned something unfit. */
+function hintFor(message: string): string | undefined {
+  if (!/^TypeError.*(yield\*|is not iterable|Symbol\.iterator)/.test(message)) return undefined;
+  return "yield* goes before MPI calls and generator functions only; check the spelling of the method after it";
+}
+
+export function requireSteps<Result>(value: Call<Result>, what: string): Call<Result> {
+  if (typeof value?.[Symbol.iterator] === "function" && "next" in value) return value;
+  throw new Mistake("not-a-generator", `${what} is not a generator function`, {
     isWhole: true,
     hint: "write function* (mpi) { … }, with a star and without async",
   });

@@ -1,5 +1,7 @@
-import { RanksimError } from "../../base/errors.ts";
-import type { Mpi, Steps } from "./types.ts";
+import { type Diagnostic, RanksimError } from "../../base/errors.ts";
+import type { Steps } from "./types/calls.ts";
+import type { Mpi } from "./types/mpi.ts";
+import type { UnstartedCalls } from "./unstarted.ts";
 
 export type ParamValue = number | string | boolean;
 export type Params = Readonly<Record<string, ParamValue>>;
@@ -13,6 +15,8 @@ export interface Program {
   readonly params: Params;
   /** @internal */
   readonly main: (mpi: Mpi, params: never) => Steps<unknown>;
+  /** @internal What was learnt from its source, if it was loaded from a file. */
+  readonly watch?: { readonly warnings: readonly Diagnostic[]; readonly calls: UnstartedCalls };
 }
 
 type Widened<Defaults> = {

@@ -1,4 +1,4 @@
-import { locate, RanksimError } from "../../base/errors.ts";
+import { locate, RanksimError, type Warn } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
 import { badValue, yesOrNo } from "../../base/options.ts";
 import { quote, suggest } from "../../base/text.ts";
@@ -7,6 +7,7 @@ import type { Workload } from "../workload.ts";
 import { ProgramMpi } from "./mpi.ts";
 import { isProgram, type Params, type ParamValue, type Program } from "./program.ts";
 import { ProgramRank } from "./program-rank.ts";
+import { RandomStreams } from "./random.ts";
 
 /** Enough for a small program to get every line, at a cost that a large run does not notice. */
 const CALLS_WITH_SITES = 10_000;
@@ -37,6 +38,7 @@ export function programWorkload(
   program: Program,
   options: { readonly params?: Params; readonly args?: readonly string[] },
   files: Files,
+  warn: Warn,
 ): Workload {
   if (!isProgram(program)) {
     throw new RanksimError("no-program", "this is not a rank program", {
@@ -45,11 +47,14 @@ export function programWorkload(
   }
   const params = resolveParams(program.params, options.params ?? {});
   const args = Object.freeze([...(options.args ?? [])]);
-  const context = { files, sitesLeft: CALLS_WITH_SITES };
+  const context = { files, args, streams: new RandomStreams(), sitesLeft: CALLS_WITH_SITES };
+  program.watch?.warnings.forEach(warn);
   return {
+    isProgram: true,
+    findMistake: () => program.watch?.calls.findMistake(files),
     codeOf(member) {
       const code = new ProgramRank(member.rank, context);
-      return code.runs(() => program.main(new ProgramMpi(code, member, args), params as never));
+      return code.runs(() => program.main(new ProgramMpi(code, member), params as never));
     },
   };
 }

@@ -77,7 +77,7 @@ export class Collective {
 
   /** The bytes are copied at once, so the algorithm may reuse them. */
   isend(to: number, bytes: Bytes): Request {
-    return this.remember(this.startSend(to, bytes, SendMode.nonBlocking));
+    return this.remember(this.startSend(to, bytes, SendMode.standard));
   }
 
   irecv(from: number, into: Bytes): Request {
@@ -98,7 +98,7 @@ export class Collective {
       into.copyFrom(bytes);
       return;
     }
-    const send = this.startSend(to, bytes, SendMode.nonBlocking);
+    const send = this.startSend(to, bytes, SendMode.standard);
     this.recv(from, into);
     this.wait(send);
   }

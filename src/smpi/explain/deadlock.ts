@@ -6,12 +6,12 @@ import { ANY } from "../match-queue.ts";
 import { mpiOptions } from "../options.ts";
 import type { Rank } from "../rank.ts";
 import { Flag, type Request } from "../request.ts";
-import { nameCall } from "./mismatch.ts";
+import { nameCall } from "./calls.ts";
 
 /** A send or a receive that nothing has matched. */
 export interface Wait {
   readonly kind: "send" | "receive";
-  /** A rank of the world. */
+  /** As in `BlockedRank.rank`. */
   readonly peer: number | "any";
   /** Absent inside a collective. */
   readonly tag?: number | "any";
@@ -20,7 +20,10 @@ export interface Wait {
 }
 
 export interface BlockedRank {
+  /** A rank of the world. Threads are numbered on from the last of those. */
   readonly rank: number;
+  /** Only for a thread: "2.1" is the first that rank 2 started. */
+  readonly thread?: string;
   readonly call: string;
   readonly at?: Location;
   readonly waitsFor: readonly Wait[];
@@ -40,7 +43,10 @@ export function explainDeadlock(job: Job): { deadlock: Deadlock; cause: Diagnost
   const blocked = new Map([...stuck].map(([rank, requests]) => [rank.id, describeRank(rank, requests)]));
   const cycle = findCycle(blocked);
   // Without a cycle, the cause lies with the ranks that wait for nobody who is blocked.
-  const atFault = cycle.length > 0 ? cycle : [...blocked.keys()].filter((rank) => !peersOf(blocked, rank).length);
+  const atFault =
+    cycle.length > 0
+      ? cycle
+      : [...blocked.keys()].filter((rank) => !peersOf(blocked, rank).length && !job.ranks[rank].joining);
   const detailed = atFault.slice(0, MOST_DETAILED).flatMap((rank) => blocked.get(rank) ?? []);
   const others = [...blocked.values()].filter((entry) => !detailed.includes(entry));
 
@@ -48,8 +54,9 @@ export function explainDeadlock(job: Job): { deadlock: Deadlock; cause: Diagnost
     `deadlock at ${formatTime(job.kernel.now)}, with ${blocked.size} of ${plural(job.ranks.length, "rank")} blocked`,
   ];
   if (cycle.length > 0) {
-    const shown = cycle.length > MOST_DETAILED + 1 ? [...cycle.slice(0, MOST_DETAILED), "…", cycle.at(-1)] : cycle;
-    lines.push(`cycle: ${[...shown, cycle[0]].join(" → ")}`);
+    const labels = cycle.map((rank) => job.ranks[rank].label);
+    const shown = cycle.length > MOST_DETAILED + 1 ? [...labels.slice(0, MOST_DETAILED), "…", labels.at(-1)] : labels;
+    lines.push(`cycle: ${[...shown, labels[0]].join(" → ")}`);
   }
   lines.push(...detailed.map((entry) => sentence(job, entry, cycle)), ...groupLines(others));
   const requests = detailed.flatMap(({ rank }) => stuck.get(job.ranks[rank]) ?? []);
@@ -61,7 +68,9 @@ export function explainDeadlock(job: Job): { deadlock: Deadlock; cause: Diagnost
 
 /** What each unfinished rank is blocked on or, if it only polls, has open. */
 function stuckRequests(job: Job): Map<Rank, Request[]> {
-  const open = new Map<Rank, Request[]>(job.ranks.filter((rank) => !rank.isOver).map((rank) => [rank, []]));
+  const open = new Map<Rank, Request[]>(
+    job.ranks.filter((rank) => rank.code && !rank.isOver).map((rank) => [rank, rank.probe ? [rank.probe] : []]),
+  );
   for (const { receives, sends } of job.ranks) {
     for (const request of [...receives.list(), ...sends.list()]) {
       if (!request.has(Flag.complete)) open.get(request.member.rank)?.push(request);
@@ -75,7 +84,7 @@ function stuckRequests(job: Job): Map<Rank, Request[]> {
 }
 
 function peerOf({ member, peer }: Request): Rank | undefined {
-  return peer === ANY ? undefined : member.communicator.ranks[peer];
+  return peer === ANY ? undefined : member.communicator.peers[peer];
 }
 
 function describeRank(rank: Rank, requests: readonly Request[]): BlockedRank {
@@ -89,7 +98,13 @@ function describeRank(rank: Rank, requests: readonly Request[]): BlockedRank {
     }),
   );
   const at = rank.code?.here();
-  return { rank: rank.id, call: rank.call, ...(at && { at }), waitsFor };
+  return {
+    rank: rank.id,
+    ...(rank.thread > 0 && { thread: rank.label }),
+    call: rank.call,
+    ...(at && { at }),
+    waitsFor,
+  };
 }
 
 /** The blocked ranks that a rank waits for. */
@@ -128,10 +143,10 @@ function sentence(job: Job, entry: BlockedRank, cycle: readonly number[]): strin
   const { rank, waitsFor } = entry;
   const nextInCycle = cycle[(cycle.indexOf(rank) + 1) % cycle.length];
   const wait = waitsFor.find(({ peer }) => peer === nextInCycle) ?? waitsFor[0];
-  const start = `rank ${rank} waits in ${position(entry)}`;
+  const start = `${job.ranks[rank].name} waits in ${position(entry)}`;
   if (!wait) return `${start} for a message that no rank sends`;
   const { kind, peer, tag, bytes, communicator } = wait;
-  const who = peer === "any" ? "any rank" : `rank ${peer}`;
+  const who = peer === "any" ? "any rank" : job.ranks[peer].name;
   const what = kind === "send" ? `to receive ${formatSize(bytes)}` : "to send";
   const withTag = tag === undefined ? "" : tag === "any" ? " with any tag" : ` with tag ${tag}`;
   const ended = peer !== "any" && job.ranks[peer].isOver ? `, but ${who} has finished` : "";
@@ -152,15 +167,21 @@ function rankRanges(ranks: readonly number[]): string {
 /** One line for all the ranks that stand at the same call. In a trace each has a line of its own, which is left out. */
 function groupLines(entries: readonly BlockedRank[]): string[] {
   const groupBy = (key: (entry: BlockedRank) => string) => {
-    const groups = new Map<string, number[]>();
-    for (const entry of entries) groups.get(key(entry))?.push(entry.rank) ?? groups.set(key(entry), [entry.rank]);
+    const groups = new Map<string, BlockedRank[]>();
+    for (const entry of entries) groups.get(key(entry))?.push(entry) ?? groups.set(key(entry), [entry]);
     return groups;
   };
   const byPosition = groupBy(position);
   const groups = byPosition.size > MOST_GROUPS ? groupBy(({ call }) => call) : byPosition;
-  return [...groups].map(([where, ranks]) =>
-    ranks.length === 1 ? `rank ${ranks[0]} waits in ${where}` : `ranks ${rankRanges(ranks)} wait in ${where}`,
-  );
+  return [...groups].map(([where, members]) => {
+    const ranks = members.filter(({ thread }) => !thread).map(({ rank }) => rank);
+    const threads = members.flatMap(({ thread }) => thread ?? []);
+    const names = [
+      ranks.length > 0 && `${ranks.length === 1 ? "rank" : "ranks"} ${rankRanges(ranks)}`,
+      threads.length > 0 && `${threads.length === 1 ? "thread" : "threads"} ${listSome(threads, 6)}`,
+    ];
+    return `${names.filter(Boolean).join(" and ")} ${members.length === 1 ? "waits" : "wait"} in ${where}`;
+  });
 }
 
 function hintFor(job: Job, requests: readonly Request[], cycle: readonly number[]): string {
@@ -173,6 +194,9 @@ function hintFor(job: Job, requests: readonly Request[], cycle: readonly number[
   if (large && cycle.length > 0) {
     const threshold = `${formatSize(detachedBelow)} or more (${mpiOptions.detachedBelow.key})`;
     return `a send of ${threshold} waits for its receive; post the receive first, or use sendrecv or isend`;
+  }
+  if (cycle.length > 0 && requests.some((request) => request.has(Flag.synchronous))) {
+    return "a synchronous send waits for its receive; post the receive first";
   }
   if (requests.some((request) => request.inCollective)) return "every rank of a communicator must call its collectives";
   return cycle.length > 0
@@ -194,7 +218,7 @@ function findNearMiss(request: Request): string | undefined {
         `has tag ${send.tag}, and the receive wants tag ${receive.tag}`,
       send.context !== receive.context &&
         `is on ${send.member.communicator.name}, and the receive on ${receive.member.communicator.name}`,
-      (peerOf(receive) ?? send.member.rank) !== send.member.rank && `is not from rank ${peerOf(receive)?.id}`,
+      (peerOf(receive) ?? send.member.rank) !== send.member.rank && `is not from ${peerOf(receive)?.name}`,
     ].filter(Boolean);
     if (differences.length === 1) return `${nameCall(send)} nearly matches ${nameCall(receive)}, but ${differences[0]}`;
   }

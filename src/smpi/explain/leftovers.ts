@@ -1,21 +1,38 @@
 import type { Diagnostic } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import type { Job } from "../job.ts";
-import { nameCall, placeOf } from "./mismatch.ts";
+import { nameCall, nameSite, placeOf } from "./calls.ts";
+
+const norOthers = (all: readonly unknown[], noun: string) =>
+  all.length > 1 ? `, nor ${plural(all.length - 1, `other ${noun}`)}` : "";
 
 /** What a finished job left undone, which makes its time too short. */
 export function findLeftovers(job: Job): Diagnostic[] {
-  const unreceived = job.ranks.flatMap((rank) => rank.sends.list());
-  if (unreceived.length === 0) return [];
+  return [neverCompleted(job), neverReceived(job)].filter((found) => found !== undefined);
+}
+
+function neverCompleted(job: Job): Diagnostic | undefined {
+  const open = job.ranks.flatMap((rank) => rank.operations ?? []);
+  if (open.length === 0) return undefined;
+  const [first] = open;
+  return {
+    code: "never-completed",
+    message: `the request of ${nameSite(first)} was never completed${norOthers(open, "request")}`,
+    at: first.rank.code?.locate(first.site),
+    hint: "pass every request to a wait, to a test until it succeeds, or to cancel",
+  };
+}
+
+function neverReceived(job: Job): Diagnostic | undefined {
+  const unreceived = [...job.ranks.flatMap((rank) => rank.sends.list()), ...job.transport.claimed];
+  if (unreceived.length === 0) return undefined;
   const [first] = unreceived;
-  const receiver = first.member.communicator.ranks[first.destination];
-  const others = unreceived.length > 1 ? `, nor ${plural(unreceived.length - 1, "other message")}` : "";
-  return [
-    {
-      code: "never-received",
-      message: `the message of ${nameCall(first)} to rank ${receiver.id} was never received${others}`,
-      at: placeOf(first),
-      hint: first.inCollective ? "every rank must call the collective" : "add the receive, or remove the send",
-    },
-  ];
+  const receiver = first.member.communicator.peers[first.destination];
+  const tag = first.inCollective ? "" : ` with tag ${first.tag}`;
+  return {
+    code: "never-received",
+    message: `the message of ${nameCall(first)} to ${receiver.name}${tag} was never received${norOthers(unreceived, "message")}`,
+    at: placeOf(first),
+    hint: first.inCollective ? "every rank must call the collective" : "add the receive, or remove the send",
+  };
 }

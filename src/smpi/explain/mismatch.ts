@@ -1,23 +1,11 @@
 // What to say when two calls that meet do not fit each other.
-import { type Diagnostic, formatLocation, type Location } from "../../base/errors.ts";
+import type { Diagnostic } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { type Entry, NO_ROOT, type Terms } from "../collectives/ledger.ts";
 import type { Member } from "../communicator.ts";
 import { Mistake } from "../mistake.ts";
 import type { Request } from "../request.ts";
-
-export function placeOf(request: Request): Location | undefined {
-  return request.member.rank.code?.locate(request.site);
-}
-
-function inBrackets(at: Location | undefined): string {
-  return at ? ` (${formatLocation(at)})` : "";
-}
-
-/** "rank 2's send (app.ts:14)". */
-export function nameCall(request: Request): string {
-  return `rank ${request.member.rank.id}'s ${request.call}${inBrackets(placeOf(request))}`;
-}
+import { inBrackets, nameCall, placeOf } from "./calls.ts";
 
 export function truncation(send: Request, receive: Request): Diagnostic {
   const sent = `${nameCall(send)} sends ${plural(send.bytes.length, "byte")}`;
@@ -36,7 +24,16 @@ export function typeMismatch(send: Request, receive: Request): Diagnostic {
     code: "type-mismatch",
     message: `${nameCall(send)} sends ${send.type.name}, but ${nameCall(receive)} expects ${receive.type.name}`,
     at: placeOf(receive),
-    hint: "use the same type of element on both sides",
+    hint: "the two sides may differ in layout, but must list the same basic types in the same order",
+  };
+}
+
+export function notReady(send: Request): Diagnostic {
+  return {
+    code: "not-ready",
+    message: `${nameCall(send)} is a ready send, but no matching receive is posted yet`,
+    at: placeOf(send),
+    hint: "have the receiver post an irecv and say so first, or use a standard send",
   };
 }
 
@@ -54,7 +51,7 @@ function describeTerms({ name, root, operator }: Terms): string {
 }
 
 export function collectiveMismatch({ first, site, terms: agreed }: Entry, member: Member, terms: Terms): Mistake {
-  const theirs = `rank ${first.rank.id} called ${describeTerms(agreed)}${inBrackets(first.rank.code?.locate(site))}`;
+  const theirs = `${first.rank.name} called ${describeTerms(agreed)}${inBrackets(first.rank.code?.locate(site))}`;
   const which = `collective number ${member.collectives} on ${member.communicator.name}`;
   return new Mistake("collective-mismatch", `this is ${describeTerms(terms)}, but as its ${which}, ${theirs}`, {
     hint: "all ranks of a communicator must call the same collectives, in the same order, with the same root",

@@ -104,7 +104,7 @@ export const ACTIONS: Readonly<Record<string, Action>> = {
     replay(f, { member, open }) {
       const destination = f.destination(0);
       const tag = f.tag(1);
-      const request = isend(member, f.buffer(f.elements(2), 3), destination, tag, SendMode.nonBlocking);
+      const request = isend(member, f.buffer(f.elements(2), 3), destination, tag, SendMode.standard);
       open.add(member.index, destination, tag, request);
     },
   },

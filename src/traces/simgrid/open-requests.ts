@@ -1,6 +1,6 @@
 import { type Envelope, MatchQueue } from "../../smpi/match-queue.ts";
 import type { Rank, Routine } from "../../smpi/rank.ts";
-import type { Request } from "../../smpi/request.ts";
+import { Flag, type Request } from "../../smpi/request.ts";
 
 interface Filed extends Envelope {
   readonly request: Request;
@@ -45,7 +45,14 @@ export class OpenRequests {
   }
 
   private *poll(filed: Filed): Routine {
-    if (yield* this.rank.job.polling.test(this.rank, filed.request)) this.hasTested = true;
-    else this.queue.add(filed);
+    const { rank } = this;
+    const { request } = filed;
+    if (yield* rank.job.polling.test(rank, () => request.has(Flag.complete))) {
+      this.hasTested = true;
+      request.flags |= Flag.polled;
+      rank.await(request);
+    } else {
+      this.queue.add(filed);
+    }
   }
 }

@@ -1,0 +1,34 @@
+import type { Diagnostic } from "../base/errors.ts";
+import { findUnsafeSends } from "../smpi/check/buffering.ts";
+import { findRaces } from "../smpi/check/races.ts";
+import { explainDeadlock } from "../smpi/explain/deadlock.ts";
+import { findLeftovers } from "../smpi/explain/leftovers.ts";
+import type { Ending, Job } from "../smpi/job.ts";
+import type { Workload } from "../smpi/workload.ts";
+import type { Result } from "./result.ts";
+
+type Verdict = Pick<Result, "status" | "error" | "deadlock" | "warnings">;
+
+/** Only a run's first calls note their line, unless it is checked. */
+function failure(error: Diagnostic, job: Job, warnings: readonly Diagnostic[] = []): Verdict {
+  if (error.at || job.history) return { status: "failed", error, warnings };
+  const hint = [error.hint, "--check finds the line"].filter(Boolean).join("; ");
+  return { status: "failed", error: { ...error, hint }, warnings };
+}
+
+/** What became of a job. One whose ranks all finished may still have been wrong. */
+export function judge(job: Job, ending: Ending, workload: Workload): Verdict {
+  if (ending.status === "failed") return failure(ending.cause, job);
+  const mistake = workload.findMistake?.();
+  if (mistake) return failure(mistake, job);
+  const races = job.history ? findRaces(job.history.steps) : [];
+  if (ending.status === "deadlock") {
+    const { cause, deadlock } = explainDeadlock(job);
+    return { status: "deadlock", error: cause, deadlock, warnings: races };
+  }
+  const leftovers = findLeftovers(job);
+  const error =
+    (workload.isProgram ? leftovers.shift() : undefined) ?? (job.history && findUnsafeSends(job.history.steps));
+  const warnings = [...leftovers, ...races];
+  return error ? failure(error, job, warnings) : { status: "finished", warnings };
+}

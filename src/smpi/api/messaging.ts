@@ -1,0 +1,160 @@
+import type { Member } from "../communicator.ts";
+import * as p2p from "../point-to-point.ts";
+import type { Routine } from "../rank.ts";
+import { type Request as CoreRequest, NO_PEER } from "../request.ts";
+import { checkOptions, toDestination, toReceiveTag, toSendMode, toSendTag, toSource } from "./arguments.ts";
+import { type Data, toBuffer } from "./datatypes.ts";
+import type { ProgramRank } from "./program-rank.ts";
+import type { Call, Request } from "./types/calls.ts";
+import type {
+  Destination,
+  Message,
+  Messaging,
+  Probed,
+  ReceiveOptions,
+  SendOptions,
+  SendrecvOptions,
+  Source,
+  Status,
+} from "./types/messaging.ts";
+
+const SEND_OPTIONS = ["tag", "mode"];
+const RECEIVE_OPTIONS = ["tag"];
+const SENDRECV_OPTIONS = ["sendTag", "recvTag"];
+
+function statusOf(receive: CoreRequest | undefined): Status {
+  if (!receive?.match) return { source: null, tag: null, count: 0 };
+  const { source, tag, bytes } = receive.match;
+  return { source, tag, count: bytes.length / (receive.type.size || 1) };
+}
+
+const received = (requests: readonly CoreRequest[]) => statusOf(requests[0]);
+const sent = () => undefined;
+
+function describe(send: CoreRequest): Probed {
+  if (send.source === NO_PEER) return { ...statusOf(undefined), bytes: 0 };
+  const { source, tag, bytes, type } = send;
+  return { source, tag, count: bytes.length / (type.size || 1), bytes: bytes.length };
+}
+
+/** The point-to-point calls of a communicator. */
+export class ProgramMessaging implements Messaging {
+  readonly rank: number;
+  readonly size: number;
+  readonly #code: ProgramRank;
+  readonly #member: Member;
+
+  constructor(code: ProgramRank, member: Member) {
+    this.rank = member.index;
+    this.size = member.communicator.ranks.length;
+    this.#code = code;
+    this.#member = member;
+  }
+
+  send(data: Data, to: Destination, options?: SendOptions): Call {
+    this.#code.begin("send");
+    checkOptions(options, SEND_OPTIONS);
+    p2p.send(this.#member, toBuffer(data), toDestination(to), toSendTag(options?.tag), toSendMode(options?.mode));
+    return this.#code.yields(undefined);
+  }
+
+  isend(data: Data, to: Destination, options?: SendOptions): Call<Request<void>> {
+    return this.#code.starts(this.#sending("isend", data, to, options)(), sent);
+  }
+
+  sendInit(data: Data, to: Destination, options?: SendOptions): Call<Request<void>> {
+    return this.#code.starts(this.#sending("sendInit", data, to, options), sent);
+  }
+
+  recv(into: Data, from: Source, options?: ReceiveOptions): Call<Status> {
+    this.#code.begin("recv");
+    checkOptions(options, RECEIVE_OPTIONS);
+    const receive = p2p.recv(this.#member, toBuffer(into), toSource(from), toReceiveTag(options?.tag));
+    return this.#code.yields(receive, statusOf);
+  }
+
+  irecv(into: Data, from: Source, options?: ReceiveOptions): Call<Request<Status>> {
+    return this.#code.starts(this.#receiving("irecv", into, from, options)(), received);
+  }
+
+  recvInit(into: Data, from: Source, options?: ReceiveOptions): Call<Request<Status>> {
+    return this.#code.starts(this.#receiving("recvInit", into, from, options), received);
+  }
+
+  sendrecv(data: Data, to: Destination, into: Data, from: Source, options?: SendrecvOptions): Call<Status> {
+    this.#code.begin("sendrecv");
+    checkOptions(options, SENDRECV_OPTIONS);
+    const outgoing = { buffer: toBuffer(data), peer: toDestination(to), tag: toSendTag(options?.sendTag) };
+    const incoming = { buffer: toBuffer(into), peer: toSource(from), tag: toReceiveTag(options?.recvTag) };
+    return this.#code.yields(p2p.sendrecv(this.#member, outgoing, incoming), statusOf);
+  }
+
+  probe(from: Source, options?: ReceiveOptions): Call<Probed> {
+    return this.#probing("probe", from, options, describe) as Call<Probed>;
+  }
+
+  iprobe(from: Source, options?: ReceiveOptions): Call<Probed | undefined> {
+    return this.#probing("iprobe", from, options, describe);
+  }
+
+  mprobe(from: Source, options?: ReceiveOptions): Call<Message> {
+    return this.#probing("mprobe", from, options, (send) => this.#claim(send)) as Call<Message>;
+  }
+
+  improbe(from: Source, options?: ReceiveOptions): Call<Message | undefined> {
+    return this.#probing("improbe", from, options, (send) => this.#claim(send));
+  }
+
+  /** Opens the call, and returns what posts its send. */
+  #sending(call: string, data: Data, to: Destination, options?: SendOptions) {
+    this.#code.begin(call);
+    checkOptions(options, SEND_OPTIONS);
+    const [buffer, peer] = [toBuffer(data), toDestination(to)];
+    const [tag, mode] = [toSendTag(options?.tag), toSendMode(options?.mode)];
+    return () => ({ requests: [p2p.isend(this.#member, buffer, peer, tag, mode)] });
+  }
+
+  #receiving(call: string, into: Data, from: Source, options?: ReceiveOptions) {
+    this.#code.begin(call);
+    checkOptions(options, RECEIVE_OPTIONS);
+    const [buffer, peer, tag] = [toBuffer(into), toSource(from), toReceiveTag(options?.tag)];
+    return () => ({ requests: [p2p.irecv(this.#member, buffer, peer, tag)] });
+  }
+
+  /** The calls whose names start with i look only once. */
+  #probing<Found>(call: string, from: Source, options: ReceiveOptions | undefined, tell: (send: CoreRequest) => Found) {
+    this.#code.begin(call);
+    checkOptions(options, RECEIVE_OPTIONS);
+    const member = this.#member;
+    const { polling } = member.rank.job;
+    const [source, tag] = [toSource(from), toReceiveTag(options?.tag)];
+    function* look(): Routine<Found | undefined> {
+      if (source === NO_PEER) return tell(p2p.emptyRequest(member, 0));
+      const send = yield* call.startsWith("i")
+        ? polling.iprobe(member, source, tag)
+        : polling.probe(member, source, tag);
+      return send && tell(send);
+    }
+    return this.#code.performs(look());
+  }
+
+  #claim(send: CoreRequest): Message {
+    const code = this.#code;
+    const member = this.#member;
+    const isReal = send.source !== NO_PEER;
+    if (isReal) member.rank.job.transport.claim(member.rank, send);
+    const post = (call: string, into: Data) => {
+      code.begin(call);
+      return isReal ? p2p.irecvClaimed(member, toBuffer(into), send) : send;
+    };
+    return {
+      ...describe(send),
+      recv(into) {
+        const receive = post("mrecv", into);
+        member.rank.await(receive);
+        return code.yields(receive, statusOf);
+      },
+      irecv: (into) => code.starts({ requests: [post("imrecv", into)] }, received),
+    };
+  }
+}

@@ -1,0 +1,81 @@
+import type { Data } from "../datatypes.ts";
+import type { Call, Request, Steps } from "./calls.ts";
+import type { Communicator } from "./communicator.ts";
+
+type ResultsOf<Requests extends readonly Request[]> = {
+  -readonly [Key in keyof Requests]: Requests[Key] extends Request<infer Result> ? Result : never;
+};
+
+/** One request of a list, now complete. */
+export interface Completed<Result> {
+  readonly index: number;
+  readonly result: Result;
+}
+
+export interface Completion {
+  /** Waiting again for a request that is complete gives its result again, at no cost. */
+  wait<Result>(request: Request<Result>): Call<Result>;
+  waitAll<const Requests extends readonly Request[]>(requests: Requests): Call<ResultsOf<Requests>>;
+  /** These two pass over requests that an earlier call completed. With none left, they give undefined and []. */
+  waitAny<Result>(requests: readonly Request<Result>[]): Call<Completed<Result> | undefined>;
+  waitSome<Result>(requests: readonly Request<Result>[]): Call<Completed<Result>[]>;
+
+  /** A test looks once, which takes time. After true, `wait` gives the result. */
+  test(request: Request): Call<boolean>;
+  testAll(requests: readonly Request[]): Call<boolean>;
+  testAny<Result>(requests: readonly Request<Result>[]): Call<Completed<Result> | undefined>;
+  testSome<Result>(requests: readonly Request<Result>[]): Call<Completed<Result>[]>;
+
+  start(request: Request): Call;
+  startAll(requests: readonly Request[]): Call;
+  /** True if nothing had matched the send or receive, which is then complete. After false, wait for it as usual. */
+  cancel(request: Request): Call<boolean>;
+}
+
+export interface HostInfo {
+  readonly name: string;
+  readonly cores: number;
+  /** Flops per second of one core, for each pstate. */
+  readonly speeds: readonly number[];
+  readonly pstate: number;
+}
+
+/** A rank's handle on the simulation. */
+export interface Mpi extends Completion {
+  readonly world: Communicator;
+  /** The communicator of this rank alone. */
+  readonly self: Communicator;
+  /** The words after `--` on the command line. */
+  readonly args: readonly string[];
+  readonly host: HostInfo;
+  /** The simulated clock, in seconds. Reading it does not move it. */
+  readonly time: number;
+
+  /** A number in [0, 1), from this rank's own stream of the run's seed. */
+  random(): number;
+  /** Prints like console.log, after the simulated time and the rank. */
+  log(...values: unknown[]): void;
+
+  /** Takes the time that the rank's host needs for this work. The program's own code takes none. */
+  compute(work: { readonly flops: number }): Call;
+  sleep(pause: { readonly seconds: number }): Call;
+  /** Changes the pstate of the whole host. */
+  setPstate(pstate: number): Call;
+  /** Runs `body`, and books its time under `name` on the timeline. Regions nest. */
+  region<Result>(name: string, body: () => Call<Result>): Call<Result>;
+
+  /** These two return the position after the bytes that they wrote or read. */
+  pack(data: Data, into: Data, position?: number): Call<number>;
+  unpack(from: Data, into: Data, position?: number): Call<number>;
+  packSize(data: Data): number;
+
+  /**
+   * Collective over `communicator`. This process opens `count` ranks, and runs `body` as a thread for each. There,
+   * `mpi.world` holds the endpoints of all processes. It ends when all its threads have, with what they returned.
+   */
+  endpoints<Result>(
+    communicator: Communicator,
+    count: number,
+    body: (mpi: Mpi, thread: number) => Steps<Result>,
+  ): Call<Result[]>;
+}

@@ -1,0 +1,89 @@
+import { type Diagnostic, formatLocation } from "../../base/errors.ts";
+import { plural } from "../../base/text.ts";
+import { nameCall, placeOf } from "../explain/calls.ts";
+import { ANY } from "../match-queue.ts";
+import type { Rank } from "../rank.ts";
+import { Flag, type Request } from "../request.ts";
+import { gives, needs, type Step } from "./history.ts";
+
+/** Each rank with wildcard receives costs one pass over the history. This many steps are looked at in all. */
+const MOST_STEPS = 2e7;
+
+/** A send, with the last step of its receiver that it is sure to come after. */
+interface Rival {
+  readonly send: Request;
+  readonly after: number;
+}
+
+/** For each post or mark, the place in the history of the last step of `rank` that MPI puts before it. */
+function stepsBefore(rank: Rank, history: readonly Step[]): Map<object | undefined, number> {
+  const known = new Map<Rank, number>();
+  const stamps = new Map<object | undefined, number>();
+  for (const [place, step] of history.entries()) {
+    const isLoose = step.kind === "wait" && step.request.has(Flag.send) && !step.request.has(Flag.synchronous);
+    const learnt = step.rank === rank ? place : isLoose ? -1 : (stamps.get(needs(step)) ?? -1);
+    const stamp = Math.max(learnt, known.get(step.rank) ?? -1);
+    known.set(step.rank, stamp);
+    const given = gives(step);
+    if (given) stamps.set(given, stamp);
+  }
+  return stamps;
+}
+
+/** Keeps the two earliest rivals from different sources: whichever source a receive took, one of them is another. */
+function admit(rivals: Map<string, Rival[]>, key: string, rival: Rival): void {
+  const [first, ...others] = [rival, ...(rivals.get(key) ?? [])].sort((a, b) => a.after - b.after);
+  rivals.set(key, [first, ...others.filter(({ send }) => send.source !== first.send.source).slice(0, 1)]);
+}
+
+/** Each wildcard receive of the rank, with a send that a later receive took but that did not depend on it. */
+function racesOf(rank: Rank, history: readonly Step[]): [Request, Request][] {
+  const stamps = stepsBefore(rank, history);
+  const endOf = new Map<Request, number>();
+  const rivals = new Map<string, Rival[]>();
+  const races: [Request, Request][] = [];
+  for (let place = history.length - 1; place >= 0; place--) {
+    const step = history[place];
+    if (step.rank !== rank || (step.kind !== "post" && step.kind !== "wait")) continue;
+    const { request } = step;
+    const send = request.match;
+    if (!send || request.has(Flag.send) || request.inCollective) continue;
+    if (step.kind === "wait") {
+      endOf.set(request, place);
+      continue;
+    }
+    const end = endOf.get(request) ?? history.length;
+    const fitting = request.source === ANY ? rivals.get(`${request.context} ${request.tag}`) : undefined;
+    const rival = fitting?.find((each) => each.send.source !== send.source && each.after < end);
+    if (rival) races.push([request, rival.send]);
+    for (const tag of [send.tag, ANY]) admit(rivals, `${send.context} ${tag}`, { send, after: stamps.get(send) ?? -1 });
+  }
+  return races.reverse();
+}
+
+/** A warning for each line with a wildcard receive that could have matched another message. */
+export function findRaces(history: readonly Step[]): Diagnostic[] {
+  const isWild = (step: Step) => step.kind === "post" && step.request.source === ANY && !step.request.inCollective;
+  const receivers = [...new Set(history.filter(isWild).map(({ rank }) => rank))];
+  const examined = receivers.slice(0, Math.ceil(MOST_STEPS / history.length));
+  const byLine = new Map<string, Diagnostic>();
+  for (const [receive, rival] of examined.flatMap((rank) => racesOf(rank, history))) {
+    const at = placeOf(receive);
+    // In a trace every receive has a line of its own.
+    const line = at && typeof receive.site === "object" ? formatLocation(at) : `${receive.member.rank.id}`;
+    if (byLine.has(line)) continue;
+    const took = `${nameCall(receive)} took the message of ${nameCall(receive.match as Request)}`;
+    byLine.set(line, {
+      code: "wildcard-race",
+      message: `${took}, but could have taken that of ${nameCall(rival)}`,
+      at,
+      hint: "on another machine the order may differ; if it matters, name the source or use a tag for each",
+    });
+  }
+  const warnings = [...byLine.values()];
+  if (examined.length < receivers.length) {
+    const message = `the wildcard receives of ${plural(receivers.length - examined.length, "rank")} were not checked`;
+    warnings.push({ code: "check-incomplete", message, hint: "check a shorter run, or one with fewer ranks" });
+  }
+  return warnings;
+}

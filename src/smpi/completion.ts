@@ -1,0 +1,82 @@
+// The waits, the tests and cancelling. As in MPI, they pass over operations that are not active.
+import { Mistake } from "./mistake.ts";
+import type { Operation } from "./operation.ts";
+import type { Rank, Routine } from "./rank.ts";
+import { Flag } from "./request.ts";
+
+/** Closes the operations and has the rank await their requests. Returns what must be done after that, if anything. */
+function collect(rank: Rank, operations: readonly Operation[]): Routine | undefined {
+  let finishes: (() => void)[] | undefined;
+  for (const operation of operations) {
+    if (!operation.isActive) continue;
+    operation.close();
+    const { requests, finish } = operation.started;
+    for (const request of requests) rank.await(request);
+    if (!finish) continue;
+    finishes ??= [];
+    finishes.push(finish);
+  }
+  return finishes && inTurn(finishes);
+}
+
+function* inTurn(finishes: readonly (() => void)[]): Routine {
+  for (const finish of finishes) yield finish();
+}
+
+export function waitAll(rank: Rank, operations: readonly Operation[]): void {
+  const rest = collect(rank, operations);
+  if (rest) rank.perform(rest);
+}
+
+/** Collects at most `most` of the complete operations, and returns their places in the list. */
+function* collectComplete(rank: Rank, operations: readonly Operation[], most: number): Routine<number[]> {
+  const places: number[] = [];
+  for (let i = 0; i < operations.length && places.length < most; i++) {
+    if (operations[i].isActive && operations[i].isComplete) places.push(i);
+  }
+  const complete = places.map((place) => operations[place]);
+  for (const { started } of complete) for (const request of started.requests) request.flags |= Flag.polled;
+  const rest = collect(rank, complete);
+  yield;
+  if (rest) yield* rest;
+  return places;
+}
+
+const isActive = (operation: Operation) => operation.isActive;
+const isDue = (operation: Operation) => operation.isActive && operation.isComplete;
+
+/** Waits for one operation, and completes up to `most`. The list that it returns is empty only if none was active. */
+export function* waitSome(rank: Rank, operations: readonly Operation[], most: number): Routine<number[]> {
+  const active = operations.filter(isActive);
+  while (active.length > 0 && !active.some(isDue)) {
+    yield rank.awaitAny(active.flatMap(({ started }) => started.requests));
+  }
+  return yield* collectComplete(rank, operations, most);
+}
+
+/** Looks once, and completes up to `most` operations. */
+export function* testSome(rank: Rank, operations: readonly Operation[], most: number): Routine<number[]> {
+  yield* rank.job.polling.test(rank, () => operations.some(isDue));
+  return yield* collectComplete(rank, operations, most);
+}
+
+/** Completes all the operations, or none. */
+export function* testAll(rank: Rank, operations: readonly Operation[]): Routine<boolean> {
+  const active = operations.filter(isActive);
+  if (active.length > 0 && !(yield* rank.job.polling.test(rank, () => active.every(isDue)))) return false;
+  yield* collectComplete(rank, active, active.length);
+  return true;
+}
+
+/** Withdraws a send or a receive that nothing has matched, which completes its operation. Returns whether it could. */
+export function cancel(rank: Rank, operation: Operation): boolean {
+  const { requests, finish } = operation.started;
+  if (finish || requests.some((request) => request.inCollective)) {
+    throw new Mistake("bad-request", `the request of ${operation.call} cannot be cancelled`, {
+      hint: "only sends and receives can be; wait for a collective",
+    });
+  }
+  if (!operation.isActive || requests.length === 0 || !rank.job.transport.withdraw(requests[0])) return false;
+  operation.close();
+  return true;
+}

@@ -1,0 +1,50 @@
+// Moving data between a buffer and a message, at the cost of the rank's processor.
+import { plural } from "../base/text.ts";
+import { Activity } from "./activity.ts";
+import type { Buffer } from "./buffer.ts";
+import { Bytes } from "./bytes.ts";
+import { Mistake } from "./mistake.ts";
+import type { Rank } from "./rank.ts";
+
+function charge(rank: Rank, buffer: Buffer, activity: Activity): void {
+  rank.work(rank.overheads.packing(buffer) * rank.job.cpu.nominalSpeed(rank.host), activity);
+}
+
+/** The bytes that a buffer sends. Packing them, if they need it, joins the rank's agenda. */
+export function packed(rank: Rank, buffer: Buffer): Bytes {
+  if (!buffer.isContiguous) charge(rank, buffer, Activity.packing);
+  return buffer.bytes();
+}
+
+/** Ends a receive into `buffer.room()`, of which `received` is the part that was filled. */
+export function unpackReceived(rank: Rank, buffer: Buffer, received: Bytes): void {
+  if (buffer.isContiguous || received.length === 0) return;
+  buffer.unpack(received);
+  charge(rank, buffer.items(0, Math.ceil(received.length / buffer.type.size)), Activity.unpacking);
+}
+
+function requireRoom(buffer: Buffer, flat: Buffer, position: number): void {
+  if (!flat.isContiguous) throw new Mistake("bad-buffer", "the packed buffer is not contiguous");
+  if (position + buffer.size <= flat.size) return;
+  const what = `${plural(buffer.size, "byte")} from position ${position}`;
+  throw new Mistake("pack-overflow", `${what} go past the end of a packed buffer of ${flat.size}`, {
+    hint: "packSize gives the bytes that each piece takes",
+  });
+}
+
+/** MPI_Pack. Returns the position after what it wrote. */
+export function pack(rank: Rank, buffer: Buffer, into: Buffer, position: number): number {
+  requireRoom(buffer, into, position);
+  into.room().copyFrom(buffer.bytes(), position);
+  charge(rank, buffer, Activity.packing);
+  return position + buffer.size;
+}
+
+/** MPI_Unpack. Returns the position after what it read. */
+export function unpack(rank: Rank, from: Buffer, position: number, buffer: Buffer): number {
+  requireRoom(buffer, from, position);
+  const { data } = from.bytes();
+  buffer.unpack(new Bytes(buffer.size, data?.subarray(position, position + buffer.size)));
+  charge(rank, buffer, Activity.unpacking);
+  return position + buffer.size;
+}
