@@ -4,6 +4,7 @@ export const LIMITS = {
   hosts: 2 ** 22,
   links: 2 ** 26,
   zoneDepth: 100,
+  typeDepth: 100,
   /** Bytes of a file that is read whole: a platform, a profile, a host file or a trace index. */
   textFileBytes: 2 ** 28,
   /** Bytes of one trace line. The longest real ones list two counts per rank. */

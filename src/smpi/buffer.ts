@@ -1,10 +1,23 @@
+import { plural } from "../base/text.ts";
 import { Bytes } from "./bytes.ts";
 import type { Datatype } from "./datatypes/datatype.ts";
+import { type Layout, repeated } from "./datatypes/layout.ts";
+import { overlaps, visitRuns } from "./datatypes/runs.ts";
+import { Mistake } from "./mistake.ts";
+
+/** Up to this many bytes, a loop is faster than making a view to copy from. */
+const SHORT_RUN = 48;
+
+function copy(from: Uint8Array, start: number, into: Uint8Array, at: number, length: number): void {
+  if (length > SHORT_RUN) into.set(from.subarray(start, start + length), at);
+  else for (let i = 0; i < length; i++) into[at + i] = from[start + i];
+}
 
 /** What a call sends from or receives into. Without memory it has a size only, and takes the same time. */
 export class Buffer {
+  /** Whoever makes the buffer has checked that all of its data lies inside. */
   readonly memory: Uint8Array | undefined;
-  /** Where in `memory` the first element begins, in bytes. */
+  /** The place in `memory` from which the first item's displacements count, in bytes. */
   readonly offset: number;
   readonly count: number;
   readonly type: Datatype;
@@ -20,8 +33,69 @@ export class Buffer {
     return this.count * this.type.size;
   }
 
-  /** A view of the elements. */
+  /** Whether its data is one run of memory, in order. Any other buffer must be packed and unpacked. */
+  get isContiguous(): boolean {
+    const { type, count } = this;
+    return type.isDense || count === 0 || (count === 1 && type.layout.runs === 1);
+  }
+
+  /** Where its data lies in `memory`. */
+  get layout(): Layout {
+    return repeated(this.type.layout, this.count, this.type.extent, this.offset);
+  }
+
+  /** Its data, to be sent: a view if it is contiguous, else a packed copy. */
   bytes(): Bytes {
-    return new Bytes(this.size, this.memory?.subarray(this.offset, this.offset + this.size));
+    const { memory, size } = this;
+    if (memory === undefined) return new Bytes(size);
+    if (this.isContiguous) return this.view(memory);
+    const packed = new Uint8Array(size);
+    let done = 0;
+    visitRuns(this.type, this.offset, this.count, (start, length) => {
+      copy(memory, start, packed, done, length);
+      done += length;
+      return true;
+    });
+    return new Bytes(size, packed);
+  }
+
+  /** Where to receive: a view if it is contiguous, else new room that must then be given to `unpack`. */
+  room(): Bytes {
+    const { memory, size } = this;
+    if (memory === undefined) return new Bytes(size);
+    if (this.isContiguous) return this.view(memory);
+    this.refuseOverlap();
+    return new Bytes(size, new Uint8Array(size));
+  }
+
+  /** Writes packed data into the buffer's memory. It may be shorter than the buffer. */
+  unpack({ data }: Bytes): void {
+    const { memory } = this;
+    if (memory === undefined || data === undefined) return;
+    this.refuseOverlap();
+    let done = 0;
+    visitRuns(this.type, this.offset, this.count, (start, length) => {
+      copy(data, done, memory, start, Math.min(length, data.length - done));
+      done += length;
+      return done < data.length;
+    });
+  }
+
+  /** `count` of its items, from item `first` on. */
+  items(first: number, count: number): Buffer {
+    return new Buffer(this.memory, this.offset + first * this.type.extent, count, this.type);
+  }
+
+  private view(memory: Uint8Array): Bytes {
+    const start = this.offset + this.type.trueLb;
+    return new Bytes(this.size, memory.subarray(start, start + this.size));
+  }
+
+  private refuseOverlap(): void {
+    const { type, count } = this;
+    if (!overlaps(type, count)) return;
+    throw new Mistake("overlapping-buffer", `the blocks of ${plural(count, "item")} of ${type.name} overlap`, {
+      hint: "such a buffer may be sent, but not received into; check its strides, displacements and extent",
+    });
   }
 }

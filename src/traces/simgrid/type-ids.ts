@@ -1,4 +1,4 @@
-import { BYTE, type Datatype } from "../../smpi/datatypes/datatype.ts";
+import { BYTE, basicType, type Datatype } from "../../smpi/datatypes/datatype.ts";
 
 /** What SimGrid writes for every derived type, whose size is lost. */
 export const DERIVED_TYPE = -1;
@@ -21,7 +21,7 @@ const IDS_BY_SIZE = {
 export function traceTypes(): Datatype[] {
   const types: Datatype[] = [];
   for (const [size, ids] of Object.entries(IDS_BY_SIZE)) {
-    for (const id of ids) types[id + 1] = { name: `type ${id}`, size: Number(size) };
+    for (const id of ids) types[id + 1] = basicType(`type ${id}`, Number(size));
   }
   types[BYTE_TYPE + 1] = BYTE;
   types[PACKED_TYPE + 1] = BYTE;

@@ -4,9 +4,10 @@ import { Buffer } from "../../../src/smpi/buffer.ts";
 import { listAlgorithms } from "../../../src/smpi/collectives/catalogue.ts";
 import * as operations from "../../../src/smpi/collectives/operations.ts";
 import { collectiveOptions } from "../../../src/smpi/collectives/selection.ts";
+import { ELEMENT_TYPES } from "../../../src/smpi/datatypes/predefined.ts";
 import { runCall } from "./harness.js";
 
-const WORD = { name: "uint32", size: 4 };
+const WORD = ELEMENT_TYPES.uint32;
 const MOST_RANKS = 33;
 const OPERATIONS = { ...operations, reduce_scatter: operations.reduceScatter };
 
