@@ -13,18 +13,18 @@ export const packingOptions = {
     default: "yes",
     help: "With no, packing and unpacking take no time, as in SimGrid. A host's prop overrides each packing key",
   },
-  perCall: { key: "packing/per-call", type: time, default: "65ns", help: "What any pack or unpack costs" },
+  perCall: { key: "packing/per-call", type: time, default: "72ns", help: "What any pack or unpack costs" },
   perContiguousByte: {
     key: "packing/per-contiguous-byte",
     type: time,
-    default: "0.012ns",
+    default: "0.0108ns",
     help: "What a byte costs when a program packs or unpacks contiguous data",
   },
-  perByte: { key: "packing/per-byte", type: time, default: "0.047ns", help: "What a byte of any other layout costs" },
+  perByte: { key: "packing/per-byte", type: time, default: "0.0472ns", help: "What a byte of any other layout costs" },
   perIndexedBlock: {
     key: "packing/per-indexed-block",
     type: time,
-    default: "3.7ns",
+    default: "4.17ns",
     help: "What a block of an indexed type costs",
   },
   perStructMember: {
@@ -42,7 +42,7 @@ export const packingOptions = {
   perMissedLine: {
     key: "packing/per-missed-line",
     type: time,
-    default: "4.2ns",
+    default: "4.04ns",
     help: "What each 64-byte line past the cache's size costs",
   },
 } satisfies Record<string, Option<unknown>>;

@@ -1,0 +1,68 @@
+import type { Argv, CommandModule } from "yargs";
+import { locate, RanksimError } from "../../base/errors.ts";
+import { readText } from "../../base/files.ts";
+import { plural, quote } from "../../base/text.ts";
+import { diskFiles } from "../../node/files.ts";
+import { resolveSettings } from "../../simulation/options.ts";
+import { pairs, repeatable } from "../run-flags.ts";
+import { printDiagnostic, printJson } from "../terminal.ts";
+
+/** The syntax tree of a file takes some hundred times its size. */
+const MOST_FILE_BYTES = 2 ** 23;
+const MOST_JSON_BLOCKS = 100_000;
+const MOST_SKETCHED_BLOCKS = 4096;
+
+interface Arguments {
+  readonly file: string;
+  readonly count?: number;
+  readonly cfg?: string[];
+  readonly json?: boolean;
+}
+
+function itemCount(given: string | string[]): number {
+  const text = [given].flat().at(-1) ?? "";
+  if (/^\d+(e\d+)?$/.test(text)) return Number(text);
+  throw new RanksimError("usage", `--count needs a whole number, and got ${quote(text)}`, {
+    hint: "for example, --count 16",
+  });
+}
+
+export const datatypeCommand: CommandModule<object, Arguments> = {
+  command: "datatype <file>",
+  describe: "Show a datatype's bounds, blocks and packing cost",
+  builder: (yargs: Argv) =>
+    yargs.positional("file", { type: "string", demandOption: true, describe: "A type, in JSON" }).options({
+      count: {
+        type: "string",
+        requiresArg: true,
+        coerce: itemCount,
+        describe: "The number of items",
+        defaultDescription: "the file's, or 1",
+      },
+      cfg: { ...repeatable, describe: "KEY:VALUE, one of the packing keys of `ranksim options`" },
+      json: { type: "boolean", describe: "Print JSON" },
+    }),
+
+  async handler({ file, count, cfg, json }) {
+    // Loaded here, so that other commands do not pay for a JSON parser.
+    const [{ readDescription }, { reportOn }, { formatReport }] = await Promise.all([
+      import("../../smpi/datatypes/description.ts"),
+      import("../../smpi/datatypes/report.ts"),
+      import("../datatype-text.ts"),
+    ]);
+    const overrides = pairs(cfg, "--cfg", ":", "packing/per-byte:0.1ns");
+    const settings = resolveSettings(new Map(), overrides, (warning) => printDiagnostic("warning", warning));
+    const described = readDescription(readText(diskFiles, file, MOST_FILE_BYTES), file);
+    const most = json ? MOST_JSON_BLOCKS : MOST_SKETCHED_BLOCKS;
+    const report = locate({ file }, () => reportOn(described.type, count ?? described.count ?? 1, settings, most));
+    if (!json) {
+      process.stdout.write(formatReport(report));
+      return;
+    }
+    if (report.blocksTruncated) {
+      const message = `only the first ${plural(most, "block")} of ${report.blockCount} are listed`;
+      printDiagnostic("warning", { code: "blocks-truncated", message, hint: "the other fields are about all of them" });
+    }
+    printJson(report);
+  },
+};
