@@ -1,34 +1,52 @@
-// Heat spreads over a square plate, cut into one strip of rows for each rank.
-import { program } from "ranksim";
+// Heat spreads over a square plate, which is cut into one strip of columns for each rank.
+import { float64, program, vector } from "ranksim";
 
-export default program({ params: { n: 256, steps: 6 } }, function* (mpi, { n, steps }) {
+export default program({ params: { n: 2048, steps: 5 } }, function* (mpi, { n, steps }) {
   const { world } = mpi;
   const { rank, size } = world;
-  const above = rank > 0 ? rank - 1 : null;
-  const below = rank < size - 1 ? rank + 1 : null;
-  const rows = Math.floor(((rank + 1) * n) / size) - Math.floor((rank * n) / size);
+  const left = rank > 0 ? rank - 1 : null;
+  const right = rank < size - 1 ? rank + 1 : null;
 
-  let grid = new Float64Array((rows + 2) * n);
-  let next = grid.slice();
-  const row = (i: number) => grid.subarray(i * n, (i + 1) * n);
-  if (rank === 0) row(1).fill(1);
+  // The strip is stored by rows, with a halo column on each side. So a column is not contiguous.
+  const first = Math.floor((rank * n) / size);
+  const columns = Math.floor(((rank + 1) * n) / size) - first;
+  const width = columns + 2;
+  const column = vector(float64, { count: n, blockLength: 1, stride: width });
+
+  // A plate whose edges are at 0, and whose heat is a sine, keeps that shape and fades by a known factor.
+  const wave = Array.from({ length: n }, (_, i) => Math.sin((Math.PI * (i + 1)) / (n + 1)));
+  const fading = Math.cos(Math.PI / (n + 1));
+  const eachCell = (visit: (cell: number, shape: number) => void) => {
+    for (let y = 0; y < n; y++) for (let x = 0; x < columns; x++) visit(y * width + x + 1, wave[y] * wave[first + x]);
+  };
+  let grid = new Float64Array(n * width);
+  let next = new Float64Array(n * width);
+  eachCell((cell, shape) => {
+    grid[cell] = shape;
+  });
 
   for (let step = 0; step < steps; step++) {
-    if (above === null) row(0).set(row(1));
-    if (below === null) row(rows + 1).set(row(rows));
-    yield* mpi.waitAll([
-      yield* world.irecv(row(0), above),
-      yield* world.irecv(row(rows + 1), below),
-      yield* world.isend(row(1), above),
-      yield* world.isend(row(rows), below),
-    ]);
-    for (let i = n; i < (rows + 1) * n; i++) next[i] = (grid[i - n] + 2 * grid[i] + grid[i + n]) / 4;
+    yield* mpi.region("halo", function* () {
+      yield* mpi.waitAll([
+        yield* world.irecv(column.at(grid, 0), left),
+        yield* world.irecv(column.at(grid, columns + 1), right),
+        yield* world.isend(column.at(grid, 1), left),
+        yield* world.isend(column.at(grid, columns), right),
+      ]);
+    });
+    eachCell((i) => {
+      next[i] = (grid[i - 1] + grid[i + 1] + (grid[i - width] ?? 0) + (grid[i + width] ?? 0)) / 4;
+    });
     [grid, next] = [next, grid];
-    yield* mpi.compute({ flops: 400 * rows * n * (1 + rank / size) });
+    // Ranks differ by up to a half in speed, as they do on a busy machine.
+    yield* mpi.region("stencil", () => mpi.compute({ flops: 8 * n * columns * (1 + mpi.random() / 2) }));
   }
 
-  const own = grid.subarray(n, (rows + 1) * n).reduce((sum, cell) => sum + cell, 0);
-  const heat = yield* world.allreduce(own, "sum");
-  if (Math.abs(heat - n) > 1e-9 * n) throw new Error(`the plate holds ${heat} of heat, not ${n}`);
-  return heat;
+  let error = 0;
+  eachCell((cell, shape) => {
+    error = Math.max(error, Math.abs(grid[cell] - shape * fading ** steps));
+  });
+  error = yield* world.allreduce(error, "max");
+  if (error > 1e-12) throw new Error(`the solution is off by ${error}`);
+  return error;
 });

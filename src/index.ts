@@ -3,6 +3,37 @@ export { type Diagnostic, type Location, RanksimError } from "./base/errors.ts";
 export type { RankResult, Result } from "./simulation/result.ts";
 export { type ProgramOptions, replay, simulate } from "./simulation/simulate.ts";
 export type { Progress, RunOptions } from "./simulation/simulation.ts";
+export {
+  byte,
+  bytes,
+  contiguous,
+  type Data,
+  type Datatype,
+  darray,
+  dup,
+  float32,
+  float64,
+  hindexed,
+  hindexedBlock,
+  hvector,
+  indexed,
+  indexedBlock,
+  int8,
+  int16,
+  int32,
+  int64,
+  type Operator,
+  operator,
+  predefined,
+  resized,
+  struct,
+  subarray,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  vector,
+} from "./smpi/api/datatypes.ts";
 export { type Program, program } from "./smpi/api/program.ts";
 export type { Call, Request, Steps } from "./smpi/api/types/calls.ts";
 export type { Communicator } from "./smpi/api/types/communicator.ts";

@@ -2,6 +2,8 @@
 import yargs from "yargs";
 import { RanksimError } from "../base/errors.ts";
 import { VERSION } from "../base/version.ts";
+import { datatypeCommand } from "./commands/datatype.ts";
+import { listCommand } from "./commands/list.ts";
 import { optionsCommand } from "./commands/options.ts";
 import { platformCommand } from "./commands/platform.ts";
 import { replayCommand } from "./commands/replay.ts";
@@ -29,8 +31,10 @@ try {
     .command(runCommand)
     .command(replayCommand)
     .command(platformCommand)
+    .command(datatypeCommand)
     .command(optionsCommand)
-    .demandCommand(1, "name a command: run, replay, platform or options")
+    .command(listCommand)
+    .demandCommand(1, "name a command, such as run or replay")
     .recommendCommands()
     .strict()
     .alias("help", "h")

@@ -1,55 +1,16 @@
-import { extname } from "node:path";
-import { runInThisContext } from "node:vm";
-import { RanksimError } from "../base/errors.ts";
-import { plural, quote } from "../base/text.ts";
-import { formatTime } from "../base/units.ts";
 import { checkArguments, PROGRAM_RULES, RUN_RULES, TEXTS } from "../simulation/arguments.ts";
 import { type Control, runToEnd } from "../simulation/lifecycle.ts";
 import type { Result } from "../simulation/result.ts";
 import { type ProgramOptions, programSetup, replaySetup } from "../simulation/simulate.ts";
 import { type RunOptions, type Setup, Simulation } from "../simulation/simulation.ts";
 import type { Program } from "../smpi/api/program.ts";
-import type { Timeline } from "../traces/timeline.ts";
 import { diskFiles, requireWritable, writeWhole } from "./files.ts";
+import { interruptibly } from "./interrupt.ts";
+import { writerOf } from "./writers.ts";
 
 export interface Outputs {
   /** Files to write, each in the format that its extension names: `.svg` is the Gantt chart. */
   readonly out?: readonly string[];
-}
-
-type Writer = (timeline: Timeline, result: Result, title: string) => Promise<string>;
-
-// A writer is loaded only when asked for, to keep start-up short.
-const WRITERS: Readonly<Record<string, Writer>> = {
-  async ".svg"(timeline, { status, ranks, platform, simulatedTime }, title) {
-    const { ganttSvg } = await import("../viz/gantt-svg.ts");
-    const ending = { finished: "", deadlock: "deadlock at ", failed: "failed at " }[status];
-    const subtitle = `${plural(ranks.length, "rank")} on ${platform}: ${ending}${formatTime(simulatedTime)}`;
-    return ganttSvg(timeline, { title, subtitle });
-  },
-};
-
-function writerOf(path: string): Writer {
-  const writer = WRITERS[extname(path).toLowerCase()];
-  if (writer) return writer;
-  throw new RanksimError("unknown-format", `cannot tell what to write to ${quote(path)}`, {
-    hint: `end the name with ${Object.keys(WRITERS).join(", ")}`,
-  });
-}
-
-/** A SIGINT listener cannot run while rank code loops, so V8 is asked to break in, and the signal is then sent again. */
-function interruptibly<T>(slice: () => T): T {
-  const key = "ranksim.slice";
-  Reflect.set(globalThis, key, slice);
-  try {
-    return runInThisContext(`globalThis["${key}"]()`, { breakOnSigint: true, displayErrors: false });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_INTERRUPTED") throw error;
-    if (!process.emit("SIGINT")) process.kill(process.pid, "SIGINT");
-    throw error;
-  } finally {
-    Reflect.deleteProperty(globalThis, key);
-  }
 }
 
 async function run(title: string, options: Outputs & Control, prepare: () => Promise<Setup>): Promise<Result> {

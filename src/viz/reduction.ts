@@ -14,7 +14,7 @@ export function pixelEdges(start: number, end: number, pixels: number): number[]
  * Slices fitted to one rank, about one a pixel at most. A state gets a slice of its own if it is wide, or if
  * there are no more states than pixels. The others are cut at `grid`, which comes from `pixelEdges`.
  */
-export function fittedEdges({ ends }: RankTrack, grid: readonly number[]): number[] {
+export function fittedEdges({ ends, start: born }: RankTrack, grid: readonly number[]): number[] {
   const pixels = grid.length - 1;
   const start = grid[0];
   const end = grid[pixels];
@@ -26,7 +26,8 @@ export function fittedEdges({ ends }: RankTrack, grid: readonly number[]): numbe
   const cut = (time: number) => {
     if (time > edges[edges.length - 1]) edges.push(time);
   };
-  let from = start;
+  let from = Math.min(Math.max(start, born), end);
+  cut(from);
   let pixel = 0;
   for (let state = first; state <= last; state++) {
     const to = Math.min(ends[state], end);
@@ -49,9 +50,9 @@ export function activityShares(tracks: readonly RankTrack[], edges: readonly num
   // Changes in the number of ranks that fill a whole slice, so that a long state costs no more than a short one.
   const steps = ACTIVITIES.map(() => new Int32Array(slices));
 
-  for (const { ends, activities } of tracks) {
-    let from = edges[0];
-    let slice = 0;
+  for (const { start, ends, activities } of tracks) {
+    let from = Math.max(edges[0], start);
+    let slice = bisectRight(edges, from) - 1;
     for (let state = bisectRight(ends, from); state < ends.length && from < edges[slices]; state++) {
       const activity = activities[state];
       const to = Math.min(ends[state], edges[slices]);

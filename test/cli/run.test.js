@@ -68,3 +68,35 @@ test("Ctrl-C ends a rank that loops for ever, and nothing is written", async () 
   expect(await once(child, "exit")).toEqual([130, null]);
   expect(readdirSync(folder)).toEqual(["app.ts"]);
 });
+
+test.each([
+  ["a function", "function* work(n: number,) { yield* mpi.compute({ flops: n }); }"],
+  ["a function with a return type", "const work = function* (): Generator { yield* world.barrier(); };"],
+])("calling %s of the program without yield* fails the run", (_, declaration) => {
+  expect(run(`${declaration}\nyield* work(1);`).status).toBe(0);
+  const { status, stderr } = run(`${declaration}\nyield* work(1);\nwork(1);`);
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/^app\.ts:6: error: the generator function of line 4 was called without yield\*/);
+});
+
+test("a module variable that ranks assign gets a warning", () => {
+  const source = `let me = 0;\n${programOf("me = world.rank;\nyield* world.barrier();\nreturn me;")}`;
+  expect(ranksim("run app.ts", { "app.ts": source }).stderr).toMatch(/^app\.ts:5: warning: ranks assign "me"/);
+});
+
+test("Math.random follows the seed", () => {
+  const draw = (seed) => run("console.log(Math.random());", `--np 1 --seed ${seed}`).stdout;
+  expect(new Set([draw(1), draw(1), draw(2)]).size).toBe(2);
+});
+
+test("a chart that cannot be written is refused before the run", () => {
+  const { status, stdout, stderr } = run('console.log("ran");', "-o file/chart.svg", { file: "" });
+  expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
+  expect(stderr).toContain("not a directory");
+});
+
+test("list names the platforms and the algorithms", () => {
+  const { platforms, algorithms } = JSON.parse(ranksim("list --json").stdout);
+  expect(platforms.map(({ name }) => name)).toContain("fat-tree");
+  expect(algorithms).toContainEqual(expect.objectContaining({ collective: "allreduce", algorithm: "rdb" }));
+});

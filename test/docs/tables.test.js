@@ -37,6 +37,7 @@ test("limits.md lists the limits in force", async () => {
     hosts: ["Hosts", count],
     links: ["Links", count],
     zoneDepth: ["Depth of nested zones", count],
+    typeDepth: ["Depth of a datatype", count],
     textFileBytes: ["A platform, a profile, a host file or a trace index", mebibytes],
     traceLineBytes: ["One line of a trace", mebibytes],
   };

@@ -110,3 +110,8 @@ test("a periodic profile does not hide a deadlock", async () => {
   const result = await withProfile("a", "speed_file", "PERIODICITY 2\n0 1\n1 0.5", ["recv 1 0 8", "recv 0 0 8"]);
   expect(result).toMatchObject({ status: "deadlock", simulatedTime: 0 });
 });
+
+test("a value that holds for no time does not keep a stalled run alive", async () => {
+  const { error } = await withProfile("a", "speed_file", "PERIODICITY 1\n0 0\n1 1", ["compute 1e9"]);
+  expect(error.code).toBe("stalled");
+});

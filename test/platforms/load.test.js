@@ -56,7 +56,7 @@ test.each([
   ["a torus's backbone", cluster({ topology: "TORUS", topo_parameters: "4", bb_bw: "1GBps" }), "ignored-attribute"],
   [
     "a peer's lat",
-    zone("z", "Vivaldi", tag("peer", { id: "p", speed: 1, bw_in: 1, bw_out: 1, lat: 1 })),
+    zone("z", "Vivaldi", tag("peer", { id: "p", speed: "1Gf", bw_in: "1GBps", bw_out: "1GBps", lat: "1us" })),
     "ignored-attribute",
   ],
   ["an unconnected trace", cluster() + tag("trace", { id: "t" }, "0 1"), "ignored-trace"],

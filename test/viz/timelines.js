@@ -7,7 +7,10 @@ export function timelineOf(ranks, messages = [], hostOf = (rank) => `node-${rank
   return {
     duration: ranks.reduce((latest, states) => Math.max(latest, states.at(-1)?.[0] ?? 0), 0),
     ranks: ranks.map((states, rank) => ({
+      label: `${rank}`,
       host: hostOf(rank),
+      start: 0,
+      regions: new Uint16Array(states.length),
       ends: Float64Array.from(states, ([end]) => end),
       activities: Uint8Array.from(states, ([, activity]) => ACTIVITIES.indexOf(activity)),
       calls: Uint16Array.from(states, ([, , call = "call"]) => callNames.indexOf(call)),
@@ -26,6 +29,7 @@ export function timelineOf(ranks, messages = [], hostOf = (rank) => `node-${rank
       arrived: column(Float64Array, ({ arrived }) => arrived),
     },
     callNames,
+    regionNames: [""],
     collectives: [{ name: "allreduce", algorithm: "rdb" }],
   };
 }
@@ -37,5 +41,8 @@ export function periodic(size, periods, waiting) {
     [period + 1, "waiting"],
   ]);
   const timeline = timelineOf([states.flat()]);
-  return { ...timeline, ranks: new Array(size).fill(timeline.ranks[0]) };
+  return {
+    ...timeline,
+    ranks: Array.from({ length: size }, (_, rank) => ({ ...timeline.ranks[0], label: `${rank}` })),
+  };
 }

@@ -1,6 +1,19 @@
 import { type Location, RanksimError } from "../../base/errors.ts";
 import { quote, suggest } from "../../base/text.ts";
+import { readNumber } from "../../base/units.ts";
 import type { Problems } from "../problems.ts";
+
+/** The bare numbers that no machine has, and that most likely lost their unit. */
+const QUANTITIES = [
+  { names: /(^|_)lat(ency)?$/, isOdd: (value: number) => value >= 1, unit: "s", example: "us" },
+  {
+    names: /(^|_)(bw|bandwidth)(_|$)/,
+    isOdd: (value: number) => value > 0 && value < 1000,
+    unit: "B/s",
+    example: "Gbps",
+  },
+  { names: /^speed$/, isOdd: (value: number) => value > 0 && value < 1000, unit: "flop/s", example: "Gf" },
+];
 
 /**
  * A tag that the grammar allows, under its canonical name. Reading a bad attribute records the error and gives
@@ -28,6 +41,7 @@ export class Element {
   read<T>(name: string, parse: (text: string) => T): T | undefined {
     const text = this.get(name);
     if (text === undefined) return undefined;
+    this.checkBareNumber(name, readNumber(text));
     return this.problems.attempt(this.at, () => parse(text), `${name} of ${this.label}`);
   }
 
@@ -66,5 +80,12 @@ export class Element {
 
   warn(code: string, message: string, hint: string): void {
     this.problems.warn({ code, message, at: this.at, hint });
+  }
+
+  private checkBareNumber(name: string, value: number): void {
+    const quantity = QUANTITIES.find(({ names, isOdd }) => isOdd(value) && names.test(name));
+    if (!quantity) return;
+    const message = `${name} of ${this.label} has no unit, so it is ${value} ${quantity.unit}`;
+    this.warn("missing-unit", message, `write the unit, as in ${value}${quantity.example}`);
   }
 }

@@ -1,17 +1,14 @@
 // Turns what a program passes into what the core takes. Programs are not type-checked, so nothing is trusted.
 import { quote, suggest } from "../../base/text.ts";
 import type { Buffer } from "../buffer.ts";
+import { show } from "../datatypes/fields.ts";
 import { ANY } from "../match-queue.ts";
 import { Mistake } from "../mistake.ts";
 import { NO_PEER } from "../request.ts";
 import { SendMode } from "../transport.ts";
 import { toBuffer } from "./datatypes.ts";
 
-export function show(value: unknown): string {
-  if (typeof value === "string") return quote(value);
-  if (Array.isArray(value)) return "a plain array";
-  return typeof value === "object" && value !== null ? `an object (${value.constructor?.name})` : String(value);
-}
+export { show };
 
 /** One buffer for each of `ranks` ranks. */
 export function toBuffers(list: unknown, ranks: number): Buffer[] {

@@ -1,4 +1,4 @@
-import { ACTIVITIES } from "../../smpi/activity.ts";
+import { ACTIVITIES, Activity } from "../../smpi/activity.ts";
 import type { Timeline } from "../../traces/timeline.ts";
 import { PALETTE } from "../palette.ts";
 import { baseline, element, text } from "../svg.ts";
@@ -9,21 +9,26 @@ const LOWEST_ROW = 12;
 const LONGEST_NAME = 160;
 const PADDING = 8;
 
-/** The call's name in each stretch of one call and one activity that has room for it. */
-export function drawCallLabels({ callNames }: Timeline, plot: Plot): string {
+/** Names each stretch of one call and one activity that has room. A computation is named by its region, if any. */
+export function drawCallLabels({ callNames, regionNames }: Timeline, plot: Plot): string {
   if (plot.ranksPerRow > 1 || plot.rowHeight < LOWEST_ROW) return "";
   const fontSize = plot.rowHeight >= 20 ? 11 : 9;
-  const names = callNames.map((name) => shorten(name, LONGEST_NAME, fontSize));
+  const innermost = regionNames.map((path) => path.slice(path.lastIndexOf("/") + 1));
+  const names = [...callNames, ...innermost].map((name) => shorten(name, LONGEST_NAME, fontSize));
   const widths = names.map((name) => textWidth(name, fontSize) + PADDING);
 
   const labels: string[] = [];
   for (const { tracks, top } of plot.rows) {
-    const { ends, activities, calls } = tracks[0];
+    const { start, ends, activities, calls, regions } = tracks[0];
+    const nameOf = (state: number) =>
+      activities[state] === Activity.computing && innermost[regions[state]]
+        ? callNames.length + regions[state]
+        : calls[state];
     const y = baseline(top + plot.rowHeight / 2, fontSize);
-    let left = 0;
+    let left = plot.x(start);
     for (let state = 0; state < ends.length; state++) {
-      const call = calls[state];
-      if (calls[state + 1] === call && activities[state + 1] === activities[state]) continue;
+      const call = nameOf(state);
+      if (nameOf(state + 1) === call && activities[state + 1] === activities[state]) continue;
       const right = plot.x(ends[state]);
       if (right - left >= widths[call]) {
         labels.push(text(names[call], { x: (left + right) / 2, y, fill: PALETTE[ACTIVITIES[activities[state]]].ink }));

@@ -7,7 +7,6 @@ const TALLEST_PITCH = 44;
 
 /** Consecutive ranks that are drawn as one. */
 export interface Row {
-  readonly firstRank: number;
   readonly tracks: readonly RankTrack[];
   readonly top: number;
 }
@@ -42,7 +41,6 @@ export function layOutRows({ ranks }: Timeline): Rows {
   const pitch = Math.floor(Math.min(TALLEST_PITCH, 104 / Math.sqrt(count), TALLEST_PLOT / count));
   const gap = ranksPerRow > 1 ? 0 : Math.floor(pitch / 7);
   const rows = range(0, ranks.length, ranksPerRow).map((firstRank, row) => ({
-    firstRank,
     tracks: ranks.slice(firstRank, firstRank + ranksPerRow),
     top: row * pitch,
   }));

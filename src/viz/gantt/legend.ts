@@ -29,7 +29,7 @@ function percent(share: number): string {
 function activityEntries({ ranks, duration }: Timeline): Entry[] {
   if (ranks.length === 0 || duration === 0) return [];
   const shares = activityShares(ranks, [0, duration]);
-  const finished = sum(ranks, ({ ends }) => 1 - (ends.at(-1) ?? 0) / duration) / ranks.length;
+  const finished = sum(ranks, ({ start, ends }) => 1 - ((ends.at(-1) ?? start) - start) / duration) / ranks.length;
   return [
     ...ACTIVITIES.map((name, i) => ({ name, share: shares[i][0], fill: PALETTE[name].fill, stroke: "none" })),
     { name: "finished", share: finished, fill: PAPER, stroke: RULE },

@@ -11,10 +11,10 @@ const LONGEST_HOST = 150;
 const CLOSEST_LINES = 11;
 const GAP = 8;
 
-function describe({ firstRank, tracks }: Row, fontSize: number): { rank: string; host: string } {
+function describe({ tracks }: Row, fontSize: number): { rank: string; host: string } {
   const hasOthers = tracks.some(({ host }) => host !== tracks[0].host);
   return {
-    rank: tracks.length === 1 ? String(firstRank) : `${firstRank}–${firstRank + tracks.length - 1}`,
+    rank: tracks.length === 1 ? tracks[0].label : `${tracks[0].label}–${tracks.at(-1)?.label}`,
     host: shorten(tracks[0].host, LONGEST_HOST, fontSize) + (hasOthers ? ", …" : ""),
   };
 }

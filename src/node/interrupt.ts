@@ -1,0 +1,16 @@
+import { runInThisContext } from "node:vm";
+
+/** A SIGINT listener cannot run while rank code loops, so V8 is asked to break in, and the signal is then sent again. */
+export function interruptibly<T>(slice: () => T): T {
+  const key = "ranksim.slice";
+  Reflect.set(globalThis, key, slice);
+  try {
+    return runInThisContext(`globalThis["${key}"]()`, { breakOnSigint: true, displayErrors: false });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_INTERRUPTED") throw error;
+    if (!process.emit("SIGINT")) process.kill(process.pid, "SIGINT");
+    throw error;
+  } finally {
+    Reflect.deleteProperty(globalThis, key);
+  }
+}
