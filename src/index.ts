@@ -36,6 +36,12 @@ export {
 } from "./smpi/api/datatypes.ts";
 export { type Program, program } from "./smpi/api/program.ts";
 export type { Call, Request, Steps } from "./smpi/api/types/calls.ts";
-export type { Communicator } from "./smpi/api/types/communicator.ts";
+export type {
+  CartesianCommunicator,
+  Communicator,
+  GraphCommunicator,
+  Group,
+  Intercommunicator,
+} from "./smpi/api/types/communicator.ts";
 export type { Message, Status } from "./smpi/api/types/messaging.ts";
 export type { Mpi } from "./smpi/api/types/mpi.ts";

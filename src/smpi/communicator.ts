@@ -1,4 +1,6 @@
 import type { Ledger } from "./collectives/ledger.ts";
+import type { Grid } from "./communicators/grid.ts";
+import type { Group } from "./communicators/group.ts";
 import type { Rank } from "./rank.ts";
 
 /** The neighbours of one rank, in the order of the blocks of a neighbourhood collective. NO_PEER marks a border. */
@@ -7,17 +9,20 @@ export interface Neighbours {
   readonly destinations: readonly number[];
 }
 
-export interface Topology {
-  /** A Cartesian rank's neighbours come in pairs, one pair for each dimension: the lower one, then the higher. */
-  readonly kind: "cartesian" | "graph";
+export interface GraphTopology {
+  readonly kind: "graph";
   neighboursOf(rank: number): Neighbours;
 }
+
+export type Topology = GraphTopology | Grid;
 
 /** What the members of a communicator share, so that one of P ranks costs O(P) in all. */
 export interface Communicator {
   readonly name: string;
   /** The matching context of the program's messages. It is even, and collectives use the next number. */
   readonly context: number;
+  readonly group: Group;
+  /** Those of `group`. */
   readonly ranks: readonly Rank[];
   /** Whom its point-to-point calls name: `ranks`, or in an intercommunicator the remote group. */
   readonly peers: readonly Rank[];
@@ -25,11 +30,13 @@ export interface Communicator {
   /** Whether it descends from a communicator of endpoints, whose ranks may be threads of one process. */
   readonly hasEndpoints: boolean;
   readonly topology?: Topology;
+  /** Whether it is the `both` of an intercommunicator. */
+  readonly isBridge?: boolean;
   /**
    * Only in an intercommunicator, each side of which is a `Communicator` with the same context. `both` holds one group
    * after the other, and carries the collectives of both sides. This side's ranks start there at `first`.
    */
-  readonly bridge?: { readonly both: Communicator; readonly first: number };
+  readonly bridge?: { readonly both: Communicator; readonly first: number; readonly remote: Group };
 }
 
 /** One rank's place in a communicator. */

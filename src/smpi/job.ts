@@ -11,16 +11,17 @@ import { ProfilePlayer } from "../models/profile-player.ts";
 import type { Platform, Props } from "../platforms/platform.ts";
 import { ACTIVITIES, Activity } from "./activity.ts";
 import type { History } from "./check/history.ts";
-import { Ledger } from "./collectives/ledger.ts";
 import { barrier } from "./collectives/operations.ts";
 import { Selection } from "./collectives/selection.ts";
-import { type Communicator, Member } from "./communicator.ts";
+import { Member } from "./communicator.ts";
+import { newCommunicator } from "./communicators/build.ts";
+import { Group } from "./communicators/group.ts";
+import { Polling } from "./messages/polling.ts";
+import { Transport } from "./messages/transport.ts";
 import { Mistake } from "./mistake.ts";
 import { NO_MESSAGE, type Observer } from "./observer.ts";
 import { hostOverheads, mpiOptions, type Overheads } from "./options.ts";
-import { Polling } from "./polling.ts";
 import { Rank, type RankCode } from "./rank.ts";
-import { Transport } from "./transport.ts";
 
 export interface JobSetup {
   readonly platform: Platform;
@@ -75,7 +76,7 @@ export class Job {
   ending: Ending | undefined = undefined;
 
   private unfinished: number;
-  private lastContext = 0;
+  private lastContext = -2;
   private readonly threadCounts = new Map<Rank, number>();
   private refusal: Diagnostic | undefined = undefined;
   private readonly endSleep: number;
@@ -126,15 +127,7 @@ export class Job {
       overheadsOf.set(props, overheads);
       this.ranks.push(new Rank(this, id, placement[id], overheads));
     }
-    const ranks = [...this.ranks];
-    const world: Communicator = {
-      name: "the world",
-      context: 0,
-      ranks,
-      peers: ranks,
-      ledger: new Ledger(),
-      hasEndpoints: false,
-    };
+    const world = newCommunicator("the world", new Group([...this.ranks]), false);
     this.world = this.ranks.map((rank) => new Member(world, rank.id));
     this.owingBarrier = settings.get(mpiOptions.finalBarrier) ? new Set(this.ranks) : undefined;
   }
@@ -202,7 +195,7 @@ export class Job {
   endCode(rank: Rank): void {
     if (this.owingBarrier?.delete(rank)) {
       rank.begin("finalize", undefined);
-      rank.perform(barrier(this.world[rank.id]));
+      rank.perform(barrier(this.world[rank.id]).run());
       return;
     }
     rank.end();

@@ -2,12 +2,12 @@ import type { Location } from "../base/errors.ts";
 import type { Actor } from "../engine/kernel.ts";
 import { ACTIVITIES, Activity } from "./activity.ts";
 import type { Job } from "./job.ts";
-import { MatchQueue } from "./match-queue.ts";
+import { MatchQueue } from "./messages/match-queue.ts";
+import type { Operation } from "./messages/operation.ts";
+import { unpackReceived } from "./messages/packing.ts";
+import { Flag, type Request } from "./messages/request.ts";
 import { NO_MESSAGE } from "./observer.ts";
-import type { Operation } from "./operation.ts";
 import type { Overheads } from "./options.ts";
-import { unpackReceived } from "./packing.ts";
-import { Flag, type Request } from "./request.ts";
 
 /** A front end's cheap note of where a call was made. Only that front end can read it. */
 export type Site = number | object | undefined;
@@ -22,6 +22,8 @@ export interface RankCode {
   here(): Location | undefined;
   /** What the code returned. */
   readonly returned?: unknown;
+  /** Whether its collectives need not agree on sizes. SimGrid's traces give counts that the run never used. */
+  readonly hasLooseSizes?: boolean;
 }
 
 /** A call in several steps, such as a collective. After each `yield` it goes on once the rank is ready. */

@@ -11,7 +11,8 @@ const FLAGS = { platform: text, hostfile: text, np: text, cfg: { ...text, multip
 function replayCase({ files, args }) {
   const { values, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true });
   const cfg = Object.fromEntries((values.cfg ?? []).map((setting) => setting.split(/:(.*)/, 2)));
-  return replay(positionals[1], { ...values, np: values.np && Number(values.np), cfg, files });
+  const { platform, hostfile, np } = values;
+  return replay(positionals[1], { platform, hostfile, np: np && Number(np), cfg, files });
 }
 
 const groups = readdirSync(CASES, { recursive: true }).filter((name) => name.endsWith(".jsonl"));

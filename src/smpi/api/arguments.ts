@@ -2,19 +2,17 @@
 import { quote, suggest } from "../../base/text.ts";
 import type { Buffer } from "../buffer.ts";
 import { show } from "../datatypes/fields.ts";
-import { ANY } from "../match-queue.ts";
+import { ANY } from "../messages/match-queue.ts";
+import { NO_PEER } from "../messages/request.ts";
+import { SendMode } from "../messages/transport.ts";
 import { Mistake } from "../mistake.ts";
-import { NO_PEER } from "../request.ts";
-import { SendMode } from "../transport.ts";
 import { toBuffer } from "./datatypes.ts";
 
-export { show };
-
-/** One buffer for each of `ranks` ranks. */
-export function toBuffers(list: unknown, ranks: number): Buffer[] {
-  if (Array.isArray(list) && list.length === ranks) return list.map(toBuffer);
+/** One buffer for each of `count` ranks or neighbours. */
+export function toBuffers(list: unknown, count: number, each = "rank"): Buffer[] {
+  if (Array.isArray(list) && list.length === count) return Array.from(list, toBuffer);
   const got = Array.isArray(list) ? `a list of ${list.length}` : show(list);
-  throw new Mistake("bad-buffer", `it needs a list of ${ranks} buffers, one for each rank, and got ${got}`, {
+  throw new Mistake("bad-buffer", `it needs a list of ${count} buffers, one for each ${each}, and got ${got}`, {
     hint: "array.subarray(start, end) makes a buffer of part of an array",
   });
 }
@@ -59,6 +57,26 @@ export function toAmount(value: unknown, unit: string): number {
 export function toWhole(value: unknown, what: string): number {
   if (typeof value === "number" && Number.isSafeInteger(value) && value >= 0) return value;
   throw new Mistake("bad-argument", `${show(value)} is not ${what}`, { hint: "give a whole number from 0 up" });
+}
+
+export function toInteger(value: unknown, what: string): number {
+  if (typeof value === "number" && Number.isSafeInteger(value)) return value;
+  throw new Mistake("bad-argument", `${show(value)} is not ${what}`, { hint: "give a whole number" });
+}
+
+export function toFlag(value: unknown): boolean {
+  if (typeof value === "boolean") return value;
+  throw new Mistake("bad-argument", `${show(value)} is neither true nor false`);
+}
+
+/** `what` is the argument's name. */
+export function toList<Item>(value: unknown, what: string, read: (item: unknown) => Item): Item[] {
+  if (Array.isArray(value) || ArrayBuffer.isView(value)) return Array.from(value as unknown[], (item) => read(item));
+  throw new Mistake("bad-argument", `${what} must be a list, and is ${show(value)}`);
+}
+
+export function toWholes(value: unknown, what: string): number[] {
+  return toList(value, what, (item) => toWhole(item, `valid in ${what}`));
 }
 
 /** Refuses options that are no object or have an unknown key, which would otherwise be ignored in silence. */

@@ -1,16 +1,48 @@
+import { plural, quote } from "../../base/text.ts";
+import { neighboursOf } from "../collectives/neighbours.ts";
 import type { Member } from "../communicator.ts";
+import { create, duplicate, split, splitByHost } from "../communicators/create.ts";
+import { fillDims, Grid } from "../communicators/grid.ts";
+import { connect, merge } from "../communicators/inter.ts";
+import { cartesian, graph, slice } from "../communicators/topologies.ts";
+import { show } from "../datatypes/fields.ts";
+import { checkRank } from "../messages/point-to-point.ts";
+import { NO_PEER } from "../messages/request.ts";
 import { Mistake } from "../mistake.ts";
-import { show } from "./arguments.ts";
+import type { Routine } from "../rank.ts";
+import { checkOptions, toFlag, toInteger, toList, toNatural, toSendTag, toWhole, toWholes } from "./arguments.ts";
 import { ProgramCollectives } from "./collectives.ts";
+import { ProgramGroup } from "./group.ts";
 import type { ProgramRank } from "./program-rank.ts";
-import type { Communicator } from "./types/communicator.ts";
+import type * as Public from "./types/communicator.ts";
 
-export class ProgramCommunicator extends ProgramCollectives implements Communicator {
+const orNull = (rank: number) => (rank === NO_PEER ? null : rank);
+
+/** Checks the options of a call that makes a communicator, and returns the name that they give it. */
+function nameIn(options: Public.Naming | undefined, others: readonly string[] = []): string | undefined {
+  checkOptions(options, [...others, "name"]);
+  return options?.name === undefined ? undefined : quote(String(options.name));
+}
+
+function perDimension<Item>(value: unknown, what: string, count: number, read: (item: unknown) => Item): Item[] {
+  const items = toList(value, what, read);
+  if (items.length === count) return items;
+  throw new Mistake("bad-topology", `the grid has ${plural(count, "dimension")}, and ${what} lists ${items.length}`);
+}
+
+/** Every kind of communicator. The public interfaces say which members each kind has; the others are mistakes. */
+export class ProgramCommunicator extends ProgramCollectives {
+  readonly #code: ProgramRank;
   readonly #member: Member;
 
-  constructor(code: ProgramRank, member: Member) {
+  private constructor(code: ProgramRank, member: Member) {
     super(code, member);
+    this.#code = code;
     this.#member = member;
+  }
+
+  static of(code: ProgramRank, member: Member): Public.Communicator {
+    return new ProgramCommunicator(code, member) as unknown as Public.Communicator;
   }
 
   /** The place of the rank that runs `code` in what it passed as a communicator. */
@@ -19,5 +51,143 @@ export class ProgramCommunicator extends ProgramCollectives implements Communica
     throw new Mistake("bad-communicator", `${show(value)} is not a communicator of this rank`, {
       hint: "pass mpi.world, or a communicator that this rank made",
     });
+  }
+
+  get group(): Public.Group {
+    return new ProgramGroup(this.#member.communicator.group, this.#member.rank);
+  }
+
+  dup(options?: Public.Naming) {
+    this.#code.begin("dup");
+    return this.#makes(duplicate(this.#member, nameIn(options)));
+  }
+
+  split(color: number | null, options?: Public.SplitOptions) {
+    this.#code.begin("split");
+    const name = nameIn(options, ["key"]);
+    const key = toInteger(options?.key ?? 0, "a key");
+    return this.#makes(
+      split(this.#member, color === null ? undefined : { color: toWhole(color, "a colour"), key, name }),
+    );
+  }
+
+  splitByHost(options?: Public.SplitOptions) {
+    this.#code.begin("splitByHost");
+    const name = nameIn(options, ["key"]);
+    const key = options?.key === undefined ? undefined : toInteger(options.key, "a key");
+    return this.#makes(splitByHost(this.#member, key, name));
+  }
+
+  create(group: Public.Group, options?: Public.Naming) {
+    this.#code.begin("create");
+    return this.#makes(create(this.#member, ProgramGroup.coreOf(group), nameIn(options)));
+  }
+
+  cartesian(dims: readonly number[], options?: Public.CartesianOptions) {
+    this.#code.begin("cartesian");
+    const name = nameIn(options, ["periodic"]);
+    const given = toWholes(dims, "dims");
+    const periodic = options?.periodic ?? false;
+    const flags = typeof periodic === "boolean" ? given.map(() => periodic) : periodic;
+    const lengths = given.includes(0) ? fillDims(this.size, given) : given;
+    const grid = new Grid(lengths, perDimension(flags, "periodic", given.length, toFlag));
+    return this.#makes(cartesian(this.#member, grid, name));
+  }
+
+  graph(neighbors: readonly number[] | Public.Neighbors, options?: Public.Naming) {
+    this.#code.begin("graph");
+    const isList = Array.isArray(neighbors) || ArrayBuffer.isView(neighbors);
+    const lists = isList ? { sources: neighbors, destinations: neighbors } : (neighbors as Public.Neighbors);
+    const sources = toWholes(lists?.sources, "sources");
+    const destinations = toWholes(lists?.destinations, "destinations");
+    return this.#makes(graph(this.#member, { sources, destinations }, nameIn(options)));
+  }
+
+  intercommunicator(via: unknown, remoteLeader: number, options?: Public.IntercommunicatorOptions) {
+    this.#code.begin("intercommunicator");
+    const name = nameIn(options, ["leader", "tag"]);
+    const contact = () => ({
+      via: ProgramCommunicator.memberOf(via, this.#code),
+      remoteLeader: toNatural(
+        remoteLeader,
+        "remote leader",
+        "give its rank in the communicator that links the leaders",
+      ),
+      tag: toSendTag(options?.tag),
+    });
+    return this.#makes(connect(this.#member, toWhole(options?.leader ?? 0, "a rank"), contact, name));
+  }
+
+  get remoteSize(): number | undefined {
+    return this.#member.communicator.bridge?.remote.ranks.length;
+  }
+
+  get remoteGroup(): Public.Group | undefined {
+    const { communicator, rank } = this.#member;
+    return communicator.bridge && new ProgramGroup(communicator.bridge.remote, rank);
+  }
+
+  merge(options?: Public.Naming & { readonly high?: boolean }) {
+    this.#code.begin("merge");
+    const name = nameIn(options, ["high"]);
+    return this.#makes(merge(this.#member, toFlag(options?.high ?? false), name));
+  }
+
+  get neighbors(): Public.Neighbors<number | null> {
+    const { sources, destinations } = neighboursOf(this.#member);
+    return { sources: sources.map(orNull), destinations: destinations.map(orNull) };
+  }
+
+  get dims(): number[] {
+    return [...this.#grid.dims];
+  }
+
+  get periodic(): boolean[] {
+    return [...this.#grid.periodic];
+  }
+
+  get coords(): number[] {
+    return this.#grid.coordsOf(this.rank);
+  }
+
+  coordsOf(rank: number): number[] {
+    checkRank(this.#member, rank, "rank");
+    return this.#grid.coordsOf(rank);
+  }
+
+  rankAt(coords: readonly number[]): number | null {
+    const grid = this.#grid;
+    return orNull(grid.rankAt(perDimension(coords, "coords", grid.dims.length, (at) => toInteger(at, "a coordinate"))));
+  }
+
+  shift(dimension: number, steps = 1) {
+    const grid = this.#grid;
+    if (toWhole(dimension, "a dimension") >= grid.dims.length) {
+      throw new Mistake("bad-topology", `the grid has no dimension ${dimension}`, {
+        hint: `it has ${grid.dims.length}, numbered from 0`,
+      });
+    }
+    const along = (sign: number) => orNull(grid.beside(this.rank, dimension, sign * toInteger(steps, "a distance")));
+    return { source: along(-1), destination: along(1) };
+  }
+
+  sub(keep: readonly boolean[], options?: Public.Naming) {
+    this.#code.begin("sub");
+    const grid = this.#grid;
+    return this.#makes(
+      slice(this.#member, grid, perDimension(keep, "keep", grid.dims.length, toFlag), nameIn(options)),
+    );
+  }
+
+  get #grid(): Grid {
+    const { name, topology } = this.#member.communicator;
+    if (topology instanceof Grid) return topology;
+    throw new Mistake("bad-communicator", `${name} is not a grid`, { hint: "use what cartesian() gives" });
+  }
+
+  #makes(routine: Routine<Member | undefined>) {
+    const code = this.#code;
+    code.rank.perform(routine);
+    return code.yields(undefined, (_, { result }) => (result ? new ProgramCommunicator(code, result as Member) : null));
   }
 }

@@ -1,7 +1,7 @@
 import type { Member } from "../communicator.ts";
-import * as p2p from "../point-to-point.ts";
+import * as p2p from "../messages/point-to-point.ts";
+import { type Request as CoreRequest, NO_PEER } from "../messages/request.ts";
 import type { Routine } from "../rank.ts";
-import { type Request as CoreRequest, NO_PEER } from "../request.ts";
 import { checkOptions, toDestination, toReceiveTag, toSendMode, toSendTag, toSource } from "./arguments.ts";
 import { type Data, toBuffer } from "./datatypes.ts";
 import type { ProgramRank } from "./program-rank.ts";

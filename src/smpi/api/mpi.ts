@@ -1,10 +1,11 @@
 import { plural } from "../../base/text.ts";
 import type { Member } from "../communicator.ts";
 import { createEndpoints, selfOf } from "../communicators/create.ts";
+import { show } from "../datatypes/fields.ts";
+import { pack, unpack } from "../messages/packing.ts";
 import { Mistake } from "../mistake.ts";
-import { pack, unpack } from "../packing.ts";
 import { fork } from "../threads.ts";
-import { checkOptions, show, toAmount, toWhole } from "./arguments.ts";
+import { checkOptions, toAmount, toWhole } from "./arguments.ts";
 import { ProgramCommunicator } from "./communicator.ts";
 import { ProgramCompletion } from "./completion.ts";
 import { type Data, toBuffer } from "./datatypes.ts";
@@ -23,12 +24,12 @@ export class ProgramMpi extends ProgramCompletion implements Mpi {
 
   constructor(code: ProgramRank, member: Member) {
     super(code);
-    this.world = new ProgramCommunicator(code, member);
+    this.world = ProgramCommunicator.of(code, member);
     this.#code = code;
   }
 
   get self(): Communicator {
-    this.#self ??= new ProgramCommunicator(this.#code, selfOf(this.#code.rank));
+    this.#self ??= ProgramCommunicator.of(this.#code, selfOf(this.#code.rank));
     return this.#self;
   }
 

@@ -1,7 +1,7 @@
 import type { Location } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
+import { Operation, type Started } from "../messages/operation.ts";
 import { Mistake } from "../mistake.ts";
-import { Operation, type Started } from "../operation.ts";
 import type { Rank, RankCode, Routine, Site } from "../rank.ts";
 import { type Captured, describeThrown, userFrames } from "./call-sites.ts";
 import type { RandomStreams } from "./random.ts";

@@ -1,8 +1,8 @@
 import type { Diagnostic } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { nameCall, placeOf } from "../explain/calls.ts";
+import { Flag, type Request } from "../messages/request.ts";
 import type { Rank } from "../rank.ts";
-import { Flag, type Request } from "../request.ts";
 import { gives, needs, type Step } from "./history.ts";
 
 const MOST_LINES = 6;

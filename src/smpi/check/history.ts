@@ -1,5 +1,5 @@
+import { Flag, type Request } from "../messages/request.ts";
 import type { Rank } from "../rank.ts";
-import { Flag, type Request } from "../request.ts";
 
 /** A step of one rank that others may depend on, or that depends on another's. */
 export type Step =

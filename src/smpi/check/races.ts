@@ -1,9 +1,9 @@
 import { type Diagnostic, formatLocation } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { nameCall, placeOf } from "../explain/calls.ts";
-import { ANY } from "../match-queue.ts";
+import { ANY } from "../messages/match-queue.ts";
+import { Flag, type Request } from "../messages/request.ts";
 import type { Rank } from "../rank.ts";
-import { Flag, type Request } from "../request.ts";
 import { gives, needs, type Step } from "./history.ts";
 
 /** Each rank with wildcard receives costs one pass over the history. This many steps are looked at in all. */

@@ -1,14 +1,26 @@
 import type { Diagnostic } from "../../base/errors.ts";
 import type { Bytes } from "../bytes.ts";
 import type { Member } from "../communicator.ts";
-import { BYTE } from "../datatypes/datatype.ts";
-import { collectiveMismatch } from "../explain/mismatch.ts";
-import { Request } from "../request.ts";
-import { SendMode } from "../transport.ts";
-import { agree, type Terms } from "./ledger.ts";
+import { BYTE, type Datatype } from "../datatypes/datatype.ts";
+import { Request } from "../messages/request.ts";
+import { SendMode } from "../messages/transport.ts";
+import { checkSizes, checkTerms } from "./agreement.ts";
+import type { Entry, Terms } from "./ledger.ts";
 import type { Hosts } from "./parts/hosts.ts";
+import type { Processes } from "./parts/processes.ts";
 import type { Shape } from "./shape.ts";
 import type { CollectiveName, Signatures } from "./signatures.ts";
+
+/** The `rank` of a caller that is none of its own peers, because they are the other group of an intercommunicator. */
+export const APART = -3;
+
+/** Some of the members, numbered from 0. */
+interface Stage {
+  /** The rank in the communicator that carries the messages. */
+  readonly memberOf: (rank: number) => number;
+  /** Stands for this set of hosts in all calls, if any algorithm may run on the stage. */
+  readonly key?: object;
+}
 
 /**
  * One rank's part in one collective: the point-to-point calls that algorithms are made of. They have a matching
@@ -18,41 +30,62 @@ export class Collective {
   readonly rank: number;
   readonly size: number;
 
+  private readonly caller: Member;
+  /** The caller's place in the communicator that carries the messages. In an intercommunicator, that is the bridge. */
   private readonly member: Member;
   private readonly tag: number;
-  private readonly observed: number;
-  /** From `rank`'s numbering to the communicator's, if only some members take part. */
-  private readonly memberOf: ((rank: number) => number) | undefined;
+  private readonly entry: Entry;
+  private readonly stage: Stage | undefined;
   /** What `isend` and `irecv` have posted since the last `waitAll`. */
   private posted: Request[] | undefined = undefined;
 
-  private constructor(
-    member: Member,
-    tag: number,
-    observed: number,
-    rank: number,
-    size: number,
-    memberOf?: (rank: number) => number,
-  ) {
+  private constructor(caller: Member, tag: number, entry: Entry, rank: number, size: number, stage?: Stage) {
     this.rank = rank;
     this.size = size;
-    this.member = member;
+    this.caller = caller;
+    this.member = caller.bridged ?? caller;
     this.tag = tag;
-    this.observed = observed;
-    this.memberOf = memberOf;
+    this.entry = entry;
+    this.stage = stage;
   }
 
-  /** Enters the member's next collective. */
-  static enter(member: Member, terms: Terms, algorithm: string): Collective {
-    const { communicator, collectives: tag } = member;
-    const entry = communicator.ledger.enter(member, terms, algorithm);
-    if (!agree(entry.terms, terms)) throw collectiveMismatch(entry, member, terms);
-    return new Collective(member, tag, entry.observed, member.index, communicator.ranks.length);
+  /** Enters the caller's next collective. In an intercommunicator, its peers are the other group. */
+  static enter(caller: Member, terms: Terms, algorithm: string): Collective {
+    const member = caller.bridged ?? caller;
+    const tag = member.collectives;
+    const entry = member.communicator.ledger.enter(member, terms, algorithm);
+    checkTerms(entry, member, terms);
+    if (terms.sizes && !caller.rank.code?.hasLooseSizes) checkSizes(entry, caller, terms);
+    const { bridge, ranks, peers } = caller.communicator;
+    if (!bridge) return new Collective(caller, tag, entry, caller.index, ranks.length);
+    const first = bridge.first === 0 ? ranks.length : 0;
+    return new Collective(caller, tag, entry, APART, peers.length, { memberOf: (rank) => first + rank });
   }
 
-  /** A stage among `size` of the members, of which the caller is number `rank`. */
-  among(rank: number, size: number, memberOf: (rank: number) => number): Collective {
-    return new Collective(this.member, this.tag, this.observed, rank, size, memberOf);
+  /** A stage among `size` of its ranks, of which the caller is number `rank`. `key` is that of `Stage`. */
+  among(rank: number, size: number, rankOf: (rank: number) => number, key?: object): Collective {
+    const outer = this.stage?.memberOf;
+    const memberOf = outer ? (inner: number) => outer(rankOf(inner)) : rankOf;
+    return new Collective(this.caller, this.tag, this.entry, rank, size, { memberOf, key });
+  }
+
+  /** A stage among all members: in an intercommunicator, both groups. */
+  wholeCommunicator(): Collective {
+    const { index, communicator } = this.member;
+    return new Collective(this.caller, this.tag, this.entry, index, communicator.ranks.length);
+  }
+
+  /** A stage within the caller's group of an intercommunicator. */
+  ownGroup(): Collective {
+    const { index, communicator } = this.caller;
+    const first = communicator.bridge?.first ?? 0;
+    return this.wholeCommunicator().among(index, communicator.ranks.length, (rank) => first + rank, communicator);
+  }
+
+  /** What the first member to ask has made. */
+  shared<Value>(make: () => Value): Value {
+    this.entry.shared ??= make();
+    return this.entry.shared as Value;
   }
 
   /** The rank `distance` places on, round the ring. `distance` is at least -size. */
@@ -67,7 +100,14 @@ export class Collective {
   }
 
   hosts(): Hosts {
-    return this.member.rank.job.selection.hostsOf(this.member.communicator);
+    const { rank, communicator } = this.member;
+    const { stage, size } = this;
+    const hostOf = (i: number) => communicator.ranks[stage?.memberOf(i) ?? i].host;
+    return rank.job.selection.hostsOf(stage?.key ?? communicator, size, hostOf, stage !== undefined);
+  }
+
+  processes(): Processes {
+    return this.member.rank.job.selection.processesOf(this.member.communicator);
   }
 
   warnOnce(warning: Diagnostic): void {
@@ -76,20 +116,30 @@ export class Collective {
   }
 
   /** The bytes are copied at once, so the algorithm may reuse them. */
-  isend(to: number, bytes: Bytes): Request {
-    return this.remember(this.startSend(to, bytes, SendMode.standard));
+  isend(to: number, bytes: Bytes, type = BYTE): Request {
+    return this.remember(this.startSend(to, bytes, SendMode.standard, type));
   }
 
-  irecv(from: number, into: Bytes): Request {
-    return this.remember(this.startReceive(from, into));
+  irecv(from: number, into: Bytes, type = BYTE): Request {
+    return this.remember(this.startReceive(from, into, type));
+  }
+
+  /** Posts a receive from each other rank, and an answer that leaves once all have come, whatever the caller is at. */
+  answerAll(message: Bytes): void {
+    const others = Array.from({ length: this.size - 1 }, (_, i) => this.ahead(i + 1));
+    const answers = others.map((to) => this.remember(this.prepareSend(to, message, SendMode.standard, BYTE)));
+    const reports = others.map((from) => this.remember(this.prepareReceive(from, message, BYTE)));
+    const { rank } = this.member;
+    rank.job.transport.postAfter(reports, answers);
+    for (const report of reports) rank.post(report);
   }
 
   send(to: number, bytes: Bytes): void {
-    this.wait(this.startSend(to, bytes, SendMode.blocking));
+    this.wait(this.startSend(to, bytes, SendMode.blocking, BYTE));
   }
 
   recv(from: number, into: Bytes): void {
-    this.wait(this.startReceive(from, into));
+    this.wait(this.startReceive(from, into, BYTE));
   }
 
   /** A sendrecv. With oneself on both sides it is a free copy. */
@@ -98,7 +148,7 @@ export class Collective {
       into.copyFrom(bytes);
       return;
     }
-    const send = this.startSend(to, bytes, SendMode.standard);
+    const send = this.startSend(to, bytes, SendMode.standard, BYTE);
     this.recv(from, into);
     this.wait(send);
   }
@@ -108,8 +158,19 @@ export class Collective {
   }
 
   waitAll(): void {
-    for (const request of this.posted ?? []) this.wait(request);
+    for (const request of this.takePosted()) this.wait(request);
+  }
+
+  /** Hands over what has been posted, for a non-blocking call to wait for later. */
+  takePosted(): Request[] {
+    const posted = this.posted ?? [];
     this.posted = undefined;
+    return posted;
+  }
+
+  /** Counts what a stage has posted as its own. */
+  adopt(stage: Collective): void {
+    for (const request of stage.takePosted()) this.remember(request);
   }
 
   private remember(request: Request): Request {
@@ -118,21 +179,30 @@ export class Collective {
     return request;
   }
 
-  private startSend(peer: number, bytes: Bytes, mode: number): Request {
-    const to = this.memberOf?.(peer) ?? peer;
+  private prepareSend(peer: number, bytes: Bytes, mode: number, type: Datatype): Request {
+    const to = this.stage?.memberOf(peer) ?? peer;
     const member = this.member;
     const { rank, communicator } = member;
-    const send = rank.job.transport.prepareSend(member, communicator.context + 1, to, this.tag, bytes, BYTE, mode);
-    send.collective = this.observed;
-    rank.post(send);
+    const send = rank.job.transport.prepareSend(member, communicator.context + 1, to, this.tag, bytes, type, mode);
+    send.collective = this.entry.observed;
     return send;
   }
 
-  private startReceive(peer: number, into: Bytes): Request {
-    const from = this.memberOf?.(peer) ?? peer;
+  private prepareReceive(peer: number, into: Bytes, type: Datatype): Request {
+    const from = this.stage?.memberOf(peer) ?? peer;
     const member = this.member;
-    const receive = new Request(member, member.communicator.context + 1, from, member.index, this.tag, into, BYTE);
-    member.rank.post(receive);
+    return new Request(member, member.communicator.context + 1, from, member.index, this.tag, into, type);
+  }
+
+  private startSend(peer: number, bytes: Bytes, mode: number, type: Datatype): Request {
+    const send = this.prepareSend(peer, bytes, mode, type);
+    this.member.rank.post(send);
+    return send;
+  }
+
+  private startReceive(peer: number, into: Bytes, type: Datatype): Request {
+    const receive = this.prepareReceive(peer, into, type);
+    this.member.rank.post(receive);
     return receive;
   }
 }

@@ -1,34 +1,50 @@
 import type { Member } from "../communicator.ts";
 import { NO_COLLECTIVE } from "../observer.ts";
 import type { Site } from "../rank.ts";
+import type { Sizes } from "./agreement.ts";
 
 export const NO_ROOT = -1;
+/** In an intercommunicator, the root as the other ranks of its group know it: one of us, but not me. */
+export const UNKNOWN_ROOT = -2;
 
 /** What the members of one collective must agree on. */
 export interface Terms {
   readonly name: string;
   readonly root: number;
   readonly operator?: string;
+  /** Bytes of one element. */
+  readonly unit?: number;
+  readonly sizes?: Sizes;
+}
+
+/** One member's call. */
+export interface Entrant {
+  readonly member: Member;
+  readonly site: Site;
+  readonly terms: Terms;
 }
 
 /** A collective that some members have entered and others not yet. */
 export interface Entry {
-  readonly terms: Terms;
-  /** The first to enter, and where. */
-  readonly first: Member;
-  readonly site: Site;
+  /** The first to enter, of those that name the root. */
+  first: Entrant;
   /** Its number with the observer. */
   readonly observed: number;
   entered: number;
-}
-
-export function agree(a: Terms, b: Terms): boolean {
-  return a.name === b.name && a.root === b.root && a.operator === b.operator;
+  /** For each group of the communicator, by rank: those whose sizes are checked. */
+  sized?: readonly Map<number, Entrant>[];
+  /** What the members build together, if the call makes communicators. */
+  shared?: unknown;
 }
 
 /** Pairs up the members' calls: the nth collective of each member of a communicator is the same one. */
 export class Ledger {
   private readonly open = new Map<number, Entry>();
+
+  /** The terms of the member's next collective, if another has entered it. */
+  agreed(member: Member): Terms | undefined {
+    return this.open.get(member.collectives)?.first.terms;
+  }
 
   /** Enters the member's next collective. */
   enter(member: Member, terms: Terms, algorithm: string): Entry {
@@ -37,7 +53,7 @@ export class Ledger {
     let entry = this.open.get(sequence);
     if (entry === undefined) {
       const observed = rank.job.observer?.collectiveBegan(terms.name, algorithm) ?? NO_COLLECTIVE;
-      entry = { terms, first: member, site: rank.site, observed, entered: 0 };
+      entry = { first: { member, site: rank.site, terms }, observed, entered: 0 };
       this.open.set(sequence, entry);
       rank.job.selection.count(terms.name, algorithm);
     }

@@ -1,144 +1,183 @@
-// The collectives as front ends call them. Each checks its arguments, picks an algorithm and returns its routine.
+// The collectives as front ends call them. A buffer is absent where a rank has no use for it, as off the root.
 import type { Buffer } from "../buffer.ts";
-import { NO_BYTES } from "../bytes.ts";
+import type { Bytes } from "../bytes.ts";
 import type { Member } from "../communicator.ts";
-import { checkRank } from "../point-to-point.ts";
-import type { Routine } from "../rank.ts";
-import { Collective } from "./collective.ts";
-import { NO_ROOT } from "./ledger.ts";
+import { typesMatch } from "../datatypes/datatype.ts";
+import { checkRank } from "../messages/point-to-point.ts";
+import { NO_PEER } from "../messages/request.ts";
+import { Mistake } from "../mistake.ts";
+import type { Block, Sizes } from "./agreement.ts";
+import { type CollectiveCall, Staging, StandardCall } from "./call.ts";
+import { APART } from "./collective.ts";
+import { NO_ROOT, UNKNOWN_ROOT } from "./ledger.ts";
 import { Blocks, equalBlocks, NO_BLOCKS } from "./parts/blocks.ts";
-import { reductionShape, type Shape, shapeOf } from "./shape.ts";
-import type { Algorithm, CollectiveName, Reduction } from "./signatures.ts";
+import { reductionShape, shapeOf } from "./shape.ts";
+import type { CollectiveName, Reduction } from "./signatures.ts";
 
-function choose<Name extends CollectiveName>({ rank: { job } }: Member, name: Name, shape: Shape): Algorithm<Name> {
-  return job.selection.choose(name, shape, job.warn);
+/** In an intercommunicator, what the root passes as the root. The other ranks of its group pass NO_PEER. */
+export const THIS_ROOT = APART;
+
+export function isRoot({ communicator, index }: Member, root: number): boolean {
+  return root === (communicator.bridge ? THIS_ROOT : index);
 }
 
-function enter(member: Member, name: CollectiveName, algorithm: string, root?: number, op?: Reduction): Collective {
-  if (root !== undefined) checkRank(member, root, "root");
-  return Collective.enter(member, { name, root: root ?? NO_ROOT, operator: op?.name }, algorithm);
+/** Whether the rank has a block of its own to give to the root, or to get from it. */
+export const facesRoot = (root: number) => root >= 0;
+
+/** The root in a numbering that all members share. */
+function commonRoot(member: Member, root: number): number {
+  const { bridge, ranks } = member.communicator;
+  if (bridge && root === THIS_ROOT) return bridge.first + member.index;
+  if (bridge && root === NO_PEER) return UNKNOWN_ROOT;
+  checkRank(member, root, "root");
+  return bridge?.first === 0 ? ranks.length + root : root;
 }
 
-const sizeOf = (member: Member) => member.communicator.ranks.length;
-const split = (all: Buffer, member: Member) => equalBlocks(all.bytes(), sizeOf(member), all.type.size);
-
-function list(buffers: readonly Buffer[] | undefined, reach?: number) {
-  if (buffers === undefined) return NO_BLOCKS;
-  return new Blocks(
-    buffers.map((buffer) => buffer.bytes()),
-    buffers[0].type.size,
-    reach,
-  );
+function termsOf<Name extends CollectiveName>(name: Name, member: Member, sizes: Sizes, root?: number, op?: Reduction) {
+  return { name, root: root === undefined ? NO_ROOT : commonRoot(member, root), operator: op?.name, sizes };
 }
 
-export function barrier(member: Member): Routine {
-  const { name, run } = choose(member, "barrier", shapeOf(sizeOf(member)));
-  return run(enter(member, "barrier", name));
+/** Members may describe the same data by different types, but must cut it alike. So the first one's elements count. */
+function unitOf(member: Member, buffer: Buffer | undefined): number {
+  const common = member.bridged ?? member;
+  return common.communicator.ledger.agreed(common)?.unit ?? (buffer?.type.size || 1);
 }
 
-export function bcast(member: Member, buffer: Buffer, root: number): Routine {
-  const unit = buffer.type.size || 1;
-  const { name, run } = choose(member, "bcast", shapeOf(sizeOf(member), buffer.size, unit));
-  return run(enter(member, "bcast", name, root), buffer.bytes(), unit, root);
+const peersOf = (member: Member) => member.communicator.peers.length;
+
+function blockOf(member: Member, all: Buffer | undefined): Block | undefined {
+  return all && { size: all.size / peersOf(member), type: all.type };
 }
 
-/** In the reductions, `result` may be the very buffer `own`. It is absent where a rank gets no result. */
-export function reduce(member: Member, own: Buffer, result: Buffer | undefined, op: Reduction, root: number): Routine {
-  const { name, run } = choose(member, "reduce", reductionShape(sizeOf(member), own.size, op, root));
-  return run(enter(member, "reduce", name, root, op), own.bytes().snapshot(), result?.bytes() ?? NO_BYTES, op, root);
+const split = (member: Member, all: Bytes, unit = 1) => equalBlocks(all, peersOf(member), unit);
+
+function list(buffers: readonly Buffer[] | undefined, stage: (buffer: Buffer) => Bytes, unit = 1, reach?: number) {
+  return buffers ? new Blocks(buffers.map(stage), unit, reach) : NO_BLOCKS;
 }
 
-function rootless(kind: "allreduce" | "scan" | "exscan", member: Member, own: Buffer, result: Buffer, op: Reduction) {
-  const { name, run } = choose(member, kind, reductionShape(sizeOf(member), own.size, op));
-  return run(enter(member, kind, name, undefined, op), own.bytes().snapshot(), result.bytes(), op);
+export function barrier(member: Member): CollectiveCall {
+  return new StandardCall(new Staging(member), { name: "barrier", root: NO_ROOT }, shapeOf(peersOf(member)), []);
 }
 
-export function allreduce(member: Member, own: Buffer, result: Buffer, op: Reduction): Routine {
+export function bcast(member: Member, buffer: Buffer, root: number): CollectiveCall {
+  const s = new Staging(member);
+  const unit = unitOf(member, buffer);
+  const [sent, expected] = isRoot(member, root) ? [buffer] : [undefined, facesRoot(root) ? buffer : undefined];
+  const terms = { ...termsOf("bcast", member, { sent, expected }, root), unit };
+  const data = sent ? s.sent(sent) : s.received(expected);
+  return new StandardCall(s, terms, shapeOf(peersOf(member), buffer.size, unit), [data, unit, root]);
+}
+
+/** In the reductions, `result` may be the very buffer `own`. */
+export function reduce(member: Member, own: Buffer, result: Buffer | undefined, op: Reduction, root: number) {
+  const s = new Staging(member);
+  const sent = facesRoot(root) ? own : undefined;
+  const terms = termsOf("reduce", member, { sent, expected: result }, root, op);
+  const shape = reductionShape(peersOf(member), own.size, op, root);
+  return new StandardCall(s, terms, shape, [s.sent(sent).snapshot(), s.received(result), op, root]);
+}
+
+function rootless(name: "allreduce" | "scan" | "exscan", member: Member, own: Buffer, result: Buffer, op: Reduction) {
+  if (name !== "allreduce" && member.bridged) {
+    throw new Mistake("bad-communicator", `an intercommunicator has no ${name}`, { hint: "merge its groups first" });
+  }
+  const s = new Staging(member);
+  const terms = termsOf(name, member, { sent: own, expected: result }, undefined, op);
+  const sent = s.sent(own).snapshot();
+  const room = name === "exscan" && member.index === 0 ? sent.scratch() : s.received(result);
+  return new StandardCall(s, terms, reductionShape(peersOf(member), own.size, op), [sent, room, op]);
+}
+
+export function allreduce(member: Member, own: Buffer, result: Buffer, op: Reduction): CollectiveCall {
   return rootless("allreduce", member, own, result, op);
 }
 
-export function scan(member: Member, own: Buffer, result: Buffer, op: Reduction): Routine {
+export function scan(member: Member, own: Buffer, result: Buffer, op: Reduction): CollectiveCall {
   return rootless("scan", member, own, result, op);
 }
 
-export function exscan(member: Member, own: Buffer, result: Buffer, op: Reduction): Routine {
+export function exscan(member: Member, own: Buffer, result: Buffer, op: Reduction): CollectiveCall {
   return rootless("exscan", member, own, result, op);
 }
 
-/** `counts` are the elements of the vector that each rank gets. */
-export function reduceScatter(
-  member: Member,
-  own: Buffer,
-  result: Buffer,
-  counts: readonly number[],
-  op: Reduction,
-): Routine {
-  const lengths = counts.map((count) => count * op.unit);
-  const uneven = counts.some((count) => count !== counts[0]);
-  const { name, run } = choose(member, "reduce_scatter", reductionShape(sizeOf(member), own.size, op, 0, uneven));
-  return run(enter(member, "reduce_scatter", name, undefined, op), own.bytes().snapshot(), result.bytes(), lengths, op);
+/** `parts` are the elements of the vector that each rank of the caller's group gets. */
+export function reduceScatter(member: Member, own: Buffer, result: Buffer, parts: readonly number[], op: Reduction) {
+  const size = parts[member.index] * own.type.size;
+  if (result.size !== size || !typesMatch(own.type, result.type, size)) {
+    const part = `${parts[member.index]} × ${own.type.name}`;
+    throw new Mistake(
+      "bad-count",
+      `its part is ${part}, but the buffer for it holds ${result.count} × ${result.type.name}`,
+    );
+  }
+  const s = new Staging(member);
+  const lengths = parts.map((count) => count * own.type.size);
+  const uneven = parts.some((count) => count !== parts[0]);
+  const terms = termsOf("reduce_scatter", member, { sent: own, expected: own, parts }, undefined, op);
+  const shape = reductionShape(peersOf(member), own.size, op, 0, uneven);
+  return new StandardCall(s, terms, shape, [s.sent(own).snapshot(), s.received(result), lengths, op]);
 }
 
-/** `all` holds the blocks of all ranks. Like the lists of the v forms, it is absent where a rank has no use for it. */
-export function gather(member: Member, own: Buffer, all: Buffer | undefined, root: number): Routine {
-  const blocks = all ? split(all, member) : NO_BLOCKS;
-  const { name, run } = choose(member, "gather", shapeOf(sizeOf(member), all ? blocks.at(0).length : own.size));
-  return run(enter(member, "gather", name, root), own.bytes(), blocks, root);
+/** `all` holds one equal block for each peer. */
+export function gather(member: Member, own: Buffer | undefined, all: Buffer | undefined, root: number) {
+  const s = new Staging(member);
+  const expected = blockOf(member, all);
+  const terms = termsOf("gather", member, { sent: own, expected }, root);
+  const blocks = all ? split(member, s.received(all)) : NO_BLOCKS;
+  return new StandardCall(s, terms, shapeOf(peersOf(member), (expected ?? own)?.size), [s.sent(own), blocks, root]);
 }
 
-export function gatherv(member: Member, own: Buffer, blocks: readonly Buffer[] | undefined, root: number): Routine {
-  const { name, run } = choose(member, "gatherv", shapeOf(sizeOf(member)));
-  return run(enter(member, "gatherv", name, root), own.bytes(), list(blocks), root);
+export function gatherv(member: Member, own: Buffer | undefined, all: readonly Buffer[] | undefined, root: number) {
+  const s = new Staging(member);
+  const terms = termsOf("gatherv", member, { sent: own, expected: all }, root);
+  const blocks = list(all, (block) => s.received(block));
+  return new StandardCall(s, terms, shapeOf(peersOf(member)), [s.sent(own), blocks, root]);
 }
 
-export function scatter(member: Member, all: Buffer | undefined, own: Buffer, root: number): Routine {
-  const blocks = all ? split(all, member) : NO_BLOCKS;
-  const { name, run } = choose(member, "scatter", shapeOf(sizeOf(member), all ? blocks.at(0).length : own.size));
-  return run(enter(member, "scatter", name, root), blocks, own.bytes(), root);
+export function scatter(member: Member, all: Buffer | undefined, own: Buffer | undefined, root: number) {
+  const s = new Staging(member);
+  const sent = blockOf(member, all);
+  const terms = termsOf("scatter", member, { sent, expected: own }, root);
+  const blocks = all ? split(member, s.sent(all)) : NO_BLOCKS;
+  return new StandardCall(s, terms, shapeOf(peersOf(member), (sent ?? own)?.size), [blocks, s.received(own), root]);
 }
 
-export function scatterv(member: Member, blocks: readonly Buffer[] | undefined, own: Buffer, root: number): Routine {
-  const { name, run } = choose(member, "scatterv", shapeOf(sizeOf(member)));
-  return run(enter(member, "scatterv", name, root), list(blocks), own.bytes(), root);
+export function scatterv(member: Member, all: readonly Buffer[] | undefined, own: Buffer | undefined, root: number) {
+  const s = new Staging(member);
+  const terms = termsOf("scatterv", member, { sent: all, expected: own }, root);
+  const blocks = list(all, (block) => s.sent(block));
+  return new StandardCall(s, terms, shapeOf(peersOf(member)), [blocks, s.received(own), root]);
 }
 
-export function allgather(member: Member, own: Buffer, all: Buffer): Routine {
-  const blocks = split(all, member);
-  const { name, run } = choose(member, "allgather", shapeOf(sizeOf(member), blocks.at(0).length));
-  return run(enter(member, "allgather", name), own.bytes(), blocks);
+export function allgather(member: Member, own: Buffer, all: Buffer): CollectiveCall {
+  const s = new Staging(member);
+  const unit = unitOf(member, all);
+  const terms = { ...termsOf("allgather", member, { sent: own, expected: blockOf(member, all) }), unit };
+  const blocks = split(member, s.received(all), unit);
+  return new StandardCall(s, terms, shapeOf(peersOf(member), blocks.at(0).length), [s.sent(own), blocks]);
 }
 
-export function allgatherv(member: Member, own: Buffer, blocks: readonly Buffer[]): Routine {
-  return allgatherBlocks(member, own, list(blocks));
-}
-
-/** An allgatherv of size-only blocks at `displacements`, in elements. Those not given are 0, as in SimGrid's replay. */
-export function placedAllgatherv(
-  member: Member,
-  own: Buffer,
-  blocks: readonly Buffer[],
-  displacements: readonly number[],
-): Routine {
-  const reach = blocks.reduce((end, { size, type }, i) => Math.max(end, (displacements[i] ?? 0) * type.size + size), 0);
-  return allgatherBlocks(member, own, list(blocks, reach));
-}
-
-function allgatherBlocks(member: Member, own: Buffer, blocks: Blocks): Routine {
-  const size = sizeOf(member);
-  const { name, run } = choose(member, "allgatherv", shapeOf(size, blocks.span(0, size), blocks.unit));
-  return run(enter(member, "allgatherv", name), own.bytes(), blocks);
+/** `reach` is where the farthest block ends, if a trace has placed them. */
+export function allgatherv(member: Member, own: Buffer, all: readonly Buffer[], reach?: number): CollectiveCall {
+  const s = new Staging(member);
+  const unit = unitOf(member, all[0]);
+  const terms = { ...termsOf("allgatherv", member, { sent: own, expected: all }), unit };
+  const blocks = list(all, (block) => s.received(block), unit, reach);
+  return new StandardCall(s, terms, shapeOf(all.length, blocks.span(0, all.length), unit), [s.sent(own), blocks]);
 }
 
 /** In both forms, what is received may overwrite what is sent. */
-export function alltoall(member: Member, outgoing: Buffer, incoming: Buffer): Routine {
-  const size = sizeOf(member);
-  const sent = equalBlocks(outgoing.bytes().snapshot(), size, outgoing.type.size);
-  const { name, run } = choose(member, "alltoall", shapeOf(size, sent.at(0).length));
-  return run(enter(member, "alltoall", name), sent, split(incoming, member));
+export function alltoall(member: Member, outgoing: Buffer, incoming: Buffer): CollectiveCall {
+  const s = new Staging(member);
+  const terms = termsOf("alltoall", member, { sent: blockOf(member, outgoing), expected: blockOf(member, incoming) });
+  const sent = split(member, s.sent(outgoing).snapshot());
+  const shape = shapeOf(peersOf(member), sent.at(0).length);
+  return new StandardCall(s, terms, shape, [sent, split(member, s.received(incoming))]);
 }
 
-export function alltoallv(member: Member, outgoing: readonly Buffer[], incoming: readonly Buffer[]): Routine {
-  const sent = outgoing.map((buffer) => buffer.bytes().snapshot());
-  const { name, run } = choose(member, "alltoallv", shapeOf(sizeOf(member)));
-  return run(enter(member, "alltoallv", name), new Blocks(sent, outgoing[0].type.size), list(incoming));
+export function alltoallv(member: Member, outgoing: readonly Buffer[], incoming: readonly Buffer[]): CollectiveCall {
+  const s = new Staging(member);
+  const terms = termsOf("alltoallv", member, { sent: outgoing, expected: incoming });
+  const sent = list(outgoing, (block) => s.sent(block).snapshot());
+  return new StandardCall(s, terms, shapeOf(peersOf(member)), [sent, list(incoming, (block) => s.received(block))]);
 }

@@ -3,6 +3,7 @@ import { badValue, type Option, type OptionType, type Settings } from "../../bas
 import type { Communicator } from "../communicator.ts";
 import { CATALOGUE } from "./catalogue.ts";
 import { Hosts } from "./parts/hosts.ts";
+import { Processes } from "./parts/processes.ts";
 import { DEFAULT_RULES } from "./selectors/default.ts";
 import { MPICH_RULES } from "./selectors/mpich.ts";
 import { OMPI_RULES } from "./selectors/ompi.ts";
@@ -68,7 +69,8 @@ export class Selection {
   private readonly policies = new Map<CollectiveName, Policy>();
   /** By collective, then by algorithm. */
   private readonly calls = new Map<string, Map<string, number>>();
-  private readonly hosts = new WeakMap<Communicator, Hosts>();
+  private readonly hosts = new WeakMap<object, Hosts>();
+  private readonly processes = new WeakMap<Communicator, Processes>();
   private readonly warned = new Set<string>();
 
   constructor(settings: Settings) {
@@ -105,10 +107,22 @@ export class Selection {
     );
   }
 
-  hostsOf(communicator: Communicator): Hosts {
-    const hosts = this.hosts.get(communicator) ?? new Hosts(communicator.ranks.map((rank) => rank.host));
-    this.hosts.set(communicator, hosts);
+  /** `key` stands for these `size` ranks. */
+  hostsOf(key: object, size: number, hostOf: (rank: number) => number, areKnown: boolean): Hosts {
+    const hosts =
+      this.hosts.get(key) ??
+      new Hosts(
+        Array.from({ length: size }, (_, rank) => hostOf(rank)),
+        areKnown,
+      );
+    this.hosts.set(key, hosts);
     return hosts;
+  }
+
+  processesOf(communicator: Communicator): Processes {
+    const processes = this.processes.get(communicator) ?? new Processes(communicator.ranks);
+    this.processes.set(communicator, processes);
+    return processes;
   }
 
   warnOnce(warning: Diagnostic, warn: Warn): void {

@@ -16,31 +16,34 @@ export interface Reduction {
 }
 
 /**
- * What an algorithm of each collective is given. Inputs are never written to, and never overlap outputs. What only the
- * root needs is empty elsewhere.
+ * What an algorithm of each collective is given. Inputs are never written to. They overlap outputs only where a rank's
+ * own block is already in its place. What only the root needs is empty elsewhere.
  */
-export interface Signatures {
-  barrier(c: Collective): Routine;
+export interface Arguments {
+  barrier: [];
   /** `unit` is the bytes of one element. */
-  bcast(c: Collective, data: Bytes, unit: number, root: number): Routine;
-  reduce(c: Collective, own: Bytes, result: Bytes, op: Reduction, root: number): Routine;
-  allreduce(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine;
-  scan(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine;
-  /** Leaves rank 0's result alone. */
-  exscan(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine;
+  bcast: [data: Bytes, unit: number, root: number];
+  reduce: [own: Bytes, result: Bytes, op: Reduction, root: number];
+  allreduce: [own: Bytes, result: Bytes, op: Reduction];
+  scan: [own: Bytes, result: Bytes, op: Reduction];
+  /** Rank 0's result is thrown away. */
+  exscan: [own: Bytes, result: Bytes, op: Reduction];
   /** `lengths` are the bytes of the vector that each rank gets. */
-  reduce_scatter(c: Collective, own: Bytes, result: Bytes, lengths: readonly number[], op: Reduction): Routine;
-  gather(c: Collective, own: Bytes, blocks: Blocks, root: number): Routine;
-  gatherv(c: Collective, own: Bytes, blocks: Blocks, root: number): Routine;
-  scatter(c: Collective, blocks: Blocks, own: Bytes, root: number): Routine;
-  scatterv(c: Collective, blocks: Blocks, own: Bytes, root: number): Routine;
-  allgather(c: Collective, own: Bytes, blocks: Blocks): Routine;
-  allgatherv(c: Collective, own: Bytes, blocks: Blocks): Routine;
-  alltoall(c: Collective, outgoing: Blocks, incoming: Blocks): Routine;
-  alltoallv(c: Collective, outgoing: Blocks, incoming: Blocks): Routine;
+  reduce_scatter: [own: Bytes, result: Bytes, lengths: readonly number[], op: Reduction];
+  gather: [own: Bytes, blocks: Blocks, root: number];
+  gatherv: [own: Bytes, blocks: Blocks, root: number];
+  scatter: [blocks: Blocks, own: Bytes, root: number];
+  scatterv: [blocks: Blocks, own: Bytes, root: number];
+  allgather: [own: Bytes, blocks: Blocks];
+  allgatherv: [own: Bytes, blocks: Blocks];
+  alltoall: [outgoing: Blocks, incoming: Blocks];
+  alltoallv: [outgoing: Blocks, incoming: Blocks];
 }
 
-export type CollectiveName = keyof Signatures;
+export type CollectiveName = keyof Arguments;
+
+/** One algorithm for each collective. */
+export type Signatures = { readonly [Name in CollectiveName]: (c: Collective, ...args: Arguments[Name]) => Routine };
 
 /** Another algorithm to run in the place of the chosen one. */
 export interface Substitute {

@@ -1,7 +1,7 @@
 // How messages name a call.
 import { formatLocation, type Location } from "../../base/errors.ts";
+import { Flag, type Request } from "../messages/request.ts";
 import type { Rank, Site } from "../rank.ts";
-import { Flag, type Request } from "../request.ts";
 
 /** A call whose line was not noted can still be placed while its rank is blocked in it. */
 export function placeOf(request: Request): Location | undefined {

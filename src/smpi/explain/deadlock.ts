@@ -2,10 +2,10 @@ import { type Diagnostic, formatLocation, type Location } from "../../base/error
 import { listSome, plural } from "../../base/text.ts";
 import { formatSize, formatTime } from "../../base/units.ts";
 import type { Job } from "../job.ts";
-import { ANY } from "../match-queue.ts";
+import { ANY } from "../messages/match-queue.ts";
+import { Flag, type Request } from "../messages/request.ts";
 import { mpiOptions } from "../options.ts";
 import type { Rank } from "../rank.ts";
-import { Flag, type Request } from "../request.ts";
 import { nameCall } from "./calls.ts";
 
 /** A send or a receive that nothing has matched. */

@@ -1,14 +1,15 @@
 // What each action of SimGrid's time-independent traces asks of the MPI core.
 import { Activity } from "../../smpi/activity.ts";
 import { Buffer } from "../../smpi/buffer.ts";
+import type { CollectiveCall } from "../../smpi/collectives/call.ts";
 import * as collectives from "../../smpi/collectives/operations.ts";
 import type { Reduction } from "../../smpi/collectives/signatures.ts";
 import type { Member } from "../../smpi/communicator.ts";
 import type { Datatype } from "../../smpi/datatypes/datatype.ts";
-import { irecv, isend, recv, send, sendrecv } from "../../smpi/point-to-point.ts";
+import { irecv, isend, recv, send, sendrecv } from "../../smpi/messages/point-to-point.ts";
+import { NO_PEER } from "../../smpi/messages/request.ts";
+import { SendMode } from "../../smpi/messages/transport.ts";
 import type { Routine } from "../../smpi/rank.ts";
-import { NO_PEER } from "../../smpi/request.ts";
-import { SendMode } from "../../smpi/transport.ts";
 import type { Fields } from "./fields.ts";
 import type { OpenRequests } from "./open-requests.ts";
 import { BYTE_TYPE, DOUBLE_TYPE } from "./type-ids.ts";
@@ -34,24 +35,33 @@ function reductionOf({ size }: Datatype): Reduction {
   return { name: "", unit: size, commutative: true, combine() {} };
 }
 
-function collective(fields: string, start: (f: Fields, member: Member) => Routine): Action {
-  return { fields, replay: (f, { member }) => member.rank.perform(start(f, member)) };
+/** `flopsField` finds the flops of a reduction, which every rank computes after its part of the collective. */
+function collective(
+  fields: string,
+  prepare: (f: Fields, member: Member) => CollectiveCall,
+  flopsField?: (f: Fields) => number,
+): Action {
+  return {
+    fields,
+    replay(f, { member }) {
+      const routine = prepare(f, member).run();
+      const flops = flopsField ? f.amount(flopsField(f), "flops") : 0;
+      member.rank.perform(flops === 0 ? routine : thenCompute(member, routine, flops));
+    },
+  };
 }
 
-/** Every rank computes the reduction's flops after its part of the collective. */
-function thenCompute({ rank }: Member, routine: Routine, flops: number): Routine {
-  function* both() {
-    yield* routine;
-    rank.work(flops, Activity.computing);
-  }
-  return flops === 0 ? routine : both();
+function* thenCompute({ rank }: Member, routine: Routine, flops: number): Routine {
+  yield* routine;
+  rank.work(flops, Activity.computing);
 }
 
 function reduction(operation: typeof collectives.allreduce): Action {
-  return collective("count flops [type]", (f, member) => {
+  const prepare = (f: Fields, member: Member) => {
     const buffer = f.buffer(f.elements(0), 2);
-    return thenCompute(member, operation(member, buffer, buffer, reductionOf(buffer.type)), f.amount(1, "flops"));
-  });
+    return operation(member, buffer, buffer, reductionOf(buffer.type));
+  };
+  return collective("count flops [type]", prepare, () => 1);
 }
 
 /** A negative count stands for "as many as are sent": the rank probes until it knows. */
@@ -140,23 +150,29 @@ export const ACTIONS: Readonly<Record<string, Action>> = {
   bcast: collective("count [root] [type]", (f, member) =>
     collectives.bcast(member, f.buffer(f.elements(0), 2), f.root(1)),
   ),
-  reduce: collective("count flops [root] [type]", (f, member) => {
-    const buffer = f.buffer(f.elements(0), 3);
-    const root = f.root(2);
-    const result = member.index === root ? buffer : undefined;
-    const routine = collectives.reduce(member, buffer, result, reductionOf(buffer.type), root);
-    return thenCompute(member, routine, f.amount(1, "flops"));
-  }),
+  reduce: collective(
+    "count flops [root] [type]",
+    (f, member) => {
+      const buffer = f.buffer(f.elements(0), 3);
+      const root = f.root(2);
+      const result = member.index === root ? buffer : undefined;
+      return collectives.reduce(member, buffer, result, reductionOf(buffer.type), root);
+    },
+    () => 1,
+  ),
   allreduce: reduction(collectives.allreduce),
   scan: reduction(collectives.scan),
   exscan: reduction(collectives.exscan),
-  reducescatter: collective("count×P flops [type]", (f, member) => {
-    const counts = f.counts(0);
-    const total = counts.reduce((a, b) => a + b);
-    const [own, result] = [total, counts[member.index]].map((count) => f.buffer(count, f.ranks + 1));
-    const routine = collectives.reduceScatter(member, own, result, counts, reductionOf(own.type));
-    return thenCompute(member, routine, f.amount(f.ranks, "flops"));
-  }),
+  reducescatter: collective(
+    "count×P flops [type]",
+    (f, member) => {
+      const counts = f.counts(0);
+      const total = counts.reduce((a, b) => a + b);
+      const [own, result] = [total, counts[member.index]].map((count) => f.buffer(count, f.ranks + 1));
+      return collectives.reduceScatter(member, own, result, counts, reductionOf(own.type));
+    },
+    (f) => f.ranks,
+  ),
   gather: collective("send-count receive-count [root] [send-type] [receive-type]", (f, member) => {
     const root = f.root(2);
     const all = member.index === root ? f.buffer(f.elements(1) * f.ranks, 4) : undefined;
@@ -189,7 +205,15 @@ export const ACTIONS: Readonly<Record<string, Action>> = {
     const firstType = extra > 2 && extra <= f.ranks ? f.count : f.ranks + 1;
     const displacements = extra > 2 && extra >= f.ranks ? f.counts(f.count - f.ranks) : [];
     const own = f.buffer(f.elements(0), firstType);
-    return collectives.placedAllgatherv(member, own, f.buffers(1, firstType + 1), displacements);
+    const blocks = f.buffers(1, firstType + 1);
+    // Displacements that are not given are 0, as in SimGrid's replay.
+    const ends = blocks.map(({ size, type }, i) => (displacements[i] ?? 0) * type.size + size);
+    return collectives.allgatherv(
+      member,
+      own,
+      blocks,
+      ends.reduce((a, b) => Math.max(a, b)),
+    );
   }),
   alltoallv: collective(
     "send-total send-count×P receive-total receive-count×P [send-type] [receive-type]",

@@ -2,8 +2,8 @@ import { type Diagnostic, type Location, RanksimError, type Warn } from "../../b
 import { quote } from "../../base/text.ts";
 import { Buffer } from "../../smpi/buffer.ts";
 import type { Datatype } from "../../smpi/datatypes/datatype.ts";
-import { ANY } from "../../smpi/match-queue.ts";
-import { NO_PEER } from "../../smpi/request.ts";
+import { ANY } from "../../smpi/messages/match-queue.ts";
+import { NO_PEER } from "../../smpi/messages/request.ts";
 import { LineScanner } from "./lines.ts";
 import { BYTE_TYPE, DERIVED_TYPE, traceTypes } from "./type-ids.ts";
 

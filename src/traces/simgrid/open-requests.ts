@@ -1,6 +1,6 @@
-import { type Envelope, MatchQueue } from "../../smpi/match-queue.ts";
+import { type Envelope, MatchQueue } from "../../smpi/messages/match-queue.ts";
+import { Flag, type Request } from "../../smpi/messages/request.ts";
 import type { Rank, Routine } from "../../smpi/rank.ts";
-import { Flag, type Request } from "../../smpi/request.ts";
 
 interface Filed extends Envelope {
   readonly request: Request;

@@ -52,6 +52,7 @@ export function simgridReplay(path: string, ranks: number | undefined, files: Fi
 class RankReplay implements RankCode, Replayer, Span {
   readonly member: Member;
   readonly open: OpenRequests;
+  readonly hasLooseSizes = true;
   isInside = false;
   bytes: Uint8Array = new Uint8Array(0);
   start = 0;

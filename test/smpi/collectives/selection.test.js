@@ -1,17 +1,13 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { bytes, program, simulate } from "../../../src/index.ts";
-import { Buffer } from "../../../src/smpi/buffer.ts";
+import { bytes, operator, program, simulate } from "../../../src/index.ts";
 import { listAlgorithms } from "../../../src/smpi/collectives/catalogue.ts";
-import { allgatherv, allreduce, placedAllgatherv } from "../../../src/smpi/collectives/operations.ts";
 import { DEFAULT_RULES } from "../../../src/smpi/collectives/selectors/default.ts";
 import { OMPI_RULES } from "../../../src/smpi/collectives/selectors/ompi.ts";
 import { compileRule } from "../../../src/smpi/collectives/selectors/rules.ts";
 import { shapeOf } from "../../../src/smpi/collectives/shape.ts";
-import { BYTE } from "../../../src/smpi/datatypes/datatype.ts";
-import { runCall } from "./harness.js";
+import { near, PLAIN, replayRanks, warningCodes } from "../../helpers.js";
 
-const sized = (count) => new Buffer(undefined, 0, count, BYTE);
 const namesOf = (wanted) =>
   listAlgorithms()
     .filter(({ collective }) => collective === wanted)
@@ -41,11 +37,12 @@ test("pair on three ranks gives way to ring, with one warning", async () => {
   expect(warnings.map(({ code }) => code)).toEqual(["algorithm-differs"]);
 });
 
-test("a non-commutative operator reports the algorithm that kept its order", () => {
-  const op = { name: "compose", unit: 1, commutative: false, combine() {} };
-  const result = runCall({ ranks: 4, cfg: { "smpi/allreduce": "lr" } }, (member) =>
-    allreduce(member, sized(64), sized(64), op),
-  );
+test("a non-commutative operator reports the algorithm that kept its order", async () => {
+  const inOrder = operator(() => {});
+  const code = program(function* ({ world }) {
+    yield* world.allreduce(bytes(64), inOrder);
+  });
+  const result = await simulate(code, { np: 4, cfg: { "smpi/allreduce": "lr" } });
   expect(result.algorithms).toEqual([{ collective: "allreduce", algorithm: "rdb", calls: 1 }]);
   expect(result.warnings[0].message).toMatch(/rdb in place of lr/);
 });
@@ -60,22 +57,16 @@ test.each([
   });
 });
 
-test("a rank's own block must fit the room that it makes for it", async () => {
-  const cramped = program(function* ({ world }) {
-    yield* world.allgatherv(new Uint8Array(4), [new Uint8Array(2)]);
-  });
-  expect((await simulate(cramped, { np: 1 })).error.code).toBe("bad-count");
-});
-
-test("allgatherv GB broadcasts a trace's blocks up to the end of the farthest", () => {
-  const blocks = [1000, 3000].map(sized);
-  const run = (call, ...rest) =>
-    runCall({ ranks: 2, cfg: { "smpi/allgatherv": "GB" } }, (member) =>
-      call(member, blocks[member.index], blocks, ...rest),
+test("allgatherv GB broadcasts a trace's blocks up to the end of the farthest", async () => {
+  const run = (displacements) =>
+    replayRanks(
+      [984, 2984].map((own) => `allgatherv ${own} 984 2984 6 6 ${displacements}`),
+      { cfg: { ...PLAIN, "smpi/allgatherv": "GB" } },
     );
-  expect(run(placedAllgatherv, [0, 1000]).simulatedTime).toBe(run(allgatherv).simulatedTime);
-  expect(run(placedAllgatherv, []).simulatedTime).toBeLessThan(run(allgatherv).simulatedTime);
-  expect(run(placedAllgatherv, []).warnings.map(({ code }) => code)).toEqual(["overlaid-blocks"]);
+  const [placed, overlaid] = [await run("0 1000"), await run("")];
+  // The gather takes 1 + 3 ms. The bcast is of 3984 bytes, or of the largest block alone.
+  expect([placed.simulatedTime, overlaid.simulatedTime]).toEqual(near([9e-3, 8e-3]));
+  expect(warningCodes(overlaid)).toEqual(["overlaid-blocks"]);
 });
 
 test("a bound of a table belongs to the row and the cell that it opens", () => {

@@ -11,6 +11,17 @@ export function cutAt(whole: Bytes, offsetOf: (piece: number) => number): Cut {
   };
 }
 
+export const sum = (numbers: readonly number[]) => numbers.reduce((a, b) => a + b, 0);
+
+/** Views of these lengths, one after the other. */
+export function cutLengths(whole: Bytes, lengths: readonly number[]): Bytes[] {
+  let end = 0;
+  return lengths.map((length) => {
+    end += length;
+    return whole.part(end - length, length);
+  });
+}
+
 /** Pieces of `length` bytes. Those at the end are short or empty. */
 export function cutEvery(whole: Bytes, length: number): Cut {
   return cutAt(whole, (piece) => Math.min(piece * length, whole.length));

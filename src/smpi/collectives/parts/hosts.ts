@@ -19,9 +19,11 @@ export class Hosts {
   /** Whether hosts hold equal runs of ranks, a power of two each. SimGrid has special cases for other layouts. */
   readonly isRegular: boolean;
   /** The ranks that have been through `discover`. */
-  readonly informed = new Set<number>();
+  readonly informed: Set<number>;
 
-  constructor(hostOfRank: readonly number[]) {
+  /** Hosts `areKnown` from the start in a stage of another collective, which SimGrid does not have. */
+  constructor(hostOfRank: readonly number[], areKnown: boolean) {
+    this.informed = new Set(areKnown ? hostOfRank.keys() : []);
     const groupOfHost = new Map<number, number>();
     this.groupOf = hostOfRank.map((host, rank) => {
       const group = groupOfHost.get(host) ?? this.groups.push([]) - 1;
@@ -38,7 +40,7 @@ export class Hosts {
 }
 
 /** The two stages of a host-aware algorithm. */
-export interface Levels {
+export interface HostLevels {
   readonly hosts: Hosts;
   readonly local: Collective;
   /** Absent unless the caller is a leader. */
@@ -46,7 +48,7 @@ export interface Levels {
 }
 
 /** On a rank's first host-aware call, pays for the messages by which SimGrid's ranks learn who shares a host. */
-export function* discover(c: Collective): Routine<Levels> {
+export function* discover(c: Collective): Routine<HostLevels> {
   const hosts = c.hosts();
   const { groups, groupOf, informed } = hosts;
   const group = groups[groupOf[c.rank]];

@@ -1,9 +1,9 @@
 // Patterns whose messages are all posted at once. Posting is a plain function, apart from waiting and from combining
 // what came, so that the same pattern can serve a blocking call and a non-blocking one.
 import type { Bytes } from "../../bytes.ts";
+import type { Request } from "../../messages/request.ts";
 import type { Routine } from "../../rank.ts";
-import type { Request } from "../../request.ts";
-import type { Collective } from "../collective.ts";
+import { APART, type Collective } from "../collective.ts";
 import type { Reduction } from "../signatures.ts";
 import { Blocks, keep, NO_BLOCKS } from "./blocks.ts";
 
@@ -33,7 +33,7 @@ export function postGather(c: Collective, own: Bytes, blocks: Blocks, root: numb
     c.isend(root, own);
     return;
   }
-  keep(own, blocks.at(root));
+  if (root !== APART) keep(own, blocks.at(root));
   for (let peer = 0; peer < c.size; peer++) if (peer !== root) c.irecv(peer, blocks.at(peer));
 }
 
@@ -42,12 +42,12 @@ export function postScatter(c: Collective, blocks: Blocks, own: Bytes, root: num
     c.irecv(root, own);
     return;
   }
-  keep(blocks.at(root), own);
+  if (root !== APART) keep(blocks.at(root), own);
   for (let peer = 0; peer < c.size; peer++) if (peer !== root) c.isend(peer, blocks.at(peer));
 }
 
 export function postAllgather(c: Collective, own: Bytes, blocks: Blocks): void {
-  keep(own, blocks.at(c.rank));
+  if (c.rank !== APART) keep(own, blocks.at(c.rank));
   for (let peer = 0; peer < c.size; peer++) {
     if (peer === c.rank) continue;
     c.isend(peer, own);
@@ -69,14 +69,14 @@ export function postAlltoall(c: Collective, outgoing: Blocks, incoming: Blocks):
 }
 
 export function postAlltoallv(c: Collective, outgoing: Blocks, incoming: Blocks): void {
-  keep(outgoing.at(c.rank), incoming.at(c.rank));
+  if (c.rank !== APART) keep(outgoing.at(c.rank), incoming.at(c.rank));
   for (let peer = 0; peer < c.size; peer++) if (peer !== c.rank) c.irecv(peer, incoming.at(peer));
   for (let peer = 0; peer < c.size; peer++) if (peer !== c.rank) c.isend(peer, outgoing.at(peer));
 }
 
 export function postReduce(c: Collective, own: Bytes, result: Bytes, op: Reduction, root: number): Finish | undefined {
   const isRoot = c.rank === root;
-  const operands = isRoot ? roomFor(c.size, own, op) : NO_BLOCKS;
+  const operands = isRoot ? roomFor(c.size, root === APART ? result : own, op) : NO_BLOCKS;
   postGather(c, own, operands, root);
   return isRoot ? combiner(operands, c.size, result, op) : undefined;
 }
@@ -98,12 +98,12 @@ export function postScan(
 }
 
 /** Room for `count` vectors like `own`. */
-function roomFor(count: number, own: Bytes, op: Reduction): Blocks {
+export function roomFor(count: number, own: Bytes, op: Reduction): Blocks {
   return new Blocks(own.data ? Array.from({ length: count }, () => own.scratch()) : [own], op.unit);
 }
 
 /** Reduces the first `count` operands into `result`. */
-function combiner(operands: Blocks, count: number, result: Bytes, op: Reduction): Finish | undefined {
+export function combiner(operands: Blocks, count: number, result: Bytes, op: Reduction): Finish | undefined {
   if (!operands.holdsData || count === 0) return undefined;
   return () => {
     result.copyFrom(operands.at(count - 1));

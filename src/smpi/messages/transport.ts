@@ -1,15 +1,15 @@
-import type { Settings } from "../base/options.ts";
-import type { ModelContext } from "../models/context.ts";
-import { Network } from "../models/network/network.ts";
-import { Activity } from "./activity.ts";
-import type { Bytes } from "./bytes.ts";
-import type { Member } from "./communicator.ts";
-import { type Datatype, typesMatch } from "./datatypes/datatype.ts";
-import { dataMissing, notReady, truncation, typeMismatch } from "./explain/mismatch.ts";
-import type { Job } from "./job.ts";
-import { NO_MESSAGE } from "./observer.ts";
-import { mpiOptions, thresholds } from "./options.ts";
-import type { Rank } from "./rank.ts";
+import type { Settings } from "../../base/options.ts";
+import type { ModelContext } from "../../models/context.ts";
+import { Network } from "../../models/network/network.ts";
+import { Activity } from "../activity.ts";
+import type { Bytes } from "../bytes.ts";
+import type { Member } from "../communicator.ts";
+import { type Datatype, typesMatch } from "../datatypes/datatype.ts";
+import { dataMissing, notReady, truncation, typeMismatch } from "../explain/mismatch.ts";
+import type { Job } from "../job.ts";
+import { NO_MESSAGE } from "../observer.ts";
+import { mpiOptions, thresholds } from "../options.ts";
+import type { Rank } from "../rank.ts";
 import { Flag, NO_PEER, Request } from "./request.ts";
 
 /** SimGrid adds this many bytes to every message. */
@@ -30,6 +30,8 @@ export class Transport {
   readonly detachedBelow: number;
   /** Sends that a matched probe has taken out of matching, until they are received. */
   readonly claimed = new Set<Request>();
+  /** What to do when each watched request is complete. */
+  private readonly watchers = new Map<Request, () => void>();
   private readonly eagerBelow: number;
   private readonly copyLatency: number;
   private readonly copyBandwidth: number;
@@ -74,6 +76,20 @@ export class Transport {
     this.job.history?.posted(request);
     if (request.has(Flag.send)) this.postSend(request);
     else this.postReceive(request);
+  };
+
+  /** Posts `sends` once all of `receives`, which are not posted yet, are complete. Their rank need not be waiting. */
+  readonly postAfter = (receives: readonly Request[], sends: readonly Request[]): void => {
+    let missing = receives.length;
+    const noteComplete = () => {
+      if (--missing === 0) for (const send of sends) this.postSend(send);
+    };
+    for (const receive of receives) {
+      receive.flags |= Flag.watched;
+      this.watchers.set(receive, noteComplete);
+    }
+    // They do not depend on anything that their rank does from now on.
+    for (const send of sends) this.job.history?.posted(send);
   };
 
   /** Takes a send that a probe has found out of matching. */
@@ -183,5 +199,8 @@ export class Transport {
   private readonly complete = (request: Request, message: number): void => {
     request.flags |= Flag.complete;
     if (request.has(Flag.awaited)) request.member.rank.noteCompletion(request, message);
+    if (!request.has(Flag.watched)) return;
+    this.watchers.get(request)?.();
+    this.watchers.delete(request);
   };
 }

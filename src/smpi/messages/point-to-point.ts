@@ -1,10 +1,10 @@
-import { plural } from "../base/text.ts";
-import type { Buffer } from "./buffer.ts";
-import { NO_BYTES } from "./bytes.ts";
-import type { Member } from "./communicator.ts";
-import { BYTE, typesMatch } from "./datatypes/datatype.ts";
+import { plural } from "../../base/text.ts";
+import type { Buffer } from "../buffer.ts";
+import { NO_BYTES } from "../bytes.ts";
+import type { Member } from "../communicator.ts";
+import { BYTE, typesMatch } from "../datatypes/datatype.ts";
+import { Mistake } from "../mistake.ts";
 import { ANY } from "./match-queue.ts";
-import { Mistake } from "./mistake.ts";
 import { packed, unpackReceived } from "./packing.ts";
 import { Flag, NO_PEER, Request } from "./request.ts";
 import { SendMode } from "./transport.ts";

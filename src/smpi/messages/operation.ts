@@ -1,5 +1,5 @@
-import { Mistake } from "./mistake.ts";
-import type { Rank, Site } from "./rank.ts";
+import { Mistake } from "../mistake.ts";
+import type { Rank, Site } from "../rank.ts";
 import { Flag, type Request } from "./request.ts";
 
 /** What a non-blocking call has posted. */

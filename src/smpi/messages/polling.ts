@@ -1,12 +1,12 @@
-import type { Option, Settings } from "../base/options.ts";
-import { Activity } from "./activity.ts";
-import { NO_BYTES } from "./bytes.ts";
-import type { Member } from "./communicator.ts";
-import { BYTE } from "./datatypes/datatype.ts";
-import type { Job } from "./job.ts";
-import { mpiOptions } from "./options.ts";
+import type { Option, Settings } from "../../base/options.ts";
+import { Activity } from "../activity.ts";
+import { NO_BYTES } from "../bytes.ts";
+import type { Member } from "../communicator.ts";
+import { BYTE } from "../datatypes/datatype.ts";
+import type { Job } from "../job.ts";
+import { mpiOptions } from "../options.ts";
+import type { Rank, Routine } from "../rank.ts";
 import { checkPattern } from "./point-to-point.ts";
-import type { Rank, Routine } from "./rank.ts";
 import { Request } from "./request.ts";
 
 /** After this many failed polls in a row, plus a few a rank, with nothing else going on, the job is stuck. */

@@ -1,7 +1,7 @@
 // The waits, the tests and cancelling. As in MPI, they pass over operations that are not active.
-import { Mistake } from "./mistake.ts";
+import { Mistake } from "../mistake.ts";
+import type { Rank, Routine } from "../rank.ts";
 import type { Operation } from "./operation.ts";
-import type { Rank, Routine } from "./rank.ts";
 import { Flag } from "./request.ts";
 
 /** Closes the operations and has the rank await their requests. Returns what must be done after that, if anything. */

@@ -1,10 +1,10 @@
-import type { Buffer } from "./buffer.ts";
-import type { Bytes } from "./bytes.ts";
-import type { Member } from "./communicator.ts";
-import type { Datatype } from "./datatypes/datatype.ts";
+import type { Buffer } from "../buffer.ts";
+import type { Bytes } from "../bytes.ts";
+import type { Member } from "../communicator.ts";
+import type { Datatype } from "../datatypes/datatype.ts";
+import { NO_COLLECTIVE, NO_MESSAGE } from "../observer.ts";
+import type { Site } from "../rank.ts";
 import type { Envelope } from "./match-queue.ts";
-import { NO_COLLECTIVE, NO_MESSAGE } from "./observer.ts";
-import type { Site } from "./rank.ts";
 
 /** The peer of a call that does nothing. */
 export const NO_PEER = -2;
@@ -29,6 +29,8 @@ export const Flag = {
   synchronous: 512,
   buffered: 1024,
   ready: 2048,
+  /** Sends are held back until it is complete. */
+  watched: 4096,
 } as const;
 
 /** One side of one message. Source and destination are ranks within the communicator. */

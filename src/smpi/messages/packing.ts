@@ -1,10 +1,10 @@
 // Moving data between a buffer and a message, at the cost of the rank's processor.
-import { plural } from "../base/text.ts";
-import { Activity } from "./activity.ts";
-import type { Buffer } from "./buffer.ts";
-import { Bytes } from "./bytes.ts";
-import { Mistake } from "./mistake.ts";
-import type { Rank } from "./rank.ts";
+import { plural } from "../../base/text.ts";
+import { Activity } from "../activity.ts";
+import type { Buffer } from "../buffer.ts";
+import { Bytes } from "../bytes.ts";
+import { Mistake } from "../mistake.ts";
+import type { Rank } from "../rank.ts";
 
 function charge(rank: Rank, buffer: Buffer, activity: Activity): void {
   rank.work(rank.overheads.packing(buffer) * rank.job.cpu.nominalSpeed(rank.host), activity);

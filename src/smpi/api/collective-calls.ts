@@ -1,0 +1,175 @@
+// From a program's arguments to the core's collectives. The blocking and the non-blocking forms share these.
+import { plural } from "../../base/text.ts";
+import type { Buffer } from "../buffer.ts";
+import type { CollectiveCall } from "../collectives/call.ts";
+import { neighbourExchange, neighboursOf } from "../collectives/neighbours.ts";
+import * as core from "../collectives/operations.ts";
+import { sum } from "../collectives/parts/cuts.ts";
+import type { Member } from "../communicator.ts";
+import { reductionFor } from "../datatypes/operators.ts";
+import { NO_PEER } from "../messages/request.ts";
+import { Mistake } from "../mistake.ts";
+import { checkOptions, toBuffers, toNatural, toWholes } from "./arguments.ts";
+import { toBuffer } from "./datatypes.ts";
+
+export interface Prepared {
+  readonly call: CollectiveCall;
+  /** Where the result is, if the program passed a number and this rank gets one back. */
+  readonly cell?: Float64Array;
+}
+
+type Options = { readonly into?: unknown; readonly counts?: unknown } | undefined;
+
+function toRoot({ bridged }: Member, value: unknown): number {
+  if (!bridged) return toNatural(value, "root", "give a rank from 0 up");
+  if (value === "root") return core.THIS_ROOT;
+  const hint = 'the root passes "root", the rest of its group null, and the other group the rank of the root';
+  return value === null ? NO_PEER : toNatural(value, "root", hint);
+}
+
+/** A number stands for a buffer of one double. */
+function numberOrBuffer(data: unknown): [Buffer, Float64Array | undefined] {
+  const cell = typeof data === "number" ? Float64Array.of(data) : undefined;
+  return [toBuffer(cell ?? data), cell];
+}
+
+function reduction(
+  data: unknown,
+  options: Options,
+  getsResult: boolean,
+  make: (own: Buffer, result: Buffer) => CollectiveCall,
+): Prepared {
+  checkOptions(options, ["into"]);
+  const [own, cell] = numberOrBuffer(data);
+  if (!getsResult || options?.into === undefined) return { call: make(own, own), cell: getsResult ? cell : undefined };
+  return { call: make(own, toBuffer(options.into)) };
+}
+
+/** Checks that `data` is made of `count` equal blocks. */
+function toBlocks(data: unknown, count: number, each = "rank"): Buffer {
+  const all = toBuffer(data);
+  if (count === 0 ? all.size === 0 : all.count % count === 0) return all;
+  throw new Mistake("bad-count", `${plural(all.count, "item")} of ${all.type.name} do not make ${count} equal blocks`, {
+    hint: `the buffer must hold one block for each ${each}; the v forms take unequal ones`,
+  });
+}
+
+const blockAt = (all: Buffer, index: number, count: number) =>
+  all.items((index * all.count) / count, all.count / count);
+
+function eachBlock(data: unknown, count: number): Buffer[] {
+  const all = toBlocks(data, count, "neighbour");
+  return Array.from({ length: count }, (_, index) => blockAt(all, index, count));
+}
+
+/** A rank's own block. "inPlace" means that it lies among the blocks of `all`. */
+function ownBlock({ index, communicator }: Member, own: unknown, all: Buffer | Buffer[] | undefined): Buffer {
+  if (own !== "inPlace") return toBuffer(own);
+  if (all && !communicator.bridge)
+    return Array.isArray(all) ? all[index] : blockAt(all, index, communicator.peers.length);
+  throw new Mistake("bad-buffer", 'this rank cannot pass "inPlace"', {
+    hint: "it is for a rank that holds all the blocks, its own included",
+  });
+}
+
+const peersOf = (member: Member) => member.communicator.peers.length;
+
+/** The buffers of a gather or a scatter, as far as this rank has a use for them. */
+function rooted<All extends Buffer | Buffer[]>(
+  member: Member,
+  own: unknown,
+  all: unknown,
+  root: unknown,
+  read: (all: unknown, count: number) => All,
+) {
+  const at = toRoot(member, root);
+  const blocks = core.isRoot(member, at) ? read(all, peersOf(member)) : undefined;
+  return { at, blocks, block: core.facesRoot(at) ? ownBlock(member, own, blocks) : undefined };
+}
+
+function rootless(make: typeof core.allreduce, getsResult = (_: Member) => true) {
+  return (member: Member, data: unknown, operator: unknown, options: Options) =>
+    reduction(data, options, getsResult(member), (own, result) =>
+      make(member, own, result, reductionFor(operator, own)),
+    );
+}
+
+/** Each takes the member, and then the arguments of the method of that name. */
+export const COLLECTIVE_CALLS = {
+  barrier: (member: Member) => ({ call: core.barrier(member) }),
+  bcast(member: Member, data: unknown, root: unknown) {
+    const [buffer, cell] = numberOrBuffer(data);
+    return { call: core.bcast(member, buffer, toRoot(member, root)), cell };
+  },
+  reduce(member: Member, data: unknown, operator: unknown, root: unknown, options: Options) {
+    const at = toRoot(member, root);
+    const isRoot = core.isRoot(member, at);
+    return reduction(data, options, isRoot, (own, result) =>
+      core.reduce(member, own, isRoot ? result : undefined, reductionFor(operator, own), at),
+    );
+  },
+  allreduce: rootless(core.allreduce),
+  scan: rootless(core.scan),
+  exscan: rootless(core.exscan, ({ index }) => index > 0),
+  reduceScatter(member: Member, data: unknown, into: unknown, operator: unknown, options: Options) {
+    checkOptions(options, ["counts"]);
+    const [own, result] = [toBuffer(data), toBuffer(into)];
+    const { length } = member.communicator.ranks;
+    const counts = toWholes(options?.counts ?? new Array(length).fill(Math.floor(own.count / length)), "counts");
+    if (counts.length !== length || sum(counts) !== own.count) {
+      throw new Mistake("bad-count", `${plural(own.count, "item")} do not make the ${length} parts asked for`, {
+        hint: "the counts, one for each rank, must add up to the length of the data; without counts, the parts are equal",
+      });
+    }
+    return { call: core.reduceScatter(member, own, result, counts, reductionFor(operator, own)) };
+  },
+
+  gather(member: Member, own: unknown, all: unknown, root: unknown) {
+    const { at, blocks, block } = rooted(member, own, all, root, toBlocks);
+    return { call: core.gather(member, block, blocks, at) };
+  },
+  gatherv(member: Member, own: unknown, all: unknown, root: unknown) {
+    const { at, blocks, block } = rooted(member, own, all, root, toBuffers);
+    return { call: core.gatherv(member, block, blocks, at) };
+  },
+  scatter(member: Member, all: unknown, own: unknown, root: unknown) {
+    const { at, blocks, block } = rooted(member, own, all, root, toBlocks);
+    return { call: core.scatter(member, blocks, block, at) };
+  },
+  scatterv(member: Member, all: unknown, own: unknown, root: unknown) {
+    const { at, blocks, block } = rooted(member, own, all, root, toBuffers);
+    return { call: core.scatterv(member, blocks, block, at) };
+  },
+  allgather(member: Member, own: unknown, all: unknown) {
+    const blocks = toBlocks(all, peersOf(member));
+    return { call: core.allgather(member, ownBlock(member, own, blocks), blocks) };
+  },
+  allgatherv(member: Member, own: unknown, all: unknown) {
+    const blocks = toBuffers(all, peersOf(member));
+    return { call: core.allgatherv(member, ownBlock(member, own, blocks), blocks) };
+  },
+  alltoall: (member: Member, outgoing: unknown, incoming: unknown) => ({
+    call: core.alltoall(member, toBlocks(outgoing, peersOf(member)), toBlocks(incoming, peersOf(member))),
+  }),
+  alltoallv: (member: Member, outgoing: unknown, incoming: unknown) => ({
+    call: core.alltoallv(member, toBuffers(outgoing, peersOf(member)), toBuffers(incoming, peersOf(member))),
+  }),
+
+  neighborAllgather: neighbourly("neighbor_allgather", toBuffer, eachBlock),
+  neighborAllgatherv: neighbourly("neighbor_allgatherv", toBuffer, listed),
+  neighborAlltoall: neighbourly("neighbor_alltoall", eachBlock, eachBlock),
+  neighborAlltoallv: neighbourly("neighbor_alltoallv", listed, listed),
+} satisfies Record<string, (member: Member, ...args: never[]) => Prepared>;
+
+function listed(data: unknown, count: number): Buffer[] {
+  return toBuffers(data, count, "neighbour");
+}
+
+function neighbourly(name: string, readSent: (data: unknown, count: number) => Buffer | Buffer[], read: typeof listed) {
+  return (member: Member, outgoing: unknown, incoming: unknown): Prepared => {
+    const { sources, destinations } = neighboursOf(member);
+    return {
+      call: neighbourExchange(member, name, readSent(outgoing, destinations.length), read(incoming, sources.length)),
+    };
+  };
+}

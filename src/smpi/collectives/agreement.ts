@@ -1,0 +1,71 @@
+// Checks that the members of a collective make calls that fit each other.
+import type { Member } from "../communicator.ts";
+import { type Datatype, typesMatch } from "../datatypes/datatype.ts";
+import { blockMismatch, collectiveMismatch, partsMismatch } from "../explain/mismatch.ts";
+import { type Entrant, type Entry, NO_ROOT, type Terms, UNKNOWN_ROOT } from "./ledger.ts";
+
+/** What one rank has for another. */
+export interface Block {
+  readonly size: number;
+  readonly type: Datatype;
+}
+
+/** What a member says that it sends to its peers and expects from them: the same for each, or a list by rank. */
+export interface Sizes {
+  readonly sent?: Block | readonly Block[];
+  readonly expected?: Block | readonly Block[];
+  /** The elements that each rank of the group gets from a reduce_scatter. */
+  readonly parts?: readonly number[];
+}
+
+export function checkTerms(entry: Entry, member: Member, terms: Terms): void {
+  const agreed = entry.first.terms;
+  const knowBoth = agreed.root !== UNKNOWN_ROOT && terms.root !== UNKNOWN_ROOT;
+  if (agreed.name !== terms.name || (knowBoth && (agreed.root !== terms.root || agreed.operator !== terms.operator))) {
+    throw collectiveMismatch(entry.first, terms);
+  }
+  if (agreed.root === UNKNOWN_ROOT) entry.first = { member, site: member.rank.site, terms };
+}
+
+/** Compares the member with as few of those before it as will do, so that only the v forms cost O(P) for each. */
+export function checkSizes(entry: Entry, member: Member, terms: Terms): void {
+  const { bridge, ranks } = member.communicator;
+  const side = bridge && bridge.first > 0 ? 1 : 0;
+  entry.sized ??= [new Map(), new Map()];
+  const group = entry.sized[side];
+  const peers = bridge ? entry.sized[1 - side] : group;
+  const mine = { member, site: member.rank.site, terms };
+  group.set(member.index, mine);
+  const [firstOfGroup] = group.values();
+  if (terms.sizes?.parts?.some((count, i) => count !== firstOfGroup.terms.sizes?.parts?.[i])) {
+    throw partsMismatch(firstOfGroup, mine);
+  }
+
+  let partners: Iterable<Entrant | undefined> = peers.values();
+  if (terms.root !== NO_ROOT) {
+    const peersStart = bridge && side === 0 ? ranks.length : 0;
+    if (terms.root !== (member.bridged ?? member).index) partners = [peers.get(terms.root - peersStart)];
+  } else if (!Array.isArray(terms.sizes?.expected) && firstOfGroup !== mine) {
+    const [firstPeer] = partners;
+    partners = [firstPeer, bridge ? undefined : mine];
+  }
+  for (const partner of partners) {
+    if (!partner) continue;
+    checkBlock(mine, partner);
+    checkBlock(partner, mine);
+  }
+}
+
+function blockFor(blocks: Sizes["sent"], { member }: Entrant): Block | undefined {
+  return blocks && ("size" in blocks ? blocks : blocks[member.index]);
+}
+
+function checkBlock(sender: Entrant, receiver: Entrant): void {
+  const sent = blockFor(sender.terms.sizes?.sent, receiver);
+  const expected = blockFor(receiver.terms.sizes?.expected, sender);
+  if (!sent || !expected) return;
+  // An operator works on whole elements, so a reduction needs the same type and not just the same signature.
+  const cutAlike = sender.terms.operator === undefined || sent.size === 0 || sent.type.size === expected.type.size;
+  if (sent.size === expected.size && cutAlike && typesMatch(sent.type, expected.type, sent.size)) return;
+  throw blockMismatch(sender, sent, receiver, expected);
+}

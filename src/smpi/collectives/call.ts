@@ -1,0 +1,95 @@
+import type { Buffer } from "../buffer.ts";
+import { type Bytes, NO_BYTES } from "../bytes.ts";
+import type { Member } from "../communicator.ts";
+import type { Started } from "../messages/operation.ts";
+import { packed, unpackReceived } from "../messages/packing.ts";
+import type { Routine } from "../rank.ts";
+import { Collective } from "./collective.ts";
+import { ENDPOINTS } from "./families/endpoints.ts";
+import { BETWEEN_GROUPS } from "./families/inter.ts";
+import { NON_BLOCKING } from "./families/non-blocking.ts";
+import type { Terms } from "./ledger.ts";
+import type { Shape } from "./shape.ts";
+import type { Arguments, CollectiveName } from "./signatures.ts";
+
+/** A collective whose arguments are checked and packed. The caller makes it in one of the two ways, at once. */
+export interface CollectiveCall {
+  run(): Routine;
+  start(): Started;
+}
+
+/** Turns the buffers of one call into plain bytes, and back again at its end. */
+export class Staging {
+  readonly member: Member;
+  private toUnpack: [Buffer, Bytes][] | undefined = undefined;
+
+  constructor(member: Member) {
+    this.member = member;
+  }
+
+  sent(buffer: Buffer | undefined): Bytes {
+    return buffer ? packed(this.member.rank, buffer) : NO_BYTES;
+  }
+
+  received(buffer: Buffer | undefined): Bytes {
+    if (buffer === undefined) return NO_BYTES;
+    const room = buffer.room();
+    if (buffer.isContiguous) return room;
+    this.toUnpack ??= [];
+    this.toUnpack.push([buffer, room]);
+    return room;
+  }
+
+  /** `routine`, and then the unpacking. */
+  after(routine: Routine): Routine {
+    return this.toUnpack ? this.unpackAfter(routine) : routine;
+  }
+
+  unpack(): void {
+    for (const [buffer, room] of this.toUnpack ?? []) unpackReceived(this.member.rank, buffer, room);
+  }
+
+  private *unpackAfter(routine: Routine): Routine {
+    yield* routine;
+    this.unpack();
+  }
+}
+
+/** One of the collectives that have algorithms. Which serves it depends on the kind of communicator. */
+export class StandardCall<Name extends CollectiveName> implements CollectiveCall {
+  private readonly staging: Staging;
+  private readonly terms: Terms & { readonly name: Name };
+  private readonly shape: Shape;
+  private readonly args: Arguments[Name];
+
+  constructor(staging: Staging, terms: Terms & { readonly name: Name }, shape: Shape, args: Arguments[Name]) {
+    this.staging = staging;
+    this.terms = terms;
+    this.shape = shape;
+    this.args = args;
+  }
+
+  run(): Routine {
+    const { staging, terms } = this;
+    const { communicator, rank } = staging.member;
+    const { bridge, hasEndpoints } = communicator;
+    const { name, run } =
+      bridge || hasEndpoints
+        ? { name: bridge ? "between_groups" : "endpoints", run: (bridge ? BETWEEN_GROUPS : ENDPOINTS)[terms.name] }
+        : rank.job.selection.choose<Name>(terms.name, this.shape, rank.job.warn);
+    return staging.after(run(Collective.enter(staging.member, terms, name), ...this.args));
+  }
+
+  start(): Started {
+    const { staging, terms } = this;
+    const c = Collective.enter(staging.member, { ...terms, name: `i${terms.name}` }, "linear");
+    const combine = NON_BLOCKING[terms.name](c, ...this.args);
+    return {
+      requests: c.takePosted(),
+      finish() {
+        combine?.();
+        staging.unpack();
+      },
+    };
+  }
+}

@@ -1,0 +1,61 @@
+// The neighbourhood collectives. Each rank exchanges messages directly with its neighbours in the topology.
+import type { Buffer } from "../buffer.ts";
+import type { Member, Neighbours } from "../communicator.ts";
+import { shortBlock } from "../explain/mismatch.ts";
+import type { Started } from "../messages/operation.ts";
+import { NO_PEER } from "../messages/request.ts";
+import { Mistake } from "../mistake.ts";
+import type { Routine } from "../rank.ts";
+import { type CollectiveCall, Staging } from "./call.ts";
+import { Collective } from "./collective.ts";
+import { NO_ROOT } from "./ledger.ts";
+
+export function neighboursOf({ communicator, index }: Member): Neighbours {
+  if (communicator.topology) return communicator.topology.neighboursOf(index);
+  throw new Mistake("bad-communicator", `${communicator.name} has no topology, so its ranks have no neighbours`, {
+    hint: "call it on what cartesian() or graph() gives",
+  });
+}
+
+/** `outgoing` is one buffer for all destinations, or one for each. `incoming` has one for each source. */
+export function neighbourExchange(
+  member: Member,
+  name: string,
+  outgoing: Buffer | readonly Buffer[],
+  incoming: readonly Buffer[],
+): CollectiveCall {
+  const { sources, destinations } = neighboursOf(member);
+  // Where a periodic dimension has one or two ranks, both neighbours are the same rank. What is sent upwards must
+  // then meet the receive from below, and messages between two ranks match in order.
+  const swap = member.communicator.topology?.kind === "cartesian" ? 1 : 0;
+
+  function post(call: string): Required<Started> {
+    const s = new Staging(member);
+    const c = Collective.enter(member, { name: call, root: NO_ROOT }, "linear");
+    const receives = sources.flatMap((from, i) =>
+      from === NO_PEER ? [] : [c.irecv(from, s.received(incoming[i]), incoming[i].type)],
+    );
+    const common = "size" in outgoing ? s.sent(outgoing) : undefined;
+    for (const place of destinations.keys()) {
+      const to = destinations[place ^ swap];
+      const buffer = "size" in outgoing ? outgoing : outgoing[place ^ swap];
+      if (to !== NO_PEER) c.isend(to, common ?? s.sent(buffer), buffer.type);
+    }
+    const finish = () => {
+      const short = receives.find(({ match, bytes }) => match && match.bytes.length < bytes.length);
+      if (short?.match) throw shortBlock(short.match, short);
+      s.unpack();
+    };
+    return { requests: c.takePosted(), finish };
+  }
+
+  return {
+    start: () => post(`i${name}`),
+    *run(): Routine {
+      const { requests, finish } = post(name);
+      for (const request of requests) member.rank.await(request);
+      yield;
+      finish();
+    },
+  };
+}

@@ -1,0 +1,79 @@
+// What every way of making a communicator needs.
+import { Buffer } from "../buffer.ts";
+import { Bytes } from "../bytes.ts";
+import { Collective } from "../collectives/collective.ts";
+import { Ledger, NO_ROOT } from "../collectives/ledger.ts";
+import { bcast } from "../collectives/operations.ts";
+import { Blocks } from "../collectives/parts/blocks.ts";
+import { postGather } from "../collectives/parts/linear.ts";
+import { type Communicator, Member, type Topology } from "../communicator.ts";
+import { BYTE } from "../datatypes/datatype.ts";
+import { Mistake } from "../mistake.ts";
+import type { Rank, Routine } from "../rank.ts";
+import { Group } from "./group.ts";
+
+/** A member's colour and key, and the answer that it gets. */
+const WISH = new Bytes(8);
+const CONTEXT_BYTES = 4;
+
+export function newCommunicator(name: string, group: Group, hasEndpoints: boolean, topology?: Topology): Communicator {
+  const { ranks } = group;
+  const context = ranks[0].job.newContext();
+  return { name, context, group, ranks, peers: ranks, ledger: new Ledger(), hasEndpoints, topology };
+}
+
+/** The two sides of a new intercommunicator. */
+export function newSides(name: string, low: Group, high: Group, hasEndpoints: boolean): [Communicator, Communicator] {
+  const all = new Group([...low.ranks, ...high.ranks]);
+  const both = { ...newCommunicator(name, all, hasEndpoints), isBridge: true };
+  const side = (group: Group, remote: Group, first: number): Communicator => {
+    const bridge = { both, first, remote };
+    return { ...both, isBridge: false, group, ranks: group.ranks, peers: remote.ranks, bridge };
+  };
+  return [side(low, high, 0), side(high, low, low.ranks.length)];
+}
+
+export function placeIn(communicator: Communicator, rank: Rank): Member {
+  return new Member(communicator, communicator.group.indexOf(rank) as number);
+}
+
+/** Enters a collective of all members, of both groups if there are two. */
+export function meet(member: Member, call: string, detail?: string): Collective {
+  return Collective.enter(member, { name: call, root: NO_ROOT, operator: detail }, "linear").wholeCommunicator();
+}
+
+/** The messages by which SimGrid's ranks agree on a new communicator's context. */
+export function announce(member: Member, size = CONTEXT_BYTES, root = 0): Routine {
+  return bcast(member.bridged ?? member, new Buffer(undefined, 0, size, BYTE), root).run();
+}
+
+/**
+ * Rank 0 gathers a wish from each member and answers it. All get what `decide` makes of the wishes, which it does once.
+ * As in SimGrid, a member that wishes for nothing gets no answer.
+ */
+export function poll<Wish, Outcome>(
+  c: Collective,
+  wish: Wish,
+  decide: (wishes: Wish[]) => Outcome,
+): Routine<Outcome | (Wish & undefined)>;
+export function* poll(c: Collective, wish: unknown, decide: (wishes: unknown[]) => unknown): Routine<unknown> {
+  const shared = c.shared((): { wishes: unknown[]; outcome?: unknown } => ({ wishes: new Array(c.size) }));
+  shared.wishes[c.rank] = wish;
+  postGather(c, WISH, new Blocks([WISH], 1), 0);
+  yield c.waitAll();
+  if (c.rank === 0) {
+    shared.outcome = decide(shared.wishes);
+    for (let peer = 1; peer < c.size; peer++) if (shared.wishes[peer] !== undefined) c.isend(peer, WISH);
+  } else if (wish !== undefined) {
+    c.irecv(0, WISH);
+  }
+  yield c.waitAll();
+  return wish === undefined ? undefined : shared.outcome;
+}
+
+export function requireOneGroup({ communicator }: Member): void {
+  if (!communicator.bridge) return;
+  throw new Mistake("bad-communicator", `${communicator.name} is an intercommunicator`, {
+    hint: "merge its groups first",
+  });
+}

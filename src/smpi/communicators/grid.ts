@@ -1,0 +1,84 @@
+// Cartesian topologies.
+import { plural } from "../../base/text.ts";
+import type { Neighbours } from "../communicator.ts";
+import { NO_PEER } from "../messages/request.ts";
+import { Mistake } from "../mistake.ts";
+
+const product = (numbers: readonly number[]) => numbers.reduce((a, b) => a * b, 1);
+const wrap = (value: number, size: number) => ((value % size) + size) % size;
+
+/** Ranks in row-major order: the last dimension varies fastest. */
+export class Grid {
+  readonly kind = "cartesian";
+  readonly dims: readonly number[];
+  readonly periodic: readonly boolean[];
+  readonly size: number;
+
+  constructor(dims: readonly number[], periodic: readonly boolean[]) {
+    this.dims = dims;
+    this.periodic = periodic;
+    this.size = product(dims);
+  }
+
+  get description(): string {
+    return this.dims.map((size, d) => `${size}${this.periodic[d] ? " (periodic)" : ""}`).join(" × ") || "1";
+  }
+
+  coordsOf(rank: number): number[] {
+    return this.dims.map((size, d) => Math.floor(rank / this.stride(d)) % size);
+  }
+
+  /** NO_PEER past a border. */
+  rankAt(coords: readonly number[]): number {
+    const inside = coords.map((at, d) => (this.periodic[d] ? wrap(at, this.dims[d]) : at));
+    if (inside.some((at, d) => at < 0 || at >= this.dims[d])) return NO_PEER;
+    return inside.reduce((rank, at, d) => rank * this.dims[d] + at, 0);
+  }
+
+  /** The rank `steps` further along a dimension. */
+  beside(rank: number, dimension: number, steps: number): number {
+    return this.rankAt(this.coordsOf(rank).map((at, d) => (d === dimension ? at + steps : at)));
+  }
+
+  /** One pair for each dimension: the lower neighbour, then the higher. */
+  neighboursOf(rank: number): Neighbours {
+    const both = this.dims.flatMap((_, d) => [this.beside(rank, d, -1), this.beside(rank, d, 1)]);
+    return { sources: both, destinations: both };
+  }
+
+  /** The grid of the dimensions that are kept. */
+  only(keep: readonly boolean[]): Grid {
+    const kept = (_: unknown, d: number) => keep[d];
+    return new Grid(this.dims.filter(kept), this.periodic.filter(kept));
+  }
+
+  private stride(dimension: number): number {
+    return product(this.dims.slice(dimension + 1));
+  }
+}
+
+/** The factors of `size`, at most `largest` each and falling, whose largest is least, then the next, and so on. */
+function evenFactors(size: number, count: number, largest: number, divisors: readonly number[]): number[] | undefined {
+  if (size === 1) return new Array(count).fill(1);
+  for (const factor of divisors) {
+    if (factor > largest || count === 0) break;
+    if (size % factor !== 0 || factor ** count < size) continue;
+    const rest = evenFactors(size / factor, count - 1, factor, divisors);
+    if (rest) return [factor, ...rest];
+  }
+  return undefined;
+}
+
+/** MPI_Dims_create: fills the zeros of `dims`, as evenly as it can, so that their product is `size`. */
+export function fillDims(size: number, dims: readonly number[]): number[] {
+  const left = size / product(dims.filter((length) => length > 0));
+  const divisors = new Set<number>();
+  for (let low = 1; low * low <= left; low++) if (left % low === 0) divisors.add(low).add(left / low);
+  const rising = [...divisors].sort((a, b) => a - b);
+  const free = dims.filter((length) => length === 0).length;
+  const factors = Number.isInteger(left) && evenFactors(left, free, left, rising);
+  if (factors) return dims.map((length) => length || (factors.shift() as number));
+  throw new Mistake("bad-topology", `no grid of the form ${dims.join(" × ")} has ${plural(size, "rank")}`, {
+    hint: "the dimensions that are given must divide the number of ranks; 0 leaves one free",
+  });
+}

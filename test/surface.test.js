@@ -1,0 +1,43 @@
+// Whatever is listed here is promised to users. Names may be added, and never removed.
+import { expect, test } from "vitest";
+import * as anywhere from "../src/index.ts";
+import * as onNode from "../src/node/index.ts";
+
+const words = (text) => text.trim().split(/\s+/).sort();
+
+function membersOf(object) {
+  const names = [];
+  for (let at = object; at !== Object.prototype; at = Object.getPrototypeOf(at))
+    names.push(...Object.getOwnPropertyNames(at));
+  return names.filter((name) => name !== "constructor").sort();
+}
+
+test("the entries export what they did", () => {
+  expect(Object.keys(anywhere).sort()).toEqual(
+    words(`RanksimError program replay simulate
+      byte bytes float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64 predefined operator
+      contiguous darray dup hindexed hindexedBlock hvector indexed indexedBlock resized struct subarray vector`),
+  );
+  expect(Object.keys(onNode).sort()).toEqual(words("replay simulate"));
+});
+
+test("a rank sees the members that it did", async () => {
+  const code = anywhere.program(function* (mpi) {
+    yield* mpi.world.barrier();
+    return [mpi, mpi.world, mpi.world.group].map(membersOf);
+  });
+  const [mpi, communicator, group] = (await anywhere.simulate(code, { np: 1 })).ranks[0].value;
+  expect(mpi).toEqual(
+    words(`world self args host time random log compute sleep setPstate region pack unpack packSize endpoints
+      wait waitAll waitAny waitSome test testAll testAny testSome start startAll cancel`),
+  );
+  const collectives = words(`barrier bcast reduce allreduce scan exscan reduceScatter gather gatherv scatter scatterv
+    allgather allgatherv alltoall alltoallv neighborAllgather neighborAllgatherv neighborAlltoall neighborAlltoallv`);
+  expect(communicator).toEqual(
+    words(`rank size send isend recv irecv sendrecv sendInit recvInit probe iprobe mprobe improbe
+      ${collectives.map((name) => `${name} i${name}`).join(" ")}
+      group dup split splitByHost create cartesian graph intercommunicator remoteSize remoteGroup merge
+      neighbors dims periodic coords coordsOf rankAt shift sub`),
+  );
+  expect(group).toEqual(words("size rank include exclude union intersection difference translate compare"));
+});
