@@ -34,6 +34,12 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
   return `${digits} ${count === 1 ? noun : nouns}`;
 }
 
+/** A share from 0 up, such as "12.5%". It never rounds to nothing or to everything. */
+export function percent(share: number): string {
+  if (share > 0 && share < 0.001) return "<0.1%";
+  return share > 0.999 && share < 1 - 1e-9 ? ">99.9%" : `${Number((100 * share).toFixed(1))}%`;
+}
+
 /** "a, b, c and 5 more". */
 export function listSome(items: readonly string[], most = 3): string {
   if (items.length <= most + 1) return items.join(", ");

@@ -39,6 +39,8 @@ export function runFlags<T>(yargs: Argv<T>) {
     cfg: { ...repeatable, describe: "KEY:VALUE, one of `ranksim options`" },
     out: { ...repeatable, alias: "o", describe: "A file to write: .svg for the Gantt chart" },
     check: { type: "boolean", describe: "Also find sends that rely on buffering, and wildcard races" },
+    explain: { type: "boolean", describe: "Also say why the run took that long; -o implies it" },
+    "what-if": { type: "boolean", describe: "Also rerun with no latency, twice the bandwidth and twice the CPU speed" },
     json: { type: "boolean", describe: "Print the result as JSON" },
   });
 }
@@ -59,10 +61,21 @@ export function pairs(texts: readonly string[] | undefined, flag: string, separa
   });
 }
 
-export function runOptions({ platform, np, hostfile, mapBy, seed, check, cfg, out }: RunFlags): RunOptions & Outputs {
+export function runOptions({
+  platform,
+  np,
+  hostfile,
+  mapBy,
+  seed,
+  check,
+  explain,
+  whatIf,
+  cfg,
+  out,
+}: RunFlags): RunOptions & Outputs {
   const values = new Map<string, string[]>();
   for (const [key, value] of pairs(cfg, "--cfg", ":", "network/model:CM02")) {
     values.set(key, [...(values.get(key) ?? []), value]);
   }
-  return { platform, np, hostfile, mapBy, seed, check, out, cfg: Object.fromEntries(values) };
+  return { platform, np, hostfile, mapBy, seed, check, explain, whatIf, out, cfg: Object.fromEntries(values) };
 }

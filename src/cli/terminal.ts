@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
 import { type Diagnostic, formatLocation } from "../base/errors.ts";
+import { formatTime } from "../base/units.ts";
 
 export const ExitStatus = { finished: 0, failed: 1, badInput: 2, deadlock: 3, cancelled: 130 } as const;
 
@@ -24,4 +25,21 @@ export function formatTable(rows: readonly (readonly string[])[], align = ""): s
   for (const row of rows) for (const [i, cell] of row.entries()) widths[i] = Math.max(widths[i] ?? 0, cell.length);
   const pad = (cell: string, i: number) => (align[i] === "r" ? cell.padStart(widths[i]) : cell.padEnd(widths[i]));
   return rows.map((row) => `${row.map(pad).join("  ").trimEnd()}\n`).join("");
+}
+
+const BAR_WIDTH = 30;
+
+/** An indented row for each named time, with its share of `whole` as a figure and a bar. */
+export function shareRows(parts: readonly (readonly [string, number])[], whole: number): string {
+  const rows = parts.map(([name, seconds]) => {
+    const share = seconds / whole || 0;
+    const bar = "█".repeat(Math.round(Math.max(0, Math.min(1, share)) * BAR_WIDTH));
+    return [`  ${name}`, formatTime(seconds), `${(100 * share).toFixed(1)}%`, bar];
+  });
+  return formatTable(rows, "lrrl");
+}
+
+/** Breaks prose into lines of at most 80 characters. */
+export function wrap(text: string): string {
+  return text.replace(/(?![^\n]{1,80}$)([^\n]{1,80}) /g, "$1\n");
 }

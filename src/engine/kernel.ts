@@ -25,6 +25,9 @@ export class Kernel {
   /** Sleeps, computations and flows under way. A profile's timer is none, so it cannot keep a stuck run alive. */
   activities = 0;
 
+  /** If set, told of the next instant while the clock still shows this one. */
+  beforeAdvance: ((time: number) => void) | undefined = undefined;
+
   private readonly timers: IndexedHeap;
   private handlerOf: Uint8Array;
   private argumentOf: Int32Array;
@@ -101,6 +104,7 @@ export class Kernel {
       if (this.stopped) return false;
       for (let i = 0; i < this.settlers.length; i++) this.settlers[i]();
       if (this.stopped || this.activities === 0 || timers.size === 0) return false;
+      this.beforeAdvance?.(timers.topKey);
       this.now = timers.topKey;
     }
     return true;

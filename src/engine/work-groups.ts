@@ -77,6 +77,10 @@ export class WorkGroups {
   remove(group: number, item: number): number {
     this.firstItem[group] = this.items.remove(this.firstItem[group], item);
     this.markStale(group);
+    return this.left(group, item);
+  }
+
+  left(group: number, item: number): number {
     return Math.max(0, this.items.keys[item] - this.reading(group));
   }
 

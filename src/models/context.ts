@@ -2,13 +2,26 @@ import type { Diagnostic, Warn } from "../base/errors.ts";
 import type { Settings } from "../base/options.ts";
 import type { Kernel } from "../engine/kernel.ts";
 import type { Platform } from "../platforms/platform.ts";
+import type { FlowObserver } from "./network/meter.ts";
 import type { ProfilePlayer } from "./profile-player.ts";
+
+/** Factors on a whole platform: on every link's latency and bandwidth, and every host's speed. */
+export interface Scaling {
+  readonly latency: number;
+  readonly bandwidth: number;
+  readonly speed: number;
+}
+
+export const AS_DECLARED: Scaling = { latency: 1, bandwidth: 1, speed: 1 };
 
 /** What every model of one run is given. */
 export interface ModelContext {
   readonly kernel: Kernel;
   readonly platform: Platform;
   readonly settings: Settings;
+  readonly scaling: Scaling;
+  /** Present if the run is recorded. */
+  readonly observer: FlowObserver | undefined;
   readonly profiles: ProfilePlayer;
   readonly warn: Warn;
   /** Ends the run as failed. */

@@ -49,7 +49,7 @@ export class Cpu {
       const host = platform.hosts[index];
       this.cores[index] = host.cores;
       this.pstates[index] = host.pstate;
-      this.coreSpeed[index] = host.speeds[host.pstate];
+      this.coreSpeed[index] = host.speeds[host.pstate] * context.scaling.speed;
       this.share(index);
       if (host.speedProfile) {
         const supply = { name: `the speed of host ${quote(host.name)}`, isNeeded: () => this.running[index] > 0 };
@@ -99,7 +99,7 @@ export class Cpu {
   };
 
   private readonly updateSpeed = (host: number): void => {
-    this.coreSpeed[host] = this.nominalSpeed(host) * this.availability[host];
+    this.coreSpeed[host] = this.nominalSpeed(host) * this.availability[host] * this.context.scaling.speed;
     this.changed[this.changedCount++] = host;
     this.onChange?.(host);
   };

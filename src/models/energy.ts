@@ -1,8 +1,9 @@
-import { RanksimError } from "../base/errors.ts";
+import { RanksimError, toDiagnostic } from "../base/errors.ts";
 import { type Option, type OptionType, oneOf } from "../base/options.ts";
 import { listSome, plural, quote } from "../base/text.ts";
 import { readNumber } from "../base/units.ts";
 import type { Host, Prop, Props } from "../platforms/platform.ts";
+import { type Binned, Bins } from "./bins.ts";
 import type { ModelContext } from "./context.ts";
 import type { Cpu } from "./cpu.ts";
 import type { LinkStates } from "./network/network.ts";
@@ -21,10 +22,18 @@ export interface Energy {
   readonly links: readonly { readonly name: string; readonly energy: number }[];
 }
 
+/** The joules that each host with ranks and a wattage used, over time. */
+export interface PowerLog {
+  readonly hosts: readonly string[];
+  readonly energy: Binned;
+}
+
 /** Integrates the power of one host or link, which is constant between two calls of `update`. */
 class Meter {
   readonly name: string;
   private readonly power: () => number;
+  /** If set, told of each stretch of constant power. */
+  onStretch: ((from: number, to: number, watts: number) => void) | undefined = undefined;
   private watts: number;
   private since = 0;
   private joules = 0;
@@ -37,6 +46,7 @@ class Meter {
 
   update(now: number): number {
     this.joules += this.watts * (now - this.since);
+    if (now > this.since) this.onStretch?.(this.since, now, this.watts);
     this.since = now;
     this.watts = this.power();
     return this.joules;
@@ -45,25 +55,67 @@ class Meter {
 
 type Meters = Map<number, Meter>;
 
-/** Starts the meters that the options ask for, and returns how to read them; undefined if none is asked for. */
-export function meterEnergy(context: ModelContext, cpu: Cpu, links: LinkStates): (() => Energy) | undefined {
-  const wanted = context.settings.find(energyOptions.plugins);
-  if (!wanted) return undefined;
-  const none: Meters = new Map();
-  const hostMeters = wanted.includes("host_energy") ? meterHosts(context, cpu) : none;
-  const linkMeters = wanted.includes("link_energy") ? meterLinks(context, links) : none;
-  const read = (meters: Meters) =>
-    [...meters.values()].map((meter) => ({ name: meter.name, energy: meter.update(context.kernel.now) }));
-  return () => {
-    const parts = { hosts: read(hostMeters), links: read(linkMeters) };
+/** The meters that the options ask for. A recorded run also meters the hosts of its ranks, to draw their power. */
+export class EnergyMeters {
+  private readonly context: ModelContext;
+  private readonly plugins: readonly string[] | undefined;
+  private readonly hosts: Meters;
+  private readonly links: Meters;
+  private readonly drawn: Meter[];
+  private readonly bins: Bins;
+
+  constructor(context: ModelContext, cpu: Cpu, links: LinkStates, placement: Int32Array) {
+    const { hosts } = context.platform;
+    this.context = context;
+    this.plugins = context.settings.find(energyOptions.plugins);
+    const occupied = context.observer ? [...new Set(placement)] : [];
+    if (this.plugins?.includes("host_energy")) {
+      this.hosts = meterHosts(context, cpu, hosts.keys());
+      const unmetered = hosts.filter((_, index) => !this.hosts.has(index)).map((host) => host.name);
+      warnUnmetered(context, "host", unmetered, '<prop id="wattage_per_state" value="100:120:200"/>');
+    } else {
+      this.hosts = meterForDrawing(context, cpu, occupied);
+    }
+    this.links = this.plugins?.includes("link_energy") ? meterLinks(context, links) : new Map();
+    this.drawn = occupied.flatMap((host) => this.hosts.get(host) ?? []);
+    this.bins = new Bins(this.drawn.length);
+    for (const [row, meter] of this.drawn.entries()) {
+      meter.onStretch = (from, to, watts) => this.bins.spread(row, from, to, watts);
+    }
+  }
+
+  /** Undefined without an energy plugin. */
+  read(): Energy | undefined {
+    if (!this.plugins) return undefined;
+    const read = (meters: Meters) =>
+      [...meters.values()].map((meter) => ({ name: meter.name, energy: meter.update(this.context.kernel.now) }));
+    const parts = { hosts: this.plugins.includes("host_energy") ? read(this.hosts) : [], links: read(this.links) };
     return { total: [...parts.hosts, ...parts.links].reduce((sum, { energy }) => sum + energy, 0), ...parts };
-  };
+  }
+
+  power(): PowerLog | undefined {
+    const { now } = this.context.kernel;
+    if (this.drawn.length === 0) return undefined;
+    for (const meter of this.drawn) meter.update(now);
+    return { hosts: this.drawn.map(({ name }) => name), energy: this.bins.read([...this.drawn.keys()], now) };
+  }
 }
 
-function meterHosts(context: ModelContext, cpu: Cpu): Meters {
-  const { hosts } = context.platform;
+/** Recording must not refuse a run that works without it, so here a bad wattage is only a warning. */
+function meterForDrawing(context: ModelContext, cpu: Cpu, hosts: readonly number[]): Meters {
+  try {
+    return meterHosts(context, cpu, hosts);
+  } catch (error) {
+    if (!(error instanceof RanksimError)) throw error;
+    context.warn({ ...toDiagnostic(error), message: `${error.message}, so no power is drawn` });
+    return new Map();
+  }
+}
+
+function meterHosts(context: ModelContext, cpu: Cpu, indexes: Iterable<number>): Meters {
   const meters: Meters = new Map();
-  for (const [index, host] of hosts.entries()) {
+  for (const index of indexes) {
+    const host = context.platform.hosts[index];
     const states = hostWattages(host);
     if (!states) continue;
     const off = wattsWhenOff(host.props);
@@ -75,9 +127,7 @@ function meterHosts(context: ModelContext, cpu: Cpu): Meters {
     };
     meters.set(index, new Meter(host.name, power));
   }
-  const unmetered = hosts.filter((_, index) => !meters.has(index)).map((host) => host.name);
-  warnUnmetered(context, "host", unmetered, '<prop id="wattage_per_state" value="100:120:200"/>');
-  cpu.onChange = (host) => meters.get(host)?.update(context.kernel.now);
+  if (meters.size > 0) cpu.onChange = (host) => meters.get(host)?.update(context.kernel.now);
   return meters;
 }
 

@@ -1,8 +1,8 @@
 import { checkArguments, PROGRAM_RULES, RUN_RULES, TEXTS } from "../simulation/arguments.ts";
-import { type Control, runToEnd } from "../simulation/lifecycle.ts";
+import type { Control } from "../simulation/lifecycle.ts";
 import type { Result } from "../simulation/result.ts";
-import { type ProgramOptions, programSetup, replaySetup } from "../simulation/simulate.ts";
-import { type RunOptions, type Setup, Simulation } from "../simulation/simulation.ts";
+import { type ProgramOptions, programSetup, replaySetup, seeThrough } from "../simulation/simulate.ts";
+import type { RunOptions, Setup } from "../simulation/simulation.ts";
 import type { Program } from "../smpi/api/program.ts";
 import { diskFiles, requireWritable, writeWhole } from "./files.ts";
 import { interruptibly } from "./interrupt.ts";
@@ -13,14 +13,31 @@ export interface Outputs {
   readonly out?: readonly string[];
 }
 
+function muted<T>(slice: () => T): T {
+  const { stdout, stderr } = process;
+  const writes = [stdout.write, stderr.write];
+  stdout.write = stderr.write = () => true;
+  try {
+    return slice();
+  } finally {
+    [stdout.write, stderr.write] = writes;
+  }
+}
+
 async function run(title: string, options: Outputs & Control, prepare: () => Promise<Setup>): Promise<Result> {
   const { out = [], signal, onProgress } = options;
   const writers = out.map(writerOf);
   out.forEach(requireWritable);
-  const load = async () => new Simulation({ ...(await prepare()), record: out.length > 0 });
-  const { simulation, result } = await runToEnd({ load, signal, onProgress, guard: interruptibly });
-  const timeline = simulation.timeline();
-  if (timeline) for (const [i, path] of out.entries()) writeWhole(path, await writers[i](timeline, result, title));
+  const { result, toRun } = await seeThrough({
+    prepare: async () => ({ ...(await prepare()), ...(out.length > 0 && { explain: true }) }),
+    guard: (slice, isRerun) => (isRerun ? muted(() => interruptibly(slice)) : interruptibly(slice)),
+    signal,
+    onProgress,
+  });
+  if (toRun && out.length > 0) {
+    const recorded = await toRun(title);
+    for (const [i, path] of out.entries()) writeWhole(path, await writers[i](recorded));
+  }
   return result;
 }
 

@@ -26,6 +26,8 @@ export const RUN_RULES: Rules = {
   mapBy: ['"core", "node" or "random"', (value) => value === "core" || value === "node" || value === "random"],
   seed: whole(0, 2 ** 32 - 1),
   check: FLAG,
+  explain: FLAG,
+  whatIf: FLAG,
   cfg: RECORD,
   signal: ["an AbortSignal", (value) => value instanceof AbortSignal],
   onProgress: FUNCTION,

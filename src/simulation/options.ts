@@ -85,3 +85,10 @@ export function optionsUsed(settings: Settings): Record<string, string> {
   const values = allOptions().map((option) => [option.key, settings.given(option)?.value ?? option.default]);
   return Object.fromEntries(values.filter(([, value]) => value !== undefined));
 }
+
+/** The options that the user or the platform gave. */
+export function optionsGiven(settings: Settings): Record<string, string> {
+  return Object.fromEntries(
+    allOptions().flatMap((option) => [settings.given(option) ?? []].flat().map(({ value }) => [option.key, value])),
+  );
+}

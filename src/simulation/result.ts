@@ -2,6 +2,8 @@ import type { Diagnostic } from "../base/errors.ts";
 import type { Energy } from "../models/energy.ts";
 import type { ActivityName } from "../smpi/activity.ts";
 import type { Deadlock } from "../smpi/explain/deadlock.ts";
+import type { Analysis } from "../traces/analysis/analysis.ts";
+import type { WhatIf } from "../traces/run.ts";
 
 /** Seconds spent on each activity. */
 export type TimeSplit = Readonly<Record<ActivityName, number>>;
@@ -30,6 +32,9 @@ export interface Result {
   readonly warnings: readonly Diagnostic[];
   /** Present with an energy plugin. */
   readonly energy?: Energy;
+  /** Why it took that long. Present with `explain`. */
+  readonly analysis?: Analysis;
+  readonly whatIf?: readonly WhatIf[];
   /** The algorithms that the collectives used. */
   readonly algorithms: readonly { readonly collective: string; readonly algorithm: string; readonly calls: number }[];
   /** ranksim's version. */

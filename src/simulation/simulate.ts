@@ -1,4 +1,5 @@
 import { type Files, memoryFiles } from "../base/files.ts";
+import type { Scaling } from "../models/context.ts";
 import type { ParamValue, Program } from "../smpi/api/program.ts";
 import { programWorkload } from "../smpi/api/workload.ts";
 import { simgridReplay } from "../traces/simgrid/replay.ts";
@@ -6,6 +7,7 @@ import { checkArguments, IN_MEMORY_RULES, PROGRAM_RULES, RUN_RULES } from "./arg
 import { type Control, runToEnd } from "./lifecycle.ts";
 import type { Result } from "./result.ts";
 import { type RunOptions, type Setup, Simulation } from "./simulation.ts";
+import { askWhatIf } from "./what-if.ts";
 
 export interface ProgramOptions extends RunOptions {
   /** Values for the parameters that the program declares. */
@@ -27,8 +29,38 @@ export function replaySetup(path: string, options: RunOptions, files: Files): Se
   return { ...options, files, openWorkload: (warn) => simgridReplay(path, options.np, files, warn) };
 }
 
+/** How a host sees a run through. `prepare` is called afresh for each run that a what-if adds. */
+export interface Hosting extends Control {
+  readonly prepare: () => Setup | Promise<Setup>;
+  /** Wraps each slice. `isRerun` tells those of the added runs, whose output nobody wants. */
+  readonly guard?: <T>(slice: () => T, isRerun: boolean) => T;
+}
+
+/** Runs to the end, and then explains the run if that was asked for: `toRun` is present if so. */
+export async function seeThrough({ prepare, guard, signal, onProgress }: Hosting) {
+  const attempt = (setup: Setup | Promise<Setup>, changes?: Partial<Setup>) =>
+    runToEnd({
+      load: async () => new Simulation({ ...(await setup), ...changes }),
+      guard: guard && ((slice) => guard(slice, changes !== undefined)),
+      signal,
+      onProgress,
+    });
+  const setup = await prepare();
+  const { simulation, result: plain } = await attempt(setup);
+  const timeline = simulation.timeline();
+  if (!timeline) return { result: plain };
+
+  const analysis = (await import("../traces/analysis/analysis.ts")).analyse(timeline);
+  const rerun = async (scaling: Scaling) =>
+    (await attempt(prepare(), { scaling, explain: false, whatIf: false, check: false })).result;
+  const whatIf = setup.whatIf && plain.status === "finished" ? await askWhatIf(rerun) : undefined;
+  const { ranks, ...rest } = plain;
+  const result: Result = { ...rest, ...(whatIf && { whatIf }), analysis, ranks };
+  return { result, toRun: (title: string) => simulation.toRun(title, result, timeline, analysis) };
+}
+
 async function run({ signal, onProgress }: Control, setup: Setup): Promise<Result> {
-  return (await runToEnd({ load: () => new Simulation(setup), signal, onProgress })).result;
+  return (await seeThrough({ prepare: () => setup, signal, onProgress })).result;
 }
 
 /** Runs a rank program. It rejects with a RanksimError on bad input; a program that fails or deadlocks is a result. */

@@ -2,6 +2,7 @@ import { type Diagnostic, toDiagnostic, type Warn } from "../base/errors.ts";
 import type { Files } from "../base/files.ts";
 import type { Settings } from "../base/options.ts";
 import { VERSION } from "../base/version.ts";
+import type { Scaling } from "../models/context.ts";
 import { defaultCluster } from "../platforms/builtin.ts";
 import { loadPlatform } from "../platforms/load.ts";
 import { placeRanks } from "../platforms/placement.ts";
@@ -9,10 +10,13 @@ import { ACTIVITIES } from "../smpi/activity.ts";
 import { History } from "../smpi/check/history.ts";
 import { type Ending, Job } from "../smpi/job.ts";
 import type { Workload } from "../smpi/workload.ts";
+import type { Analysis } from "../traces/analysis/analysis.ts";
 import { Recorder } from "../traces/recorder.ts";
+import type { Run } from "../traces/run.ts";
 import type { Timeline } from "../traces/timeline.ts";
-import { optionsUsed, precisionOption, resolveSettings } from "./options.ts";
+import { optionsGiven, optionsUsed, precisionOption, resolveSettings } from "./options.ts";
 import type { RankResult, Result, TimeSplit } from "./result.ts";
+import { sourceLines } from "./sources.ts";
 import { judge } from "./verdict.ts";
 
 /** How many ranks a program gets when nothing says. */
@@ -31,6 +35,10 @@ export interface RunOptions {
   readonly seed?: number;
   /** Also looks for sends that rely on buffering, and for wildcard receives that could match otherwise. */
   readonly check?: boolean;
+  /** Records the run, and adds its `analysis` to the result. */
+  readonly explain?: boolean;
+  /** Explains it too, and runs it again with no latency, twice the bandwidth and twice the CPU speed. */
+  readonly whatIf?: boolean;
   /** Options by key, such as `{ "network/model": "CM02" }`. A list gives the key several times. */
   readonly cfg?: Readonly<Record<string, CfgValue | readonly CfgValue[]>>;
 }
@@ -38,8 +46,7 @@ export interface RunOptions {
 export interface Setup extends RunOptions {
   readonly files: Files;
   readonly openWorkload: (warn: Warn) => Workload;
-  /** Whether to keep the timeline. */
-  readonly record?: boolean;
+  readonly scaling?: Scaling;
 }
 
 export interface Progress {
@@ -53,6 +60,7 @@ export class Simulation {
   private readonly job: Job;
   private readonly workload: Workload;
   private readonly settings: Settings;
+  private readonly files: Files;
   private readonly seed: number;
   private readonly recorder: Recorder | undefined;
   private readonly warnings: Diagnostic[] = [];
@@ -74,10 +82,21 @@ export class Simulation {
 
     this.workload = workload;
     this.settings = settings;
+    this.files = files;
     this.seed = seed;
-    this.recorder = setup.record ? new Recorder() : undefined;
+    this.recorder = setup.explain || setup.whatIf ? new Recorder(placement.length) : undefined;
     const history = setup.check ? new History() : undefined;
-    this.job = new Job({ platform, placement, settings, precision, seed, warn, observer: this.recorder, history });
+    this.job = new Job({
+      platform,
+      placement,
+      settings,
+      precision,
+      seed,
+      warn,
+      observer: this.recorder,
+      history,
+      scaling: setup.scaling,
+    });
     this.job.start((member) => workload.codeOf(member));
   }
 
@@ -91,13 +110,25 @@ export class Simulation {
     return { simulatedTime: this.job.kernel.now, fraction: this.workload.fractionDone?.() };
   }
 
-  /** The recording so far, if one was asked for. */
+  /** The recording so far, if the run is explained. */
   timeline(): Timeline | undefined {
-    const { ranks, platform, kernel } = this.job;
-    return this.recorder?.timeline(
-      ranks.map((rank) => platform.hosts[rank.host].name),
-      kernel.now,
-    );
+    const { ranks, platform, kernel, transport, energy } = this.job;
+    const hosts = ranks.map((rank) => platform.hosts[rank.host].name);
+    const timeline = this.recorder?.timeline(hosts, kernel.now);
+    return timeline && { ...timeline, links: transport.network.meter?.read(), power: energy.power() };
+  }
+
+  /** What is drawn and saved of an explained run that has ended. */
+  async toRun(title: string, result: Result, timeline: Timeline, analysis: Analysis): Promise<Run> {
+    const { machineOf } = await import("../platforms/machine.ts");
+    const { platform, version, seed, status, error, deadlock, warnings, whatIf } = result;
+    const places = [error?.at, ...(deadlock?.blocked.map(({ at }) => at) ?? [])];
+    return {
+      ...{ title, platform, version, seed, status, error, deadlock, warnings, timeline, analysis, whatIf },
+      options: optionsGiven(this.settings),
+      sources: sourceLines(places, this.files),
+      machine: machineOf(this.job.platform, [...new Set(this.job.ranks.map(({ host }) => host))]),
+    };
   }
 
   private result(ending: Ending): Result {
@@ -113,7 +144,7 @@ export class Simulation {
       return code?.returned === undefined ? result : { ...result, value: code.returned };
     });
     const { status, error, deadlock, warnings } = judge(job, ending, this.workload);
-    const energy = job.readEnergy?.();
+    const energy = job.energy.read();
     return {
       status,
       simulatedTime: job.kernel.now,

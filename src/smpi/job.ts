@@ -4,9 +4,9 @@ import type { Settings } from "../base/options.ts";
 import { quote } from "../base/text.ts";
 import { formatTime } from "../base/units.ts";
 import { Kernel } from "../engine/kernel.ts";
-import type { ModelContext } from "../models/context.ts";
+import { AS_DECLARED, type ModelContext, type Scaling } from "../models/context.ts";
 import { Cpu } from "../models/cpu.ts";
-import { type Energy, meterEnergy } from "../models/energy.ts";
+import { EnergyMeters } from "../models/energy.ts";
 import { ProfilePlayer } from "../models/profile-player.ts";
 import type { Platform, Props } from "../platforms/platform.ts";
 import { ACTIVITIES, Activity } from "./activity.ts";
@@ -33,6 +33,7 @@ export interface JobSetup {
   readonly warn: Warn;
   readonly observer?: Observer;
   readonly history?: History;
+  readonly scaling?: Scaling;
 }
 
 export type Ending =
@@ -60,7 +61,7 @@ export class Job {
   readonly ranks: Rank[] = [];
   /** Each rank's place in the world communicator. */
   readonly world: readonly Member[];
-  readonly readEnergy: (() => Energy) | undefined;
+  readonly energy: EnergyMeters;
 
   // By rank.
   /** NaN until the rank has finished. Threads have none. */
@@ -85,7 +86,17 @@ export class Job {
   private readonly owingBarrier: Set<Rank> | undefined;
   private readonly initCost: number;
 
-  constructor({ platform, placement, settings, precision, seed, warn, observer, history }: JobSetup) {
+  constructor({
+    platform,
+    placement,
+    settings,
+    precision,
+    seed,
+    warn,
+    observer,
+    history,
+    scaling = AS_DECLARED,
+  }: JobSetup) {
     const size = placement.length;
     const kernel = new Kernel(precision, Math.min(size * size + 8 * size, MOST_ROOM));
     const fail = (cause: Diagnostic) => this.fail(cause);
@@ -94,7 +105,7 @@ export class Job {
       if (!this.ending) this.refusal = cause;
       fail(cause);
     };
-    const context: ModelContext = { kernel, platform, settings, profiles, warn, fail, refuse };
+    const context: ModelContext = { kernel, platform, settings, scaling, observer, profiles, warn, fail, refuse };
     this.kernel = kernel;
     this.platform = platform;
     this.observer = observer;
@@ -106,7 +117,7 @@ export class Job {
     this.transport = new Transport(this, context, settings);
     this.polling = new Polling(this, settings);
     this.selection = new Selection(settings);
-    this.readEnergy = meterEnergy(context, this.cpu, this.transport.network);
+    this.energy = new EnergyMeters(context, this.cpu, this.transport.network, placement);
     profiles.start();
 
     this.finishTimes = new Float64Array(size).fill(Number.NaN);

@@ -1,18 +1,26 @@
+import type { FlowObserver } from "../models/network/meter.ts";
 import type { Activity } from "./activity.ts";
 
 export const NO_MESSAGE = -1;
 export const NO_COLLECTIVE = -1;
 
+/** Turns a thread into the cause that stands for its end, which is below NO_MESSAGE, and back. */
+export const endOfThread = (rank: number): number => -2 - rank;
+
 /** Told what happens in a run, in scalars. It must not act on the run. Ranks are those of the world, then their threads. */
-export interface Observer {
+export interface Observer extends FlowObserver {
   /** A further thread begins. `label` is such as "2.1". */
-  threadStarted(rank: number, label: string, time: number): void;
-  /** A rank's activity has ended. `cause` is the message whose departure or arrival ended it, or NO_MESSAGE. */
+  threadStarted(rank: number, parent: number, label: string, time: number): void;
+  /** A rank's activity has ended. `cause` is what ended a wait, the message whose receipt it paid for, or NO_MESSAGE. */
   activityEnded(rank: number, activity: Activity, call: string, region: string, time: number, cause: number): void;
+  /** The poll that has just ended found this message. */
+  polled(rank: number, message: number): void;
   /** The first rank has entered a collective. Returns the number by which its messages name it. */
   collectiveBegan(name: string, algorithm: string): number;
   /** Returns the number of the new message. */
   sendPosted(source: number, destination: number, tag: number, bytes: number, collective: number, time: number): number;
+  /** What the sender spent on the message before posting it, if anything. */
+  prepared(message: number, packing: number, overhead: number): void;
   /** The message has met its receive, which was posted at `receivePosted`. */
   matched(message: number, receivePosted: number): void;
   departed(message: number, time: number): void;

@@ -6,7 +6,7 @@ import { MatchQueue } from "./messages/match-queue.ts";
 import type { Operation } from "./messages/operation.ts";
 import { unpackReceived } from "./messages/packing.ts";
 import { Flag, type Request } from "./messages/request.ts";
-import { NO_MESSAGE } from "./observer.ts";
+import { endOfThread, NO_MESSAGE } from "./observer.ts";
 import type { Overheads } from "./options.ts";
 
 /** A front end's cheap note of where a call was made. Only that front end can read it. */
@@ -68,10 +68,14 @@ export class Rank implements Actor {
   joining: Rank | undefined = undefined;
   /** Who waits for its end. */
   private joiner: Rank | undefined = undefined;
+  /** In an observed run: how long it has just spent packing, for the next message that it posts. */
+  packedFor = 0;
   /** What the last routine returned. */
   result: unknown = undefined;
 
   private busyWith: Activity | typeof NOT_BUSY = NOT_BUSY;
+  /** The message whose receipt it is busy with. */
+  private busyFor = NO_MESSAGE;
   private agenda: (() => void)[] | undefined = undefined;
   private agendaDone = 0;
   private awaited = 0;
@@ -117,7 +121,6 @@ export class Rank implements Actor {
     const { job } = this;
     this.code = code;
     job.accountedUntil[this.id] = job.kernel.now;
-    if (this.thread !== 0) job.observer?.threadStarted(this.id, this.label, job.kernel.now);
     this.wake();
   }
 
@@ -127,7 +130,7 @@ export class Rank implements Actor {
     this.job.history?.callEnded(this);
     this.isOver = true;
     if (!joiner) return;
-    joiner.account(NO_MESSAGE);
+    joiner.account(endOfThread(this.id));
     joiner.joining = undefined;
     joiner.awaited--;
     joiner.wake();
@@ -136,6 +139,7 @@ export class Rank implements Actor {
   begin(call: string, site: Site): void {
     this.job.history?.callEnded(this);
     this.probe = undefined;
+    this.packedFor = 0;
     this.call = call;
     this.site = site;
   }
@@ -146,17 +150,17 @@ export class Rank implements Actor {
   }
 
   /** Passes time without using the processor. */
-  sleep(seconds: number, activity: Activity): void {
+  sleep(seconds: number, activity: Activity, message = NO_MESSAGE): void {
     if (seconds <= 0) return;
-    if (this.isFree) this.startSleep(seconds, activity);
-    else this.defer(this.startSleep.bind(this, seconds, activity));
+    if (this.isFree) this.startSleep(seconds, activity, message);
+    else this.defer(this.startSleep.bind(this, seconds, activity, message));
   }
 
   /** Shares the host's processor with the other ranks there. */
-  work(flops: number, activity: Activity): void {
+  work(flops: number, activity: Activity, message = NO_MESSAGE): void {
     if (flops <= 0) return;
-    if (this.isFree) this.startWork(flops, activity);
-    else this.defer(this.startWork.bind(this, flops, activity));
+    if (this.isFree) this.startWork(flops, activity, message);
+    else this.defer(this.startWork.bind(this, flops, activity, message));
   }
 
   /** Makes a send or a receive visible to its peer. */
@@ -214,7 +218,7 @@ export class Rank implements Actor {
 
   /** Its sleep or its work is over. */
   noteFree(): void {
-    this.account(NO_MESSAGE);
+    this.account(this.busyFor);
     this.busyWith = NOT_BUSY;
     this.wake();
   }
@@ -251,7 +255,9 @@ export class Rank implements Actor {
     const activity = this.busyWith === NOT_BUSY ? blocked : this.busyWith;
     job.accountedUntil[this.id] = now;
     job.activityTimes[this.id * ACTIVITIES.length + activity] += elapsed;
-    job.observer?.activityEnded(this.id, activity, this.call, this.region, now, cause);
+    if (job.observer === undefined) return;
+    if (activity === Activity.packing) this.packedFor = elapsed;
+    job.observer.activityEnded(this.id, activity, this.call, this.region, now, cause);
   }
 
   private endWaitForAny(requests: readonly Request[], message: number): void {
@@ -269,17 +275,20 @@ export class Rank implements Actor {
     const send = request.match;
     if (send === undefined || request.has(Flag.send)) return;
     const { receive } = this.overheads;
-    if (!receive.isZero && send.has(Flag.detached)) this.sleep(receive.at(send.bytes.length), Activity.overhead);
-    if (request.unpackInto !== undefined) unpackReceived(this, request.unpackInto, send.bytes);
+    if (!receive.isZero && send.has(Flag.detached))
+      this.sleep(receive.at(send.bytes.length), Activity.overhead, send.message);
+    if (request.unpackInto !== undefined) unpackReceived(this, request.unpackInto, send.bytes, send.message);
   }
 
-  private startSleep(seconds: number, activity: Activity): void {
+  private startSleep(seconds: number, activity: Activity, message: number): void {
     this.busyWith = activity;
+    this.busyFor = message;
     this.job.startSleep(this, seconds);
   }
 
-  private startWork(flops: number, activity: Activity): void {
+  private startWork(flops: number, activity: Activity, message: number): void {
     this.busyWith = activity;
+    this.busyFor = message;
     this.job.cpu.execute(this.host, this.id, flops);
   }
 

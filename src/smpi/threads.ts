@@ -5,6 +5,7 @@ import type { Rank, RankCode, Routine } from "./rank.ts";
 export function fork(parent: Rank, threads: readonly (RankCode & { readonly rank: Rank })[]): Routine {
   for (const code of threads) {
     parent.job.history?.orders(parent, code.rank);
+    parent.job.observer?.threadStarted(code.rank.id, parent.id, code.rank.label, parent.job.kernel.now);
     code.rank.start(code);
   }
   return join(

@@ -1,23 +1,41 @@
 import { grown } from "../base/columns.ts";
-import type { Activity } from "../smpi/activity.ts";
+import type { Conditions } from "../models/network/meter.ts";
+import { Activity } from "../smpi/activity.ts";
 import type { Observer } from "../smpi/observer.ts";
-import type { RankTrack, Timeline } from "./timeline.ts";
+import { blankMessages, type MessageLog, type RankTrack, type Timeline } from "./timeline.ts";
 
 const FIRST_CAPACITY = 1024;
 const MOST_NAMES = 2 ** 16 - 1;
 
-function times(length: number): Float64Array {
-  return new Float64Array(length).fill(Number.NaN);
+/** Numbers names in the order in which they come. Past what a column can number, names share the last place. */
+class Names {
+  private readonly numbers = new Map<string, number>();
+  private last: string | undefined = undefined;
+  private lastNumber = 0;
+
+  numberOf(name: string): number {
+    if (name === this.last) return this.lastNumber;
+    const { numbers } = this;
+    if (!numbers.has(name) && numbers.size <= MOST_NAMES)
+      numbers.set(numbers.size < MOST_NAMES ? name : "(others)", numbers.size);
+    this.last = name;
+    this.lastNumber = numbers.get(name) ?? MOST_NAMES;
+    return this.lastNumber;
+  }
+
+  list(): string[] {
+    return [...this.numbers.keys()];
+  }
 }
 
-/** A name's place among those seen so far. Past what a column can number, names share the last place. */
-function numberOf(names: Map<string, number>, name: string): number {
-  const known = names.get(name);
-  if (known !== undefined) return known;
-  if (names.size === MOST_NAMES) names.set("(others)", MOST_NAMES);
-  if (names.size > MOST_NAMES) return MOST_NAMES;
-  names.set(name, names.size);
-  return names.size - 1;
+type Columns = Omit<MessageLog, "count">;
+
+/** The first `count` messages of `log`, in columns of `length`. */
+function resized(log: MessageLog, count: number, length: number): MessageLog {
+  const copy = blankMessages(length);
+  const { count: _, ...columns } = copy;
+  for (const name of Object.keys(columns) as (keyof Columns)[]) copy[name].set(log[name].subarray(0, count));
+  return copy;
 }
 
 /** Writes down what it observes, and makes a timeline of it. */
@@ -30,37 +48,48 @@ export class Recorder implements Observer {
   private calls = new Uint16Array(FIRST_CAPACITY);
   private regions = new Uint16Array(FIRST_CAPACITY);
   private causes = new Int32Array(FIRST_CAPACITY);
+  /** By rank: its last state. */
+  private readonly lastStates: number[];
 
-  private readonly callNumbers = new Map<string, number>();
-  private readonly regionNumbers = new Map<string, number>();
-  private readonly threads = new Map<number, { label: string; start: number }>();
+  private readonly callNames = new Names();
+  private readonly regionNames = new Names();
+  private readonly threads = new Map<number, Pick<RankTrack, "label" | "start" | "parent">>();
   private readonly collectives: { name: string; algorithm: string }[] = [];
-  private readonly messages = {
-    count: 0,
-    sources: new Int32Array(FIRST_CAPACITY),
-    destinations: new Int32Array(FIRST_CAPACITY),
-    tags: new Int32Array(FIRST_CAPACITY),
-    bytes: new Float64Array(FIRST_CAPACITY),
-    collectives: new Int32Array(FIRST_CAPACITY),
-    sendPosted: times(FIRST_CAPACITY),
-    receivePosted: times(FIRST_CAPACITY),
-    departed: times(FIRST_CAPACITY),
-    arrived: times(FIRST_CAPACITY),
-  };
+  private readonly conditions: Conditions[] = [];
+  /** Places in `conditions`, by a digest of their figures. A clash only costs a duplicate. */
+  private readonly conditionPlaces = new Map<number, number>();
+  private messageCount = 0;
+  private messages = blankMessages(FIRST_CAPACITY);
 
-  threadStarted(rank: number, label: string, start: number): void {
-    this.threads.set(rank, { label, start });
+  constructor(ranks: number) {
+    this.lastStates = new Array(ranks).fill(-1);
+  }
+
+  threadStarted(rank: number, parent: number, label: string, start: number): void {
+    this.threads.set(rank, { label, start, parent });
+    while (this.lastStates.length <= rank) this.lastStates.push(-1);
   }
 
   activityEnded(rank: number, activity: Activity, call: string, region: string, time: number, cause: number): void {
     const state = this.stateCount++;
-    if (state === this.ends.length) this.growStates(2 * state);
+    if (state === this.ends.length) this.growStates(4 * state);
+    if (cause >= 0 && (activity === Activity.overhead || activity === Activity.unpacking)) {
+      const column = activity === Activity.overhead ? this.messages.receiveOverhead : this.messages.unpacking;
+      column[cause] = time - (this.ends[this.lastStates[rank]] ?? this.threads.get(rank)?.start ?? 0);
+    }
+    this.lastStates[rank] = state;
     this.ranks[state] = rank;
     this.ends[state] = time;
     this.activities[state] = activity;
-    this.calls[state] = numberOf(this.callNumbers, call);
-    this.regions[state] = numberOf(this.regionNumbers, region);
+    this.calls[state] = this.callNames.numberOf(call);
+    this.regions[state] = this.regionNames.numberOf(region);
     this.causes[state] = cause;
+  }
+
+  polled(rank: number, message: number): void {
+    const state = this.lastStates[rank];
+    const { arrived } = this.messages;
+    if (!(arrived[message] < arrived[this.causes[state]])) this.causes[state] = message;
   }
 
   collectiveBegan(name: string, algorithm: string): number {
@@ -75,9 +104,9 @@ export class Recorder implements Observer {
     collective: number,
     time: number,
   ): number {
+    const message = this.messageCount++;
+    if (message === this.messages.count) this.messages = resized(this.messages, message, 2 * message);
     const log = this.messages;
-    const message = log.count++;
-    if (message === log.tags.length) this.growMessages(2 * message);
     log.sources[message] = source;
     log.destinations[message] = destination;
     log.tags[message] = tag;
@@ -87,12 +116,32 @@ export class Recorder implements Observer {
     return message;
   }
 
+  prepared(message: number, packing: number, overhead: number): void {
+    this.messages.packing[message] = packing;
+    this.messages.sendOverhead[message] = overhead;
+  }
+
   matched(message: number, receivePosted: number): void {
     this.messages.receivePosted[message] = receivePosted;
   }
 
   departed(message: number, time: number): void {
     this.messages.departed[message] = time;
+  }
+
+  travels(message: number, conditions: Conditions): void {
+    const { latency, latencyFactor, bandwidthFactor, perByteAlone } = conditions;
+    const digest = (latency * 1e9 + latencyFactor * 7919 + bandwidthFactor * 104729 + perByteAlone * 1e15) | 0;
+    let place = this.conditionPlaces.get(digest);
+    if (place === undefined || !areAlike(this.conditions[place], conditions)) {
+      place = this.conditions.push({ ...conditions }) - 1;
+      this.conditionPlaces.set(digest, place);
+    }
+    this.messages.conditions[message] = place;
+  }
+
+  heldUp(message: number, link: number): void {
+    this.messages.contendedLinks[message] = link;
   }
 
   arrived(message: number, time: number): void {
@@ -134,14 +183,16 @@ export class Recorder implements Observer {
         causes: causes.subarray(from, to),
       };
     });
-    const callNames = [...this.callNumbers.keys()];
+    const { count: _, ...columns } = this.messages;
+    const filled = Object.entries(columns).map(([name, column]) => [name, column.subarray(0, this.messageCount)]);
     return {
       duration,
       ranks,
-      messages: this.messages,
-      callNames,
-      regionNames: [...this.regionNumbers.keys()],
+      messages: { count: this.messageCount, ...(Object.fromEntries(filled) as Columns) },
+      callNames: this.callNames.list(),
+      regionNames: this.regionNames.list(),
       collectives: this.collectives,
+      conditions: this.conditions,
     };
   }
 
@@ -153,16 +204,11 @@ export class Recorder implements Observer {
     this.regions = grown(this.regions, capacity);
     this.causes = grown(this.causes, capacity);
   }
+}
 
-  private growMessages(capacity: number): void {
-    const log = this.messages;
-    log.sources = grown(log.sources, capacity);
-    log.destinations = grown(log.destinations, capacity);
-    log.tags = grown(log.tags, capacity);
-    log.bytes = grown(log.bytes, capacity);
-    log.collectives = grown(log.collectives, capacity);
-    for (const column of ["sendPosted", "receivePosted", "departed", "arrived"] as const) {
-      log[column] = grown(log[column], capacity, Number.NaN);
-    }
-  }
+function areAlike(a: Conditions, b: Conditions): boolean {
+  const sameLatency = a.latency === b.latency && a.latencyFactor === b.latencyFactor;
+  const sameSize = a.envelope === b.envelope && a.bandwidthFactor === b.bandwidthFactor;
+  const sameRates = a.perByte === b.perByte && a.perByteCapped === b.perByteCapped && a.perByteAlone === b.perByteAlone;
+  return sameLatency && sameSize && sameRates;
 }

@@ -1,3 +1,6 @@
+import type { PowerLog } from "../models/energy.ts";
+import type { Conditions, LinkLog } from "../models/network/meter.ts";
+
 /**
  * What one rank did, in columns because a run records millions of states.
  * State i covers [ends[i - 1], ends[i]); the first starts at `start`. `ends` strictly increases.
@@ -8,6 +11,8 @@ export interface RankTrack {
   readonly host: string;
   /** 0, except for a thread. */
   readonly start: number;
+  /** The rank that started this thread. */
+  readonly parent?: number;
   readonly ends: Float64Array;
   /** Places in `ACTIVITIES`. */
   readonly activities: Uint8Array;
@@ -15,14 +20,17 @@ export interface RankTrack {
   readonly calls: Uint16Array;
   /** The regions that it was in, as a place in `Timeline.regionNames`. */
   readonly regions: Uint16Array;
-  /** The message whose departure or arrival ended the state, or -1. */
+  /**
+   * The message whose departure or arrival ended the state, that a poll found, or whose receipt the state paid for.
+   * Else NO_MESSAGE or, below that, `endOfThread(rank)`.
+   */
   readonly causes: Int32Array;
 }
 
-/** Every message, in the order of sending. Columns may be longer than `count`. A time that the run did not reach is NaN. */
+/** Every message, in the order of sending. Each column has `count` entries. A time that was not reached is NaN. */
 export interface MessageLog {
   readonly count: number;
-  /** Ranks. */
+  /** Places in `Timeline.ranks`. */
   readonly sources: Int32Array;
   readonly destinations: Int32Array;
   readonly tags: Int32Array;
@@ -33,6 +41,16 @@ export interface MessageLog {
   readonly receivePosted: Float64Array;
   readonly departed: Float64Array;
   readonly arrived: Float64Array;
+
+  /** A place in `Timeline.conditions`, or -1 if the message never left or the recording does not tell. */
+  readonly conditions: Int32Array;
+  /** The platform's number of the link on which it lost the most time to others, or -1. */
+  readonly contendedLinks: Int32Array;
+  // The seconds that its two ranks spent on it.
+  readonly packing: Float64Array;
+  readonly sendOverhead: Float64Array;
+  readonly receiveOverhead: Float64Array;
+  readonly unpacking: Float64Array;
 }
 
 /** The recording of a run. */
@@ -48,4 +66,49 @@ export interface Timeline {
   readonly regionNames: readonly string[];
   /** One entry for each collective operation, whatever its number of ranks. */
   readonly collectives: readonly { readonly name: string; readonly algorithm: string }[];
+  readonly conditions: readonly Conditions[];
+  /** Absent from a recording that another tool made. */
+  readonly links?: LinkLog;
+  /** Present if hosts that ran ranks have wattages. */
+  readonly power?: PowerLog;
+}
+
+/** Room for `count` messages of which nothing is known yet. */
+export function blankMessages(count: number): MessageLog {
+  const times = () => new Float64Array(count).fill(Number.NaN);
+  const places = () => new Int32Array(count).fill(-1);
+  return {
+    count,
+    sources: new Int32Array(count),
+    destinations: new Int32Array(count),
+    tags: new Int32Array(count),
+    bytes: new Float64Array(count),
+    collectives: places(),
+    sendPosted: times(),
+    receivePosted: times(),
+    departed: times(),
+    arrived: times(),
+    conditions: places(),
+    contendedLinks: places(),
+    packing: new Float64Array(count),
+    sendOverhead: new Float64Array(count),
+    receiveOverhead: new Float64Array(count),
+    unpacking: new Float64Array(count),
+  };
+}
+
+export function startOf(track: RankTrack, state: number): number {
+  return state === 0 ? track.start : track.ends[state - 1];
+}
+
+/** The first state that ends at `time` or later; the number of states if there is none. O(log n). */
+export function stateEndingAt({ ends }: RankTrack, time: number): number {
+  let low = 0;
+  let high = ends.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (ends[middle] < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }

@@ -1,3 +1,4 @@
+import { interpolateYlOrRd } from "d3-scale-chromatic";
 import type { ActivityName } from "../smpi/activity.ts";
 
 export const INK = "#1b1f24";
@@ -24,3 +25,6 @@ export const PALETTE: Readonly<Record<ActivityName, Swatch>> = {
   overhead: { fill: "#5e3a94", ink: PAPER },
   unpacking: { fill: "#12403a", ink: PAPER },
 };
+
+/** The colour of a load from 0 to 1. It darkens steadily, so it reads in greyscale too. */
+export const heat = (share: number): string => interpolateYlOrRd(0.05 + 0.9 * Math.min(1, Math.max(0, share)));

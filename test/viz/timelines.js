@@ -1,4 +1,5 @@
 import { ACTIVITIES } from "../../src/smpi/activity.ts";
+import { blankMessages } from "../../src/traces/timeline.ts";
 
 /** A timeline from each rank's `[end, activity, call]` states, and `{ from, to, departed, arrived }` messages. */
 export function timelineOf(ranks, messages = [], hostOf = (rank) => `node-${rank}`) {
@@ -17,7 +18,7 @@ export function timelineOf(ranks, messages = [], hostOf = (rank) => `node-${rank
       causes: new Int32Array(states.length).fill(-1),
     })),
     messages: {
-      count: messages.length,
+      ...blankMessages(messages.length),
       sources: column(Int32Array, ({ from }) => from),
       destinations: column(Int32Array, ({ to }) => to),
       tags: new Int32Array(messages.length),
@@ -29,6 +30,7 @@ export function timelineOf(ranks, messages = [], hostOf = (rank) => `node-${rank
       arrived: column(Float64Array, ({ arrived }) => arrived),
     },
     callNames,
+    conditions: [],
     regionNames: [""],
     collectives: [{ name: "allreduce", algorithm: "rdb" }],
   };

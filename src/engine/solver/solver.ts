@@ -20,6 +20,13 @@ const NO_OWNER = -1;
 const BUNDLED = 1;
 const CROSSES_FATPIPE = 2;
 
+/** Told which resource owns each active flow, and the amount that the flow has left. */
+export interface SolverWatcher {
+  started(flow: number, owner: number, amount: number): void;
+  moved(flow: number, former: number, owner: number, left: number): void;
+  stopped(flow: number, owner: number, left: number): void;
+}
+
 /**
  * Shares resources among flows by weighted max-min fairness, and calls back when a flow has moved all its bytes.
  *
@@ -31,6 +38,7 @@ const CROSSES_FATPIPE = 2;
 export class Solver {
   /** If set, told of each resource whose usage may have changed. */
   onUsageChange: ((resource: number) => void) | undefined = undefined;
+  watcher: SolverWatcher | undefined = undefined;
 
   // By resource. Those past the given ones are private, each standing for one flow's rate bound.
   private capacity: Float64Array;
@@ -93,7 +101,8 @@ export class Solver {
     this.queue = new IndexedHeap(count);
     this.firstPrivate = capacities.length;
     this.privateIds = new IdPool(0, room, (ids) => this.growResources(this.firstPrivate + ids));
-    this.groups = new WorkGroups(kernel, count, room, (flow) => {
+    this.groups = new WorkGroups(kernel, count, room, (flow, owner) => {
+      this.watcher?.stopped(flow, owner, 0);
       this.withdraw(flow);
       onDone(flow);
     });
@@ -128,13 +137,22 @@ export class Solver {
     const owner = this.prepare(flow);
     this.attach(flow, owner);
     this.groups.add(owner, flow, amount * penalty);
+    this.watcher?.started(flow, owner, amount);
   };
 
   /** Stops an active flow, and returns the amount that it has left. */
   readonly deactivate = (flow: number): number => {
     const left = this.groups.remove(this.owner[flow], flow) / this.penalty[flow];
+    this.watcher?.stopped(flow, this.owner[flow], left);
     this.withdraw(flow);
     return left;
+  };
+
+  readonly left = (flow: number): number => this.groups.left(this.owner[flow], flow) / this.penalty[flow];
+
+  readonly visitUses = (flow: number, visit: (resource: number, weight: number) => void): void => {
+    const { resource, weight } = this.rows;
+    for (let use = this.firstUse[flow]; use < this.boundUse[flow]; use++) visit(resource[use], weight[use]);
   };
 
   readonly isActive = (flow: number): boolean => {
@@ -261,6 +279,7 @@ export class Solver {
         use = isBundle ? rows.nextOnResource[use] : 0;
         this.move(flow, resource);
         groups.add(resource, flow, groups.remove(former, flow));
+        this.watcher?.moved(flow, former, resource, this.left(flow));
       }
     }
   };

@@ -6,9 +6,13 @@ import { Solver } from "../../engine/solver/solver.ts";
 import { Sharing } from "../../platforms/platform.ts";
 import type { ModelContext } from "../context.ts";
 import { InfinibandContention } from "./infiniband.ts";
+import { LinkMeter, plainConditions } from "./meter.ts";
 import { type NetworkParameters, networkOptions, networkParameters } from "./parameters.ts";
 import { Path } from "./path.ts";
 import { missingLoopback, wifiRefusal } from "./route-checks.ts";
+
+/** SimGrid adds this many bytes to every message. */
+const ENVELOPE_BYTES = 16;
 
 /** What the energy model reads of the links. */
 export interface LinkStates {
@@ -22,9 +26,11 @@ export interface LinkStates {
  * Carries cargo between hosts. A flow first waits out its route's latency, using no bandwidth, and then drains at
  * the share that the solver gives it. docs/models.md has the formulas.
  */
-export class Network<Cargo> implements LinkStates {
+export class Network<Cargo extends { readonly message: number }> implements LinkStates {
   readonly solver: Solver;
   readonly bandwidth: Float64Array;
+  /** Present if the run is recorded. */
+  readonly meter: LinkMeter | undefined;
   private readonly latency: Float64Array;
   private readonly linksOff = new Set<number>();
   /** For each link that has a profile, the flows that weigh on it. */
@@ -55,7 +61,7 @@ export class Network<Cargo> implements LinkStates {
   private readonly endDelay: number;
 
   constructor(context: ModelContext, onArrival: (cargo: Cargo) => void) {
-    const { kernel, platform, settings, warn } = context;
+    const { kernel, platform, settings, warn, scaling, observer } = context;
     const { links } = platform;
     this.context = context;
     this.amount = new Float64Array(kernel.room);
@@ -72,12 +78,17 @@ export class Network<Cargo> implements LinkStates {
     this.latency = links.latency.slice(0, links.count);
     this.bandwidth[links.defaultLoopback] = settings.get(networkOptions.loopbackBandwidth);
     this.latency[links.defaultLoopback] = settings.get(networkOptions.loopbackLatency);
+    for (let link = 0; link < links.count; link++) {
+      this.bandwidth[link] *= scaling.bandwidth;
+      this.latency[link] *= scaling.latency;
+    }
 
     const isFatpipe = links.sharing.slice(0, links.count).map((sharing) => +(sharing === Sharing.fatpipe));
     this.solver = new Solver(kernel, this.bandwidth, isFatpipe, (flow) => {
       this.solver.forget(flow);
       this.arrive(flow);
     });
+    this.meter = observer && new LinkMeter(kernel, this.solver, links, this.bandwidth, observer);
     this.beginTransfer = kernel.addHandler((flow) => this.activate(flow));
     this.endDelay = kernel.addHandler((flow) => this.arrive(flow));
     if (this.parameters.model === "IB") {
@@ -88,18 +99,20 @@ export class Network<Cargo> implements LinkStates {
     this.hasSpecialLinks = this.flowsOn.size > 0 || links.sharing.includes(Sharing.wifi);
   }
 
-  /** Delivers cargo after a fixed time, using no link. */
-  readonly delay = (seconds: number, cargo: Cargo): void => {
-    const { kernel } = this.context;
-    kernel.schedule(kernel.now + seconds, this.endDelay, this.open(cargo));
+  /** Delivers cargo after a fixed time and a time per byte, using no link. */
+  readonly copy = (latency: number, perByte: number, bytes: number, cargo: Cargo): void => {
+    const { kernel, observer } = this.context;
+    observer?.travels(cargo.message, plainConditions(latency, perByte));
+    kernel.schedule(kernel.now + latency + bytes * perByte, this.endDelay, this.open(cargo));
   };
 
-  readonly send = (source: number, destination: number, bytes: number, cargo: Cargo): void => {
-    const { kernel, platform } = this.context;
+  readonly send = (source: number, destination: number, payload: number, cargo: Cargo): void => {
+    const { kernel, platform, scaling } = this.context;
+    const bytes = payload + ENVELOPE_BYTES;
     const parameters = this.parameters;
     const latencyFactor = parameters.latencyFactor.at(bytes);
     if (parameters.model === "Constant") {
-      this.delay(latencyFactor, cargo);
+      this.copy(latencyFactor * scaling.latency, 0, 0, cargo);
       return;
     }
 
@@ -113,7 +126,7 @@ export class Network<Cargo> implements LinkStates {
     if (this.hasSpecialLinks) this.enterSpecialLinks(flow);
 
     const { links, length, distanceLatency } = path.route;
-    let latency = distanceLatency;
+    let latency = distanceLatency * scaling.latency;
     for (let i = 0; i < length; i++) latency += this.latency[links[i]];
     let penalty = latency;
     let narrowest = Number.POSITIVE_INFINITY;
@@ -124,11 +137,20 @@ export class Network<Cargo> implements LinkStates {
       if (bandwidth < narrowest) narrowest = bandwidth;
     }
     const delay = latency * latencyFactor;
-    this.amount[flow] = bytes / parameters.bandwidthFactor.at(bytes);
+    const bandwidthFactor = parameters.bandwidthFactor.at(bytes);
+    this.amount[flow] = bytes / bandwidthFactor;
     this.routeLatency[flow] = latency;
     this.penalty[flow] = delay > 0 ? penalty : 1;
     this.narrowest[flow] = narrowest;
     this.capDivisor[flow] = 1;
+    this.meter?.open(flow, cargo.message, path, {
+      latency,
+      latencyFactor,
+      envelope: ENVELOPE_BYTES,
+      bandwidthFactor,
+      perByte: 1 / narrowest,
+      perByteCapped: 1 / this.capOf(flow),
+    });
     if (length === 0) {
       kernel.schedule(kernel.now + delay, this.endDelay, flow);
       return;
@@ -150,12 +172,15 @@ export class Network<Cargo> implements LinkStates {
     return flow;
   };
 
-  private readonly activate = (flow: number): void => {
+  private readonly capOf = (flow: number): number => {
     const { window } = this.parameters;
     const latency = this.routeLatency[flow];
     const narrowest = this.narrowest[flow];
-    const cap = window > 0 && latency > 0 ? Math.min(narrowest, window / (2 * latency)) : narrowest;
-    this.solver.activate(flow, this.amount[flow], this.penalty[flow], cap / this.capDivisor[flow]);
+    return window > 0 && latency > 0 ? Math.min(narrowest, window / (2 * latency)) : narrowest;
+  };
+
+  private readonly activate = (flow: number): void => {
+    this.solver.activate(flow, this.amount[flow], this.penalty[flow], this.capOf(flow) / this.capDivisor[flow]);
   };
 
   /** Applies `change` while the flows are out of the solver, which then sees their new figures. */
@@ -205,7 +230,7 @@ export class Network<Cargo> implements LinkStates {
   };
 
   private readonly addProfiles = (): void => {
-    const { platform, profiles } = this.context;
+    const { platform, profiles, scaling } = this.context;
     for (const [link, { bandwidthProfile, latencyProfile, stateProfile }] of platform.links.details) {
       if (!bandwidthProfile && !latencyProfile && !stateProfile) continue;
       const flows = new Set<number>();
@@ -214,9 +239,12 @@ export class Network<Cargo> implements LinkStates {
         name: `the bandwidth of link ${quote(platform.links.name(link))}`,
         isNeeded: () => flows.size > 0,
       };
-      const setBandwidth = (value: number) => this.whilePaused(flows, () => this.setBandwidth(link, flows, value));
+      const setBandwidth = (value: number) =>
+        this.whilePaused(flows, () => this.setBandwidth(link, flows, value * scaling.bandwidth));
       profiles.add(bandwidthProfile, setBandwidth, supply);
-      profiles.add(latencyProfile, (value) => this.whilePaused(flows, () => this.setLatency(link, flows, value)));
+      profiles.add(latencyProfile, (value) =>
+        this.whilePaused(flows, () => this.setLatency(link, flows, value * scaling.latency)),
+      );
       profiles.add(stateProfile, (value) => {
         if (value === 0) this.linksOff.add(link);
         else this.linksOff.delete(link);

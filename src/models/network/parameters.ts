@@ -30,7 +30,7 @@ const MODELS = {
   Constant: { window: 0, crossTraffic: false, latency: "13.01", bandwidth: "1", weightS: 0 },
 };
 
-export type NetworkModel = keyof typeof MODELS;
+type NetworkModel = keyof typeof MODELS;
 
 export interface InfinibandPenalties {
   readonly incoming: number;

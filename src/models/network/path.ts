@@ -3,7 +3,7 @@ import { type Platform, Sharing } from "../../platforms/platform.ts";
 import { Route } from "../../platforms/route.ts";
 
 /** The share of a flow's rate that its acknowledgements take on the way back. */
-export const CROSS_TRAFFIC = 0.05;
+const CROSS_TRAFFIC = 0.05;
 
 /** The links that a flow weighs on, each once. It is refilled for each flow. */
 export class Path {

@@ -54,9 +54,18 @@ export function* waitSome(rank: Rank, operations: readonly Operation[], most: nu
   return yield* collectComplete(rank, operations, most);
 }
 
+/** Tells the observer what a successful test found, so that the polls before it are known as a wait for that. */
+function noteFound({ id, job: { observer } }: Rank, operations: readonly Operation[]): void {
+  if (!observer) return;
+  for (const request of operations.filter(isDue).flatMap(({ started }) => started.requests)) {
+    const send = request.has(Flag.send) ? request : request.match;
+    if (send?.has(Flag.arrived) && !request.has(Flag.detached)) observer.polled(id, send.message);
+  }
+}
+
 /** Looks once, and completes up to `most` operations. */
 export function* testSome(rank: Rank, operations: readonly Operation[], most: number): Routine<number[]> {
-  yield* rank.job.polling.test(rank, () => operations.some(isDue));
+  if (yield* rank.job.polling.test(rank, () => operations.some(isDue))) noteFound(rank, operations);
   return yield* collectComplete(rank, operations, most);
 }
 
@@ -64,6 +73,7 @@ export function* testSome(rank: Rank, operations: readonly Operation[], most: nu
 export function* testAll(rank: Rank, operations: readonly Operation[]): Routine<boolean> {
   const active = operations.filter(isActive);
   if (active.length > 0 && !(yield* rank.job.polling.test(rank, () => active.every(isDue)))) return false;
+  noteFound(rank, active);
   yield* collectComplete(rank, active, active.length);
   return true;
 }

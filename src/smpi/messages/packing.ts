@@ -6,8 +6,8 @@ import { Bytes } from "../bytes.ts";
 import { Mistake } from "../mistake.ts";
 import type { Rank } from "../rank.ts";
 
-function charge(rank: Rank, buffer: Buffer, activity: Activity): void {
-  rank.work(rank.overheads.packing(buffer) * rank.job.cpu.nominalSpeed(rank.host), activity);
+function charge(rank: Rank, buffer: Buffer, activity: Activity, message?: number): void {
+  rank.work(rank.overheads.packing(buffer) * rank.job.cpu.nominalSpeed(rank.host), activity, message);
 }
 
 /** The bytes that a buffer sends. Packing them, if they need it, joins the rank's agenda. */
@@ -17,10 +17,10 @@ export function packed(rank: Rank, buffer: Buffer): Bytes {
 }
 
 /** Ends a receive into `buffer.room()`, of which `received` is the part that was filled. */
-export function unpackReceived(rank: Rank, buffer: Buffer, received: Bytes): void {
+export function unpackReceived(rank: Rank, buffer: Buffer, received: Bytes, message?: number): void {
   if (buffer.isContiguous || received.length === 0) return;
   buffer.unpack(received);
-  charge(rank, buffer.items(0, Math.ceil(received.length / buffer.type.size)), Activity.unpacking);
+  charge(rank, buffer.items(0, Math.ceil(received.length / buffer.type.size)), Activity.unpacking, message);
 }
 
 function requireRoom(buffer: Buffer, flat: Buffer, position: number): void {

@@ -65,7 +65,10 @@ export class Polling {
     rank.probe = new Request(member, communicator.context, source, member.index, tag, NO_BYTES, BYTE);
     yield* this.pay(rank, this.probeCost.seconds, true);
     const send = rank.sends.peek(rank.probe);
-    if (send) this.job.history?.probed(rank, send);
+    if (send) {
+      this.job.history?.probed(rank, send);
+      this.job.observer?.polled(rank.id, send.message);
+    }
     this.note(this.probeCost, send !== undefined);
     return send;
   }

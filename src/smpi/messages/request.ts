@@ -51,6 +51,8 @@ export class Request implements Envelope {
   match: Request | undefined = undefined;
   /** The buffer of a receive, if it is not contiguous. */
   unpackInto: Buffer | undefined = undefined;
+  /** The seconds that a send cost its sender. */
+  overhead = 0;
 
   // Only set when the run is observed.
   message = NO_MESSAGE;

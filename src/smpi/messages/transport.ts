@@ -12,9 +12,6 @@ import { mpiOptions, thresholds } from "../options.ts";
 import type { Rank } from "../rank.ts";
 import { Flag, NO_PEER, Request } from "./request.ts";
 
-/** SimGrid adds this many bytes to every message. */
-export const ENVELOPE_BYTES = 16;
-
 /** Bits that say how to send. With none, it is a standard non-blocking send. */
 export const SendMode = {
   standard: 0,
@@ -67,7 +64,10 @@ export class Transport {
     send.flags = Flag.send | (mode & ~SendMode.blocking) | (detached ? Flag.detached : 0) | (eager ? Flag.eager : 0);
     const blocking = (mode & SendMode.blocking) !== 0;
     const overhead = blocking ? rank.overheads.send : rank.overheads.isend;
-    if (!overhead.isZero && (detached || synchronous || !blocking)) rank.sleep(overhead.at(size), Activity.overhead);
+    if (!overhead.isZero && (detached || synchronous || !blocking)) {
+      send.overhead = overhead.at(size);
+      rank.sleep(send.overhead, Activity.overhead);
+    }
     return send;
   };
 
@@ -126,6 +126,8 @@ export class Transport {
         send.collective,
         kernel.now,
       );
+      if (rank.packedFor > 0 || send.overhead > 0) observer.prepared(send.message, rank.packedFor, send.overhead);
+      rank.packedFor = 0;
     }
     if (send.has(Flag.detached)) this.complete(send, NO_MESSAGE);
     if (send.has(Flag.eager)) this.depart(send);
@@ -165,9 +167,9 @@ export class Transport {
     const { rank, communicator } = send.member;
     const receiver = communicator.peers[send.destination];
     if (communicator.hasEndpoints && receiver.process === rank.process) {
-      this.network.delay(this.copyLatency + send.bytes.length / this.copyBandwidth, send);
+      this.network.copy(this.copyLatency, 1 / this.copyBandwidth, send.bytes.length, send);
     } else {
-      this.network.send(rank.host, receiver.host, send.bytes.length + ENVELOPE_BYTES, send);
+      this.network.send(rank.host, receiver.host, send.bytes.length, send);
     }
     this.job.observer?.departed(send.message, this.job.kernel.now);
     this.markDeparted(send, send.message);

@@ -1,5 +1,5 @@
 import { sum } from "d3-array";
-import { format } from "d3-format";
+import { percent } from "../../base/text.ts";
 import { ACTIVITIES } from "../../smpi/activity.ts";
 import type { Timeline } from "../../traces/timeline.ts";
 import { PALETTE, PAPER, RULE } from "../palette.ts";
@@ -17,12 +17,6 @@ const SYMBOL_WIDTH = 18;
 interface Entry {
   readonly symbol: readonly string[];
   readonly label: string;
-}
-
-/** Never rounds to nothing or to everything. */
-function percent(share: number): string {
-  if (share < 0.001) return "<0.1%";
-  return share > 0.999 && share < 1 - 1e-9 ? ">99.9%" : format(".1~%")(share);
 }
 
 /** Shares are of ranks × duration, as the areas on the chart are, so the time after a rank's end has one too. */

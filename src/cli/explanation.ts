@@ -1,0 +1,85 @@
+// The analysis, for the terminal.
+import { percent, plural } from "../base/text.ts";
+import { formatBandwidth, formatSize, formatTime } from "../base/units.ts";
+import type { Analysis } from "../traces/analysis/analysis.ts";
+import { TERMS } from "../traces/analysis/message-terms.ts";
+import { WAIT_KINDS } from "../traces/analysis/waits.ts";
+import { WHAT_IF_WORDS, type WhatIf } from "../traces/run.ts";
+import { formatTable, paint, shareRows, wrap } from "./terminal.ts";
+
+const MOST_ROWS = 3;
+/** Smaller shares are rounding, or too small to act on. */
+const NOTICEABLE = 5e-4;
+
+/** The parts that show, under their words. */
+function noticeable(
+  parts: Readonly<Record<string, number>>,
+  whole: number,
+  words: Readonly<Record<string, string>> = {},
+) {
+  const shown = Object.entries(parts).filter(([, seconds]) => Math.abs(seconds) > NOTICEABLE * whole);
+  return shown.map(([name, seconds]): [string, number] => [words[name] ?? name, seconds]);
+}
+
+const section = (heading: string, body: string) => (body ? `${heading}\n${body}` : "");
+const sum = (parts: Readonly<Record<string, number>>) => Object.values(parts).reduce((a, b) => a + b, 0);
+
+function waiting({ waiting, ranks }: Analysis, duration: number, worldSize: number): string {
+  const culprit = ranks.reduce((worst, rank) => (rank.causedWaiting > worst.causedWaiting ? rank : worst));
+  const share = culprit.causedWaiting / (sum(waiting) * ranks.length);
+  const who = culprit.rank < worldSize ? `rank ${culprit.rank}` : "one thread";
+  const heading = `The average rank waits${share > 0 ? `, ${percent(share)} of it for ${who}` : ""}:`;
+  return section(heading, shareRows(noticeable(waiting, duration, WAIT_KINDS), duration));
+}
+
+function regions({ regions }: Analysis): string {
+  const rows = regions
+    .toSorted((a, b) => sum(b.time) - sum(a.time))
+    .slice(0, 2 * MOST_ROWS)
+    .map(({ name, time }) => [
+      `  ${name || "(outside)"}`,
+      ...[sum(time), time.computing, time.packing + time.unpacking, time.transferring, time.waiting].map(formatTime),
+    ]);
+  if (rows.length === 0) return "";
+  return formatTable([["Regions:", "a rank", "computing", "packing", "transferring", "waiting"], ...rows], "lrrrrr");
+}
+
+function links({ links }: Analysis): string {
+  const rows = links.slice(0, MOST_ROWS).map(({ name, bandwidth, use, bottleneckTime, delay }) => {
+    return [`  ${name}`, formatBandwidth(bandwidth), percent(use), formatTime(bottleneckTime), formatTime(delay)];
+  });
+  if (rows.length === 0) return "";
+  return formatTable([["Links:", "bandwidth", "used", "bottleneck for", "delayed messages by"], ...rows], "lrrrr");
+}
+
+function averageMessage({ messages: { count, bytes, terms } }: Analysis): string {
+  if (count === 0) return "";
+  const total = sum(terms);
+  const parts = noticeable(terms, total, TERMS).map(([name, seconds]): [string, number] => [name, seconds / count]);
+  const heading = `The average of ${plural(count, "message")} (${formatSize(bytes / count)}) takes ${formatTime(total / count)}:`;
+  return section(heading, shareRows(parts, total / count));
+}
+
+export function formatAnalysis(analysis: Analysis, duration: number, worldSize: number): string {
+  const { finding, loadBalance, parallelEfficiency, criticalPath } = analysis;
+  return [
+    waiting(analysis, duration, worldSize),
+    section("The critical path:", shareRows(noticeable(criticalPath, duration), duration)),
+    averageMessage(analysis),
+    regions(analysis),
+    links(analysis),
+    `Load balance: ${percent(loadBalance)}. Parallel efficiency: ${percent(parallelEfficiency)}.\n`,
+    `\n${paint("bold", wrap(finding))}\n`,
+  ].join("");
+}
+
+export function formatWhatIf(answers: readonly WhatIf[], duration: number): string {
+  const rows = answers.map(({ change, simulatedTime }) => {
+    if (simulatedTime === null) return [`  ${WHAT_IF_WORDS[change]}`, "does not finish"];
+    const saved = 1 - simulatedTime / duration || 0;
+    const gain =
+      Math.abs(saved) < NOTICEABLE ? "changes nothing" : `${saved > 0 ? "saves" : "costs"} ${percent(Math.abs(saved))}`;
+    return [`  ${WHAT_IF_WORDS[change]}`, formatTime(simulatedTime), gain];
+  });
+  return section("With:", formatTable(rows, "lrl"));
+}

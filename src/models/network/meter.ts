@@ -1,0 +1,226 @@
+import type { Kernel } from "../../engine/kernel.ts";
+import type { Solver, SolverWatcher } from "../../engine/solver/solver.ts";
+import { type Links, Sharing } from "../../platforms/platform.ts";
+import { type Binned, Bins } from "../bins.ts";
+import type { Path } from "./path.ts";
+
+export const NO_LINK = -1;
+
+/** What a message's time would be made of if it were alone on the network. Rates are given as seconds per byte. */
+export interface Conditions {
+  /** The route's, in seconds. */
+  readonly latency: number;
+  readonly latencyFactor: number;
+  /** Bytes added to the message's own. */
+  readonly envelope: number;
+  readonly bandwidthFactor: number;
+  /** At the bandwidth of the route's narrowest link. */
+  readonly perByte: number;
+  /** Once the TCP window has capped that rate. */
+  readonly perByteCapped: number;
+  /** Once its own acknowledgements have taken their share too. */
+  readonly perByteAlone: number;
+}
+
+/** A message that takes a fixed time and a time per byte, on no link. */
+export function plainConditions(latency: number, perByte: number): Conditions {
+  const factors = { latencyFactor: 1, envelope: 0, bandwidthFactor: 1 };
+  return { latency, ...factors, perByte, perByteCapped: perByte, perByteAlone: perByte };
+}
+
+export interface FlowObserver {
+  /** The object may be reused for the next message. */
+  travels(message: number, conditions: Conditions): void;
+  /** The link on which the message has lost the most time to others. */
+  heldUp(message: number, link: number): void;
+}
+
+export interface LinkUse {
+  /** Its number in the platform. */
+  readonly link: number;
+  readonly name: string;
+  readonly bandwidth: number;
+  /** A fat pipe gives each flow its whole bandwidth, so its use may pass 1. */
+  readonly isFatpipe: boolean;
+  /** The seconds that what it carried would take at its full bandwidth. */
+  readonly busyTime: number;
+  /** For how long it set the rate of some message. */
+  readonly bottleneckTime: number;
+  /** The time that messages lost by sharing it, added up. */
+  readonly delay: number;
+}
+
+/** The links that carried anything. `busy` has a row of busy seconds for each. */
+export interface LinkLog {
+  readonly links: readonly LinkUse[];
+  readonly busy: Binned;
+}
+
+class Flow {
+  message = 0;
+  perByteAlone = Number.NaN;
+  /** Its place in `active`. */
+  place = 0;
+  /** What it had left when its links were last charged. */
+  unbilled = Number.NaN;
+  // Since when it has had its bottleneck, and what it had left then.
+  since = Number.NaN;
+  leftThen = Number.NaN;
+  worstLink = NO_LINK;
+  worstLoss = Number.NaN;
+}
+
+/** Measures what each link carries over time, and where each flow loses time. It changes no rate. */
+export class LinkMeter implements SolverWatcher {
+  private readonly flows: Flow[] = [];
+  private readonly active: number[] = [];
+  private readonly busy: Bins;
+  // By link.
+  private readonly busyTime: Float64Array;
+  private readonly bottleneckTime: Float64Array;
+  private readonly delay: Float64Array;
+  /** How many flows it is the bottleneck of, and since when it has been one. */
+  private readonly holds: Int32Array;
+  private readonly holdsSince: Float64Array;
+  private readonly usage: Float64Array;
+
+  /** `bandwidth` holds the links' current figures. */
+  constructor(
+    private readonly kernel: Kernel,
+    private readonly solver: Solver,
+    private readonly links: Links,
+    private readonly bandwidth: Float64Array,
+    private readonly observer: FlowObserver,
+  ) {
+    this.busy = new Bins(links.count);
+    this.busyTime = new Float64Array(links.count);
+    this.bottleneckTime = new Float64Array(links.count);
+    this.delay = new Float64Array(links.count);
+    this.holds = new Int32Array(links.count);
+    this.holdsSince = new Float64Array(links.count);
+    this.usage = new Float64Array(links.count);
+    solver.watcher = this;
+    kernel.beforeAdvance = (time) => this.advance(time);
+  }
+
+  /** A new flow, on `path`. */
+  open(id: number, message: number, path: Path, conditions: Omit<Conditions, "perByteAlone">): void {
+    let perByteAlone = conditions.perByteCapped;
+    for (let i = 0; i < path.count; i++) {
+      const bandwidth = this.bandwidth[path.links[i]];
+      if (bandwidth > 0) perByteAlone = Math.max(perByteAlone, path.weights[i] / bandwidth);
+    }
+    while (this.flows.length <= id) this.flows.push(new Flow());
+    const flow = this.flows[id];
+    flow.message = message;
+    flow.perByteAlone = perByteAlone;
+    flow.worstLink = NO_LINK;
+    flow.worstLoss = this.kernel.precision;
+    const { latency, latencyFactor, envelope, bandwidthFactor, perByte, perByteCapped } = conditions;
+    this.observer.travels(message, {
+      latency,
+      latencyFactor,
+      envelope,
+      bandwidthFactor,
+      perByte,
+      perByteCapped,
+      perByteAlone,
+    });
+  }
+
+  started(id: number, owner: number, amount: number): void {
+    const flow = this.flows[id];
+    flow.place = this.active.push(id) - 1;
+    flow.unbilled = amount;
+    this.hold(flow, owner, amount);
+  }
+
+  moved(id: number, former: number, owner: number, left: number): void {
+    this.release(this.flows[id], former, left);
+    this.hold(this.flows[id], owner, left);
+  }
+
+  stopped(id: number, owner: number, left: number): void {
+    const flow = this.flows[id];
+    const last = this.active.pop() as number;
+    if (last !== id) this.active[flow.place] = last;
+    this.flows[last].place = flow.place;
+    this.release(flow, owner, left);
+    this.bill(id, left);
+    this.observer.heldUp(flow.message, flow.worstLink);
+  }
+
+  read(): LinkLog {
+    const { links, kernel } = this;
+    for (const id of this.active) this.bill(id, this.solver.left(id));
+    const used = this.busy.usedRows();
+    const describe = (link: number): LinkUse => ({
+      link,
+      name: links.name(link),
+      bandwidth: link === links.defaultLoopback ? this.bandwidth[link] : links.bandwidth[link],
+      isFatpipe: links.sharing[link] === Sharing.fatpipe,
+      busyTime: this.busyTime[link],
+      bottleneckTime: this.bottleneckTime[link] + (this.holds[link] > 0 ? kernel.now - this.holdsSince[link] : 0),
+      delay: this.delay[link],
+    });
+    return { links: used.map(describe), busy: this.busy.read(used, kernel.now) };
+  }
+
+  /** Owners past the links stand for a flow's own cap. */
+  private hold(flow: Flow, owner: number, left: number): void {
+    flow.since = this.kernel.now;
+    flow.leftThen = left;
+    if (owner < this.holds.length && this.holds[owner]++ === 0) this.holdsSince[owner] = this.kernel.now;
+  }
+
+  private release(flow: Flow, owner: number, left: number): void {
+    if (owner >= this.holds.length) return;
+    const { now } = this.kernel;
+    if (--this.holds[owner] === 0) this.bottleneckTime[owner] += now - this.holdsSince[owner];
+    const loss = now - flow.since - (flow.leftThen - left) * flow.perByteAlone;
+    if (loss > 1e-9 * (now - flow.since)) this.delay[owner] += loss;
+    if (owner === flow.worstLink) {
+      flow.worstLoss += loss;
+    } else if (loss > flow.worstLoss) {
+      flow.worstLink = owner;
+      flow.worstLoss = loss;
+    }
+  }
+
+  /** Charges the flow's links, in the current bin, for what it has moved since they were last charged. */
+  private bill(id: number, left: number): void {
+    const flow = this.flows[id];
+    const moved = flow.unbilled - left;
+    flow.unbilled = left;
+    if (moved <= 0) return;
+    this.solver.visitUses(id, (link, weight) => {
+      const seconds = (weight * moved) / this.bandwidth[link];
+      this.busyTime[link] += seconds;
+      this.busy.add(link, this.kernel.now, seconds);
+    });
+  }
+
+  /** Flows are looked at only when the clock is about to leave a bin. Until `time`, no rate changes. */
+  private advance(time: number): void {
+    const { now } = this.kernel;
+    const { usage } = this;
+    this.busy.reach(time);
+    if (this.busy.joins(now, time)) return;
+    const inUse: number[] = [];
+    for (const id of this.active) {
+      const rate = this.solver.rate(id);
+      this.bill(id, this.solver.left(id));
+      if (rate === 0) continue;
+      this.flows[id].unbilled -= rate * (time - now);
+      this.solver.visitUses(id, (link, weight) => {
+        if (usage[link] === 0) inUse.push(link);
+        usage[link] += (weight * rate) / this.bandwidth[link];
+      });
+    }
+    for (const link of inUse) {
+      this.busy.spread(link, now, time, usage[link]);
+      this.busyTime[link] += usage[link] * (time - now);
+      usage[link] = 0;
+    }
+  }
+}

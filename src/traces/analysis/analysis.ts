@@ -1,0 +1,57 @@
+import type { LinkUse } from "../../models/network/meter.ts";
+import type { Timeline } from "../timeline.ts";
+import { criticalPath, type PathPart } from "./critical-path.ts";
+import { mainFinding } from "./finding.ts";
+import { type MessageTerms, sumTerms } from "./message-terms.ts";
+import { type RankSplit, type RegionSplit, type Split, splitTime } from "./time-split.ts";
+import { Waits } from "./waits.ts";
+
+const MOST_LINKS = 20;
+
+export interface LinkSummary extends Pick<LinkUse, "name" | "bandwidth" | "bottleneckTime" | "delay"> {
+  /** The share of its bandwidth that was used, over the whole run. */
+  readonly use: number;
+}
+
+/** Why a run took as long as it did. `time` and `waiting` are means over the ranks. docs/analysis.md defines each. */
+export interface Analysis extends Split {
+  /** The main one, in a sentence or two. Its wording may change. */
+  readonly finding: string;
+  /** The mean computing time of a rank over the largest. */
+  readonly loadBalance: number;
+  /** The mean computing time of a rank over the simulated time. */
+  readonly parallelEfficiency: number;
+  /** Seconds, which add up to the simulated time. */
+  readonly criticalPath: Readonly<Record<PathPart, number>>;
+  readonly ranks: readonly RankSplit[];
+  /** Empty if the program names no region. Otherwise the name "" is for the time outside them. */
+  readonly regions: readonly RegionSplit[];
+  /** Sums over the messages that arrived. */
+  readonly messages: { readonly count: number; readonly bytes: number; readonly terms: Readonly<MessageTerms> };
+  /** The 20 links that delayed messages the most, and then were a bottleneck the longest. */
+  readonly links: readonly LinkSummary[];
+}
+
+export function analyse(timeline: Timeline): Analysis {
+  const { duration } = timeline;
+  const { mean, ranks, regions } = splitTime(timeline, new Waits(timeline));
+  const path = criticalPath(timeline);
+  const longest = ranks.reduce((most, { time }) => Math.max(most, time.computing), 0);
+  const links = (timeline.links?.links ?? [])
+    .toSorted((a, b) => b.delay - a.delay || b.bottleneckTime - a.bottleneckTime)
+    .slice(0, MOST_LINKS)
+    .map(({ name, bandwidth, busyTime, bottleneckTime, delay }) => {
+      return { name, bandwidth, use: busyTime / duration, bottleneckTime, delay };
+    });
+  const figures = {
+    loadBalance: longest > 0 ? mean.time.computing / longest : 1,
+    parallelEfficiency: duration > 0 ? mean.time.computing / duration : 1,
+    ...mean,
+    criticalPath: path.parts,
+    messages: sumTerms(timeline),
+    links,
+    regions: regions.some(({ name }) => name !== "") ? regions : [],
+    ranks,
+  };
+  return { finding: mainFinding(timeline, path, figures), ...figures };
+}

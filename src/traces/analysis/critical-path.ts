@@ -1,0 +1,113 @@
+import { ACTIVITIES, Activity, type ActivityName } from "../../smpi/activity.ts";
+import { endOfThread, NO_MESSAGE } from "../../smpi/observer.ts";
+import { startOf, stateEndingAt, type Timeline } from "../timeline.ts";
+import { messageTerms } from "./message-terms.ts";
+import { releaser } from "./waits.ts";
+
+/** `transfer` is network time that a recording does not split. `waiting` ends no message: polls, or a deadlock. */
+export const PATH_PARTS = [
+  "computing",
+  "latency",
+  "bandwidth",
+  "contention",
+  "packing",
+  "overhead",
+  "sleeping",
+  "transfer",
+  "waiting",
+] as const;
+
+export type PathPart = (typeof PATH_PARTS)[number];
+
+const PART_OF: Record<ActivityName, PathPart> = {
+  computing: "computing",
+  transferring: "transfer",
+  waiting: "waiting",
+  overhead: "overhead",
+  sleeping: "sleeping",
+  packing: "packing",
+  unpacking: "packing",
+};
+
+/** A stretch of the path: of one state of `rank`, or of the flight of `message`. The other is -1. */
+export interface PathSegment {
+  readonly start: number;
+  readonly end: number;
+  readonly rank: number;
+  readonly message: number;
+}
+
+export interface CriticalPath {
+  /** In order. They tile the run, from 0 to its end. */
+  readonly segments: readonly PathSegment[];
+  /** Seconds, which add up to the run's duration. */
+  readonly parts: Readonly<Record<PathPart, number>>;
+}
+
+/** The chain of work and messages that ended last: walks back from the end, always to what the rank was waiting for. */
+export function criticalPath(timeline: Timeline): CriticalPath {
+  const { ranks, messages, duration } = timeline;
+  const segments: PathSegment[] = [];
+  const parts = Object.fromEntries(PATH_PARTS.map((part) => [part, 0])) as Record<PathPart, number>;
+  const endOf = (rank: number) => ranks[rank].ends.at(-1) ?? 0;
+  let rank = ranks.reduce((last, _, each) => (endOf(each) > endOf(last) ? each : last), 0);
+  let time = duration;
+  /** Ranks that the walk has left at this very time. Coming back to one would be going round for ever. */
+  const left = new Set<number>();
+  let leftAt = time;
+
+  const stay = (start: number, part: PathPart) => {
+    if (start >= time) return;
+    segments.push({ start, end: time, rank, message: NO_MESSAGE });
+    parts[part] += time - start;
+    time = start;
+  };
+  const fly = (message: number) => {
+    const start = messages.departed[message];
+    if (start >= time) return;
+    const terms = messageTerms(timeline, message);
+    const latency = terms.latency + terms.latencyFactor;
+    segments.push({ start, end: time, rank: -1, message });
+    parts.latency += latency;
+    parts.contention += terms.contention;
+    parts.transfer += terms.transfer;
+    parts.bandwidth += time - start - latency - terms.contention - terms.transfer;
+    time = start;
+  };
+
+  while (time > 0 && ranks.length > 0) {
+    const track = ranks[rank];
+    if (time < leftAt) left.clear();
+    const isBack = left.has(rank);
+    left.add(rank);
+    leftAt = time;
+    if (time <= track.start && track.parent !== undefined) {
+      rank = track.parent;
+      continue;
+    }
+    const state = stateEndingAt(track, time);
+    if (time <= track.start || state === track.ends.length) {
+      stay(time <= track.start ? 0 : endOf(rank), "waiting");
+      continue;
+    }
+    const start = startOf(track, state);
+    const activity = track.activities[state];
+    const isBlocked = activity === Activity.waiting || activity === Activity.transferring;
+    const cause = isBlocked && !isBack ? track.causes[state] : NO_MESSAGE;
+    const hasArrived = messages.arrived[cause] <= time;
+    // When the message let the rank go on. A poll notices that only at its own end.
+    const freed = hasArrived ? messages.arrived[cause] : messages.sendPosted[cause];
+    if (cause < NO_MESSAGE && track.ends[state] === time) {
+      rank = endOfThread(cause);
+    } else if (cause >= 0 && !hasArrived && messages.departed[cause] === time) {
+      rank = releaser(messages, cause);
+    } else if (cause >= 0 && freed > start && freed <= time) {
+      stay(freed, "overhead");
+      if (hasArrived) fly(cause);
+      rank = hasArrived ? releaser(messages, cause) : messages.sources[cause];
+    } else {
+      stay(start, PART_OF[ACTIVITIES[activity]]);
+    }
+  }
+  return { segments: segments.reverse(), parts };
+}

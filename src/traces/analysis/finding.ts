@@ -1,0 +1,85 @@
+import { percent, plural, quote } from "../../base/text.ts";
+import { formatSize, formatTime } from "../../base/units.ts";
+import type { Timeline } from "../timeline.ts";
+import { type CriticalPath, PATH_PARTS, type PathPart } from "./critical-path.ts";
+import { messageTerms } from "./message-terms.ts";
+import type { RankSplit, Split } from "./time-split.ts";
+
+interface Figures extends Split {
+  readonly loadBalance: number;
+  readonly ranks: readonly RankSplit[];
+}
+
+/** Below this load balance, imbalance is named before the amount of work. */
+const WELL_BALANCED = 0.85;
+/** The path may hold this much more computing than the busiest rank before ranks are said to take turns. */
+const IN_TURN = 1.25;
+
+function heaviest<Key>(weights: Iterable<readonly [Key, number]>): Key | undefined {
+  const totals = new Map<Key, number>();
+  for (const [key, weight] of weights) totals.set(key, (totals.get(key) ?? 0) + weight);
+  return [...totals].sort((a, b) => b[1] - a[1])[0]?.[0];
+}
+
+function computing(
+  { ranks: tracks, duration }: Timeline,
+  onPath: number,
+  { time, ranks, loadBalance }: Figures,
+): string {
+  const busiest = ranks.reduce((most, rank) => (rank.time.computing > most.time.computing ? rank : most));
+  const most = busiest.time.computing;
+  const start = `Computing is ${percent(onPath / duration)} of the critical path`;
+  if (onPath > IN_TURN * most) {
+    return `${start}, but ranks take turns: none computes for more than ${formatTime(most)}. Shorten the chain of dependencies.`;
+  }
+  if (loadBalance >= WELL_BALANCED)
+    return `${start}, and it is well shared. Faster processors or more ranks would help most.`;
+  const load = `rank ${tracks[busiest.rank].label} computes for ${formatTime(most)}, the average rank for ${formatTime(time.computing)}`;
+  return `${start}, and it is unevenly shared: ${load}. Balancing it would save up to ${formatTime(most - time.computing)}.`;
+}
+
+/** What the largest part of the critical path is, and what would shorten it. */
+export function mainFinding(timeline: Timeline, { parts, segments }: CriticalPath, figures: Figures): string {
+  const { duration, messages, collectives, links } = timeline;
+  if (duration === 0 || figures.ranks.length === 0) return "No simulated time passed.";
+  const largest = heaviest(PATH_PARTS.map((part) => [part, parts[part]] as const)) as PathPart;
+  const share = `${percent(parts[largest] / duration)} of the critical path`;
+  const flights = segments.filter(({ message }) => message >= 0);
+  const count = plural(flights.length, "message");
+  const kind = heaviest(
+    flights.map(({ start, end, message }) => [collectives[messages.collectives[message]]?.name, end - start]),
+  );
+  const mostly = kind ? `, mostly in ${kind}` : "";
+
+  switch (largest) {
+    case "computing":
+      return computing(timeline, parts.computing, figures);
+    case "latency":
+      return `Latency is ${share}: ${count} in a row${mostly}. Fewer messages or a quicker network would help; more bandwidth would not.`;
+    case "bandwidth": {
+      const bytes = formatSize(flights.reduce((sum, { message }) => sum + messages.bytes[message], 0));
+      const byWindow = flights.reduce((sum, { message }) => sum + messageTerms(timeline, message).window, 0);
+      const advice =
+        byWindow > parts.bandwidth / 2
+          ? "The TCP window caps their rate, so wider links would not help; raise network/TCP-gamma."
+          : "Wider links or less data would help most.";
+      return `Moving data is ${share}: ${bytes} in ${count}${mostly}. ${advice}`;
+    }
+    case "contention": {
+      const link = heaviest(flights.map(({ start, end, message }) => [messages.contendedLinks[message], end - start]));
+      const name = links?.links.find((use) => use.link === link)?.name;
+      const where = name === undefined ? "" : `, above all on link ${quote(name)}`;
+      return `Messages slowing each other down is ${share}${mostly}${where}. More bandwidth there, or another placement or algorithm, would help most.`;
+    }
+    case "packing":
+      return `Packing and unpacking non-contiguous data is ${share}. A contiguous layout would help most.`;
+    case "overhead":
+      return `The MPI library's overheads are ${share}. Fewer, larger messages would help most.`;
+    case "sleeping":
+      return `Sleeping is ${share}.`;
+    case "transfer":
+      return `Messages on the network are ${share}${mostly}.`;
+    case "waiting":
+      return `Polling, or waiting for what never came, is ${share}.`;
+  }
+}

@@ -1,0 +1,91 @@
+import { Activity } from "../../smpi/activity.ts";
+import { endOfThread, NO_MESSAGE } from "../../smpi/observer.ts";
+import { type MessageLog, stateEndingAt, type Timeline } from "../timeline.ts";
+
+/** Why a rank waits, each with its words for the user. */
+export const WAIT_KINDS = {
+  lateSender: "for a late sender",
+  lateReceiver: "for a late receiver",
+  collective: "at a collective",
+  other: "polling, for a thread, or for ever",
+} as const;
+
+export type WaitKind = keyof typeof WAIT_KINDS;
+
+export interface WaitCause {
+  readonly kind: WaitKind;
+  /** The rank that was late, as a place in `Timeline.ranks`, or -1. */
+  readonly culprit: number;
+}
+
+const UNEXPLAINED: WaitCause = { kind: "other", culprit: -1 };
+
+/** The rank whose call let a message leave: the later of its two sides to be posted. */
+export function releaser({ sources, destinations, sendPosted, departed }: MessageLog, message: number): number {
+  return departed[message] > sendPosted[message] ? destinations[message] : sources[message];
+}
+
+/** Explains the waiting states of a timeline. */
+export class Waits {
+  private readonly timeline: Timeline;
+  /** By message of a collective: one more than the rank whose late entry held it up, or 0 until that is known. */
+  private readonly origins: Int32Array;
+
+  constructor(timeline: Timeline) {
+    this.timeline = timeline;
+    this.origins = new Int32Array(timeline.messages.count);
+  }
+
+  /** Why the rank waited in this state. A run of failed polls is explained by the one that succeeded. */
+  causeOf(rank: number, state: number): WaitCause {
+    const { causes, activities, calls } = this.timeline.ranks[rank];
+    let last = state;
+    while (
+      causes[last] === NO_MESSAGE &&
+      activities[last + 1] === Activity.waiting &&
+      calls[last + 1] === calls[last]
+    ) {
+      last++;
+    }
+    return this.explain(rank, causes[last]);
+  }
+
+  /** `cause` is what ended a waiting state of the rank. */
+  explain(rank: number, cause: number): WaitCause {
+    const { sources, destinations, collectives } = this.timeline.messages;
+    if (cause === NO_MESSAGE) return UNEXPLAINED;
+    if (cause < 0) return { kind: "other", culprit: endOfThread(cause) };
+    if (collectives[cause] >= 0) return { kind: "collective", culprit: this.originOf(cause) };
+    if (destinations[cause] === rank) return { kind: "lateSender", culprit: sources[cause] };
+    return { kind: "lateReceiver", culprit: destinations[cause] };
+  }
+
+  /** In a collective the peer has often only passed a delay on, so this follows it back to the rank that came late. */
+  private originOf(message: number): number {
+    const { origins } = this;
+    const chain: number[] = [];
+    let origin = 0;
+    for (let link = message; link !== NO_MESSAGE; link = this.predecessor(link)) {
+      if (origins[link] !== 0) {
+        origin = origins[link];
+        break;
+      }
+      origin = 1 + releaser(this.timeline.messages, link);
+      origins[link] = origin;
+      chain.push(link);
+    }
+    for (const link of chain) origins[link] = origin;
+    return origin - 1;
+  }
+
+  /** The message of the same collective that the releaser of this one was blocked on just before. */
+  private predecessor(message: number): number {
+    const { messages, ranks } = this.timeline;
+    const track = ranks[releaser(messages, message)];
+    if (!(messages.departed[message] > track.start)) return NO_MESSAGE;
+    let state = stateEndingAt(track, messages.departed[message]);
+    while (track.activities[state] === Activity.overhead && track.causes[state] < 0) state--;
+    const cause = track.causes[state];
+    return cause >= 0 && messages.collectives[cause] === messages.collectives[message] ? cause : NO_MESSAGE;
+  }
+}

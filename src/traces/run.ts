@@ -1,0 +1,50 @@
+import type { Diagnostic, Location } from "../base/errors.ts";
+import { plural } from "../base/text.ts";
+import { formatTime } from "../base/units.ts";
+import type { Machine } from "../platforms/machine.ts";
+import type { Deadlock } from "../smpi/explain/deadlock.ts";
+import type { Analysis } from "./analysis/analysis.ts";
+import type { Timeline } from "./timeline.ts";
+
+/** The same run on a better machine. */
+export interface WhatIf {
+  readonly change: "no-latency" | "double-bandwidth" | "double-speed";
+  /** Null if that run did not finish. */
+  readonly simulatedTime: number | null;
+}
+
+export const WHAT_IF_WORDS: Readonly<Record<WhatIf["change"], string>> = {
+  "no-latency": "no latency",
+  "double-bandwidth": "twice the bandwidth",
+  "double-speed": "twice the CPU speed",
+};
+
+/** All that is drawn or saved of a run. Every reader makes one, and every writer takes one. */
+export interface Run {
+  /** The program or the trace. */
+  readonly title: string;
+  /** Absent, like the next three, from a recording that another tool made. */
+  readonly platform?: string;
+  readonly version?: string;
+  readonly seed?: number;
+  /** The `--cfg` values that differ from the defaults. */
+  readonly options?: Readonly<Record<string, string>>;
+  readonly status: "finished" | "deadlock" | "failed";
+  readonly error?: Diagnostic;
+  readonly deadlock?: Deadlock;
+  /** The text of the lines that `error` and `deadlock` point at. */
+  readonly sources: readonly (Required<Location> & { readonly text: string })[];
+  readonly warnings: readonly Diagnostic[];
+  readonly timeline: Timeline;
+  readonly analysis: Analysis;
+  readonly whatIf?: readonly WhatIf[];
+  /** What a drawing of the platform needs. */
+  readonly machine?: Machine;
+}
+
+/** Such as "8 ranks on ethernet: deadlock at 3 ms". */
+export function describeRun({ status, platform, timeline }: Run): string {
+  const ranks = plural(timeline.ranks.filter(({ parent }) => parent === undefined).length, "rank");
+  const ending = { finished: "", deadlock: "deadlock at ", failed: "failed at " }[status];
+  return `${ranks}${platform === undefined ? "" : ` on ${platform}`}: ${ending}${formatTime(timeline.duration)}`;
+}

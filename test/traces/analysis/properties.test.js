@@ -1,0 +1,153 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { bytes, float64, vector } from "../../../src/index.ts";
+import { ACTIVITIES } from "../../../src/smpi/activity.ts";
+import { analyse } from "../../../src/traces/analysis/analysis.ts";
+import { criticalPath } from "../../../src/traces/analysis/critical-path.ts";
+import { messageTerms } from "../../../src/traces/analysis/message-terms.ts";
+import { flatCluster } from "../../helpers.js";
+import { record } from "./recording.js";
+
+const size = fc.oneof(fc.nat(100), fc.nat(20_000), fc.nat(400_000));
+const phase = fc.record({
+  kind: fc.constantFrom(
+    "compute",
+    "shift",
+    "column",
+    "any",
+    "poll",
+    "probe",
+    "allreduce",
+    "bcast",
+    "alltoall",
+    "overlap",
+    "threads",
+  ),
+  size,
+  step: fc.nat(7),
+});
+const run = fc.record({
+  np: fc.integer({ min: 1, max: 9 }),
+  phases: fc.array(phase, { minLength: 1, maxLength: 8 }),
+  platform: fc.constantFrom(
+    { bw: "1GBps", lat: "5us" },
+    { bw: "1GBps", lat: "0", sharing_policy: "SHARED", radical: "0-2" },
+    { bw: "1GBps", lat: "3ms", bb_bw: "1.5GBps", loopback_bw: "5GBps", loopback_lat: "0" },
+    { bw: "100MBps", lat: "1us", topology: "TORUS", topo_parameters: "4,2", loopback_bw: "1GBps", loopback_lat: "1us" },
+  ),
+  cfg: fc.record(
+    {
+      "network/model": fc.constantFrom("SMPI", "LV08", "IB", "raw", "Constant"),
+      "smpi/async-small-thresh": fc.constant(5000),
+      "smpi/os": fc.constant("0:2e-6:1e-10"),
+      "smpi/ois": fc.constant("0:3e-6:0"),
+      "smpi/or": fc.constant("0:5e-6:1e-10"),
+      "smpi/coll-selector": fc.constantFrom("mpich", "ompi"),
+    },
+    { requiredKeys: [] },
+  ),
+});
+
+function* play(mpi, { kind, size, step }) {
+  const { world } = mpi;
+  const [to, from] = [world.rank + step, world.rank + 8 * world.size - step].map((rank) => rank % world.size);
+  const data =
+    kind === "column" ? vector(float64, { count: size >> 3, blockLength: 1, stride: 2 }).sizeOnly() : bytes(size);
+  const work = () => mpi.compute({ flops: size * mpi.random() });
+  if (kind === "compute") return yield* mpi.region(`r${step}`, work);
+  if (kind === "shift" || kind === "column") return yield* world.sendrecv(data, to, data, from);
+  if (kind === "allreduce") return yield* world.allreduce(data, "sum");
+  if (kind === "bcast") return yield* world.bcast(data, step % world.size);
+  if (kind === "alltoall") return yield* world.alltoall(bytes(size * world.size), bytes(size * world.size));
+  if (kind === "threads") {
+    return yield* mpi.endpoints(world, 1 + ((world.rank + step) % 3), function* (thread) {
+      yield* thread.world.allreduce(data, "sum");
+      yield* thread.compute({ flops: size * thread.random() });
+    });
+  }
+  const requests = [yield* world.isend(data, to)];
+  if (kind === "probe") yield* world.probe(from);
+  requests.push(yield* world.irecv(data, from));
+  if (kind === "overlap") requests.push(yield* world.iallreduce(data, "max"));
+  yield* work();
+  while (kind === "any" && (yield* mpi.waitAny(requests)));
+  while (kind === "poll" && !(yield* mpi.testAll(requests)));
+  yield* mpi.waitAll(requests);
+}
+
+const sum = (numbers) => Object.values(numbers).reduce((a, b) => a + b, 0);
+const expectClose = (got, wanted, scale) => expect(Math.abs(got - wanted)).toBeLessThanOrEqual(1e-9 * scale);
+
+function forAnyRun(check) {
+  const property = fc.property(run, ({ np, phases, platform, cfg }) => {
+    const main = function* (mpi) {
+      for (const each of phases) yield* play(mpi, each);
+    };
+    const options = { np, platform: flatCluster(platform), cfg };
+    const { result, timeline } = record(main, options);
+    expect(result.error).toBeUndefined();
+    check({ result, timeline, phases, unrecorded: () => record(main, { ...options, explain: false }).result });
+  });
+  fc.assert(property, { seed: 4, numRuns: Number(process.env.FUZZ_RUNS ?? 150) });
+}
+
+test("times are bit-identical with recording on and off", () => {
+  forAnyRun(({ result, unrecorded }) => expect(result).toEqual(unrecorded()));
+});
+
+test("a rank's states tile its lifetime, and its waits are split without a rest", () => {
+  forAnyRun(({ result, timeline }) => {
+    const analysis = analyse(timeline);
+    for (const { rank, finishTime, time } of result.ranks) {
+      const { ends } = timeline.ranks[rank];
+      expect(ends.every((end, i) => end > (ends[i - 1] ?? 0))).toBe(true);
+      expect(ends.at(-1) ?? 0).toBe(finishTime);
+      for (const name of ACTIVITIES) expectClose(analysis.ranks[rank].time[name], time[name], finishTime);
+      expectClose(sum(analysis.ranks[rank].waiting), time.waiting, finishTime);
+    }
+  });
+});
+
+test("the critical path tiles the run, and only polls leave any of it unexplained", () => {
+  forAnyRun(({ result: { simulatedTime }, timeline, phases }) => {
+    const { segments, parts } = criticalPath(timeline);
+    expect([0, ...segments.map(({ end }) => end)]).toEqual([...segments.map(({ start }) => start), simulatedTime]);
+    expectClose(sum(parts), simulatedTime, simulatedTime);
+    expect(parts.transfer).toBe(0);
+    if (!phases.some(({ kind }) => kind === "poll" || kind === "probe")) expect(parts.waiting).toBe(0);
+  });
+});
+
+test("a message's terms add up to its duration, and sharing never speeds it up", () => {
+  forAnyRun(({ timeline }) => {
+    const { count, sendPosted, arrived } = timeline.messages;
+    for (let message = 0; message < count; message++) {
+      const { packing, sendOverhead, receiveOverhead, unpacking, ...onTheWay } = messageTerms(timeline, message);
+      expectClose(sum(onTheWay), arrived[message] - sendPosted[message], timeline.duration);
+      // Its latency and its transfer may each end up to a nanosecond early.
+      expect(onTheWay.contention).toBeGreaterThan(-2.001e-9);
+    }
+  });
+});
+
+test("what the messages cost their ranks is the overhead that the ranks booked", () => {
+  forAnyRun(({ timeline }) => {
+    const { time, messages } = analyse(timeline);
+    const booked = time.overhead * timeline.ranks.length;
+    expect(Math.abs(messages.terms.sendOverhead + messages.terms.receiveOverhead - booked)).toBeLessThan(
+      1e-9 * (1 + 2 * messages.count),
+    );
+  });
+});
+
+test("no shared link is used beyond its bandwidth in any slice, and the slices add up", () => {
+  forAnyRun(({ timeline: { links, duration, messages } }) => {
+    const { width, count, amounts } = links.busy;
+    for (const [row, { isFatpipe, busyTime, bottleneckTime }] of links.links.entries()) {
+      const slices = amounts.subarray(row * count, (row + 1) * count);
+      if (!isFatpipe) expect(Math.max(...slices)).toBeLessThan(width * (1 + 1e-6) + 1e-9 * messages.count);
+      expect(Math.abs(sum(slices) - busyTime)).toBeLessThan(1e-6 * busyTime + 1e-9 * messages.count);
+      expect(bottleneckTime).toBeLessThanOrEqual(duration * (1 + 1e-9));
+    }
+  });
+});
