@@ -1,7 +1,7 @@
 import type { Argv, CommandModule } from "yargs";
-import type { Diagnostic } from "../../base/errors.ts";
-import { plural } from "../../base/text.ts";
-import { diskFiles } from "../../node/files.ts";
+import { type Diagnostic, RanksimError } from "../../base/errors.ts";
+import { plural, quote } from "../../base/text.ts";
+import { diskFiles, writeWhole } from "../../node/files.ts";
 import { checkPlatform } from "../../platforms/check.ts";
 import { describeRoutes, summarize } from "../../platforms/describe.ts";
 import { loadPlatform } from "../../platforms/load.ts";
@@ -13,10 +13,22 @@ interface Arguments {
   readonly json?: boolean;
 }
 
-const withFile = (yargs: Argv) =>
-  yargs
-    .positional("file", { type: "string", demandOption: true, describe: "A SimGrid XML file, or a built-in platform" })
-    .option("json", { type: "boolean", describe: "Print JSON" });
+const withPlatform = (yargs: Argv) =>
+  yargs.positional("file", {
+    type: "string",
+    demandOption: true,
+    describe: "A SimGrid XML file, or a built-in platform",
+  });
+
+const withFile = (yargs: Argv) => withPlatform(yargs).option("json", { type: "boolean", describe: "Print JSON" });
+
+const withOutput = (yargs: Argv) =>
+  withPlatform(yargs).option("output", {
+    alias: "o",
+    type: "string",
+    requiresArg: true,
+    describe: "Write this .svg file instead of printing",
+  });
 
 const withEnds = (yargs: Argv) =>
   withFile(yargs).positional("ends", {
@@ -59,15 +71,36 @@ function route({ file, ends, json }: Arguments & { readonly ends: string[] }): v
   else process.stdout.write(formatRoutes(routes));
 }
 
+async function draw({ file, output }: { readonly file: string; readonly output?: string }): Promise<void> {
+  if (output !== undefined && !/\.svg$/i.test(output)) {
+    throw new RanksimError("bad-option", `cannot draw a platform into ${quote(String(output))}`, {
+      hint: "give one file, whose name ends in .svg",
+    });
+  }
+  const platform = loadPlatform(file, diskFiles);
+  platform.warnings.forEach(printWarning);
+  const { machineOf } = await import("../../platforms/machine.ts");
+  const { machineSvg } = await import("../../viz/platform/machine-svg.ts");
+  const svg = machineSvg(
+    machineOf(
+      platform,
+      platform.hosts.map((_, host) => host),
+    ),
+  );
+  if (output === undefined) process.stdout.write(svg);
+  else writeWhole(output, svg);
+}
+
 export const platformCommand: CommandModule = {
   command: "platform",
-  describe: "Check a platform, describe it or show its routes",
+  describe: "Check a platform, describe it, draw it or show its routes",
   builder: (yargs) =>
     yargs
       .command("check <file>", "List a platform's errors, warnings and missing routes", withFile, check)
       .command("info <file>", "Describe a platform's zones, hosts and links", withFile, info)
+      .command("draw <file>", "Draw a platform as SVG", withOutput, draw)
       .command("route <file> <ends..>", "Show the links between two hosts or routers", withEnds, route)
-      .demandCommand(1, "say what to do with the platform: check, info or route"),
+      .demandCommand(1, "say what to do with the platform: check, info, draw or route"),
   // yargs wants a handler, but always runs a subcommand's instead.
   handler() {},
 };

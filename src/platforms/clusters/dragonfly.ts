@@ -35,10 +35,10 @@ export function parseDragonfly(text: string): Shape {
   };
 }
 
-const pairCount = (size: number): number => (size * (size - 1)) / 2;
+export const pairCount = (size: number): number => (size * (size - 1)) / 2;
 
 /** The place of the pair {a, b} among all pairs below `size`, in lexicographic order. */
-function pairIndex(a: number, b: number, size: number): number {
+export function pairIndex(a: number, b: number, size: number): number {
   const low = Math.min(a, b);
   return ((low * (2 * size - low - 1)) >> 1) + Math.max(a, b) - low - 1;
 }
@@ -50,13 +50,13 @@ function pairAt(index: number, size: number): [number, number] {
 }
 
 /** Green links join the routers (blades) of a chassis, black ones the chassis of a group, and blue ones the groups. */
-class DragonflyRouting extends ClusterRouting {
-  private readonly shape: Dragonfly;
+export class DragonflyRouting extends ClusterRouting {
+  readonly shape: Dragonfly;
   private readonly hostCount: number;
-  private readonly firstLocal: number;
-  private readonly firstGreen: number;
-  private readonly firstBlack: number;
-  private readonly firstBlue: number;
+  readonly firstLocal: number;
+  readonly firstGreen: number;
+  readonly firstBlack: number;
+  readonly firstBlue: number;
 
   constructor(spec: ClusterSpec, links: LinkTable, shape: Dragonfly, carried: Carried) {
     const { at, cable, hostCount } = spec;

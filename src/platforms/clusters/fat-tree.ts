@@ -64,9 +64,9 @@ function layOut([childCounts, parentCounts, widths]: number[][]): Tree {
 }
 
 /** Destination-mod-k routing: up to the lowest switch above both hosts, then down. */
-class FatTreeRouting extends ClusterRouting {
-  private readonly stages: readonly Stage[];
-  private readonly firstLink: number;
+export class FatTreeRouting extends ClusterRouting {
+  readonly stages: readonly Stage[];
+  readonly firstLink: number;
   /** SimGrid numbers hosts across all fat trees, and picks parents and cables by those numbers. */
   private readonly hostsBefore: number;
 

@@ -4,8 +4,8 @@ import { ClusterRouting, type ClusterSpec } from "./wiring.ts";
 
 /** One cable per host, to a backbone or to a switch that never saturates. */
 export class FlatRouting extends ClusterRouting {
-  private readonly firstLink: number;
-  private readonly backbone: number | undefined;
+  readonly firstLink: number;
+  readonly backbone: number | undefined;
 
   constructor(spec: ClusterSpec, links: LinkTable) {
     super(spec, links, 0, spec.radical);

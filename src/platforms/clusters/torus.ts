@@ -13,9 +13,9 @@ export function parseTorus(text: string): Shape {
 }
 
 /** In each dimension, each host owns the cable to its next neighbour. The first dimension varies fastest. */
-class TorusRouting extends ClusterRouting {
-  private readonly sizes: readonly number[];
-  private readonly firstLink: number;
+export class TorusRouting extends ClusterRouting {
+  readonly sizes: readonly number[];
+  readonly firstLink: number;
 
   constructor(spec: ClusterSpec, links: LinkTable, sizes: readonly number[]) {
     super(spec, links, 0, (index) => index);

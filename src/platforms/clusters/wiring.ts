@@ -80,6 +80,17 @@ export abstract class ClusterRouting implements Routing {
     return true;
   }
 
+  /** The links of `count` consecutive cables, both ways. */
+  linksOf(firstLink: number, cable: number, count = 1): number[] {
+    return Array.from({ length: count << this.split }, (_, i) => this.up(firstLink, cable) + i);
+  }
+
+  /** The limiter of a host or a switch, and a host's loopback, if it has them. */
+  linksWithin(element: number, isHost: boolean): number[] {
+    const firsts = [isHost ? this.firstLoopback : ABSENT, this.firstLimiter];
+    return firsts.filter((first) => first !== ABSENT).map((first) => first + element);
+  }
+
   /** Appends the links between the hosts of these indexes. A flat cluster's router has a negative one. */
   protected abstract cross(from: number, to: number, route: Route): void;
 

@@ -26,6 +26,11 @@ export class StarRouting implements Routing {
     return this.up[host - this.zone.firstHost] !== undefined;
   }
 
+  linksOf(host: Node): number[] {
+    const index = host - this.zone.firstHost;
+    return [...new Set([this.up[index], this.down[index]])].filter((link) => link !== undefined);
+  }
+
   route(from: Node, to: Node, route: Route): boolean {
     const loopback = from === to ? this.zone.routes.get(from, to) : undefined;
     if (loopback) {

@@ -1,0 +1,144 @@
+import { percent, plural } from "../../base/text.ts";
+import { formatBandwidth, formatSpeed, formatTime } from "../../base/units.ts";
+import type { Cable, Vertex } from "../../platforms/machine.ts";
+import { heat, INK, MUTED_INK, PALETTE, PAPER, RULE } from "../palette.ts";
+import { baseline, element, escapeXml, text } from "../svg.ts";
+import { shorten } from "../text-fit.ts";
+import { captionOf } from "./captions.ts";
+import { clamp, type Figure, FRAME, type Inset, LABEL_SIZE, type Line, type Mark } from "./figure.ts";
+
+/** What a run did with a machine. Shares go from 0 to 1. */
+export interface Load {
+  linkUse(link: number): number;
+  /** The share of time spent computing, or undefined for a host without ranks. */
+  hostUse(host: string): number | undefined;
+  readonly selectedHosts?: ReadonlySet<string>;
+  readonly selectedLinks?: ReadonlySet<number>;
+}
+
+/** A page that holds the picture may set these variables. */
+export const THEME = {
+  ink: `var(--ink, ${INK})`,
+  muted: `var(--muted, ${MUTED_INK})`,
+  rule: `var(--rule, ${RULE})`,
+  paper: `var(--paper, ${PAPER})`,
+  accent: "var(--accent, #0b62d6)",
+};
+
+const tooltip = (lines: readonly string[]) => `<title>${lines.map(escapeXml).join("\n")}</title>`;
+const busiest = (links: readonly number[], load: Load) =>
+  links.reduce((most, link) => Math.max(most, load.linkUse(link)), 0);
+const isSelected = (links: readonly number[] = [], load?: Load) => links.some((link) => load?.selectedLinks?.has(link));
+
+function describeCable({ name, links, bandwidth, latency }: Cable, load?: Load): string[] {
+  const count = links.length > 1 ? ` (${plural(links.length, "link")})` : "";
+  const use = load ? [`${percent(busiest(links, load))} used${links.length > 1 ? ", on the busiest link" : ""}`] : [];
+  return [name + count, `${formatBandwidth(bandwidth)}, ${formatTime(latency)}`, ...use];
+}
+
+function paintLine({ path, width, cable, bypass }: Line, load?: Load): string {
+  const stroke = (colour: string, thickness: number, more = {}) =>
+    element("path", { d: path, stroke: colour, "stroke-width": thickness, ...more });
+  if (!cable) return stroke(THEME.rule, width);
+  const use = load ? busiest(cable.links, load) : 0;
+  const dashes = bypass ? { "stroke-dasharray": "5 6" } : {};
+  const parts = [tooltip(describeCable(cable, load))];
+  const thick = width * (1.1 + 0.5 * Math.min(1, use));
+  if (isSelected(cable.links, load)) parts.push(stroke(THEME.accent, thick + 4));
+  // The palest colours of the scale need an outline to show on white.
+  if (use > 0)
+    parts.push(
+      stroke(THEME.muted, thick + Math.min(1, width / 2), { "stroke-opacity": 0.55, ...dashes }),
+      stroke(heat(use), thick, dashes),
+    );
+  else parts.push(stroke(THEME.muted, width, { "stroke-opacity": load ? 0.28 : 0.62, ...dashes }));
+  return element("g", { "data-links": cable.links.join(" ") }, parts);
+}
+
+/** Hosts are squares, routers and switches discs, and links that join more than two things diamonds. */
+export function shapeOf(
+  kind: Vertex["kind"] | "link",
+  [x, y]: Mark["at"],
+  size: number,
+  style: Record<string, string | number>,
+): string {
+  if (kind !== "host" && kind !== "link") return element("circle", { cx: x, cy: y, r: size / 2, ...style });
+  const turn: Record<string, string> =
+    kind === "link" ? { transform: `rotate(45 ${x.toFixed(2)} ${y.toFixed(2)})` } : {};
+  return element("rect", {
+    x: x - size / 2,
+    y: y - size / 2,
+    width: size,
+    height: size,
+    rx: size / 6,
+    ...turn,
+    ...style,
+  });
+}
+
+function paintMark({ vertex, at, size }: Mark, load?: Load): string {
+  const { kind, name, cable, links = [], speed = 0, cores = 1 } = vertex;
+  const shape = cable ? "link" : kind;
+  const thin = clamp(size / 16, 0.4, 1.2);
+  if (kind === "junction" && !cable) return shapeOf(kind, at, size, { fill: THEME.muted });
+  const lines = cable ? describeCable(cable, load) : [kind === "gateway" ? `gateway ${name}` : name];
+  let fill = kind === "switch" || kind === "router" ? THEME.muted : THEME.paper;
+  let data = {};
+  if (cable) {
+    data = { "data-links": cable.links.join(" ") };
+    if (load && busiest(cable.links, load) > 0) fill = heat(busiest(cable.links, load));
+  } else if (kind === "host") {
+    const use = load?.hostUse(name);
+    data = { "data-host": escapeXml(name) };
+    lines.push(`${plural(cores, "core")} of ${formatSpeed(speed)}`);
+    if (load) lines.push(use === undefined ? "no ranks" : `computing ${percent(use)} of the time`);
+    if (!load) fill = PALETTE.computing.fill;
+    else if (use !== undefined) fill = heat(use);
+  }
+  const inner = load ? busiest(links, load) : 0;
+  if (inner > 0) lines.push(`loopback or limiter ${percent(inner)} used`);
+  const selected = (kind === "host" && load?.selectedHosts?.has(name)) || isSelected(cable?.links ?? links, load);
+  return element("g", data, [
+    tooltip(lines),
+    ...(selected ? [shapeOf(shape, at, size + clamp(size / 2, 4, 7), { fill: THEME.accent })] : []),
+    shapeOf(shape, at, size, { fill, stroke: THEME.muted, "stroke-width": thin }),
+    ...(inner > 0
+      ? [shapeOf("router", at, 0.42 * size, { fill: heat(inner), stroke: THEME.muted, "stroke-width": thin / 2 })]
+      : []),
+  ]);
+}
+
+export const translate = (x: number, y: number): string => `translate(${x.toFixed(1)} ${y.toFixed(1)})`;
+
+function paintInset({ zone, figure, at, width, height }: Inset, load?: Load): string {
+  const room = width - 2 * FRAME.side + 2;
+  return element("g", { transform: translate(...at) }, [
+    element("rect", { width, height, rx: 8, fill: THEME.rule, "fill-opacity": 0.1, stroke: THEME.rule }, [
+      tooltip([zone.name, captionOf(zone)]),
+    ]),
+    text(shorten(zone.name, room, 13), { x: FRAME.side, y: 20, "font-size": 12, "font-weight": "bold" }),
+    text(shorten(captionOf(zone), room, 11), { x: FRAME.side, y: 35, fill: THEME.muted }),
+    element("g", { transform: translate((width - figure.width) / 2, FRAME.top) }, paint(figure, load)),
+  ]);
+}
+
+/** The markup of a figure, from back to front. */
+export function paint(figure: Figure, load?: Load): string[] {
+  // Busy links go over quiet ones, and selected ones over all.
+  const rank = ({ cable }: Line) =>
+    cable && load ? busiest(cable.links, load) + (isSelected(cable.links, load) ? 2 : 0) : 0;
+  const lines = figure.lines.map((line) => ({ line, rank: rank(line) })).sort((a, b) => a.rank - b.rank);
+  return [
+    ...figure.panels.map((d) => element("path", { d, fill: THEME.rule, "fill-opacity": 0.2 })),
+    ...figure.insets.map((inset) => paintInset(inset, load)),
+    element(
+      "g",
+      { fill: "none", "stroke-linecap": "round" },
+      lines.map(({ line }) => paintLine(line, load)),
+    ),
+    ...figure.marks.map((mark) => paintMark(mark, load)),
+    ...figure.labels.map(({ content, at: [x, y], anchor }) =>
+      text(content, { x, y: baseline(y, LABEL_SIZE), "text-anchor": anchor, "pointer-events": "none" }),
+    ),
+  ];
+}
