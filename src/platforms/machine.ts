@@ -101,13 +101,10 @@ export function machineOf(platform: Platform, hosts: readonly number[]): Machine
   const notes: string[] = [];
   const drawn = [...shown.values()].flat().length;
   if (drawn < platform.hosts.length) {
-    const which =
-      drawn === hosts.length
-        ? "those that ran ranks"
-        : `the first of each zone${hosts.length < platform.hosts.length ? " that ran ranks" : ""}`;
-    notes.push(
-      `Of ${plural(platform.hosts.length, "host")}, this shows ${plural(drawn, "host")} and their links: ${which}.`,
-    );
+    const some = drawn === hosts.length ? "those" : "the first of those";
+    const which = hosts.length < platform.hosts.length ? `${some} that ran ranks` : "the first of each zone drawn";
+    const counts = `${plural(drawn, "host")} out of ${plural(platform.hosts.length, "host")}`;
+    notes.push(`This shows ${counts}: ${which}. The links of the others are left out, even if they carry traffic.`);
   }
   const hidden = [...root.walk()].length - zones.size;
   if (hidden > 0) notes.push(`Left out: ${plural(hidden, "zone")}.`);

@@ -23,7 +23,7 @@ const withPlatform = (yargs: Argv) =>
 const withFile = (yargs: Argv) => withPlatform(yargs).option("json", { type: "boolean", describe: "Print JSON" });
 
 const withOutput = (yargs: Argv) =>
-  withPlatform(yargs).option("output", {
+  withPlatform(yargs).option("out", {
     alias: "o",
     type: "string",
     requiresArg: true,
@@ -71,10 +71,12 @@ function route({ file, ends, json }: Arguments & { readonly ends: string[] }): v
   else process.stdout.write(formatRoutes(routes));
 }
 
-async function draw({ file, output }: { readonly file: string; readonly output?: string }): Promise<void> {
-  if (output !== undefined && !/\.svg$/i.test(output)) {
-    throw new RanksimError("bad-option", `cannot draw a platform into ${quote(String(output))}`, {
-      hint: "give one file, whose name ends in .svg",
+async function draw({ file, out }: { readonly file: string; readonly out?: string | string[] }): Promise<void> {
+  const paths = [out ?? []].flat();
+  const wrong = paths.find((path) => !/\.svg$/i.test(path));
+  if (wrong !== undefined) {
+    throw new RanksimError("bad-option", `cannot draw a platform into ${quote(wrong)}`, {
+      hint: "give a file whose name ends in .svg",
     });
   }
   const platform = loadPlatform(file, diskFiles);
@@ -87,8 +89,8 @@ async function draw({ file, output }: { readonly file: string; readonly output?:
       platform.hosts.map((_, host) => host),
     ),
   );
-  if (output === undefined) process.stdout.write(svg);
-  else writeWhole(output, svg);
+  if (paths.length === 0) process.stdout.write(svg);
+  for (const path of paths) writeWhole(path, svg);
 }
 
 export const platformCommand: CommandModule = {

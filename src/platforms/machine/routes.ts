@@ -25,7 +25,8 @@ export function sketchRoutes(sketch: Sketch, children: readonly Zone[]): void {
       if (from >= 0 && !vertices.has(from)) continue;
       for (const leg of legs.values()) {
         if (leg.start === leg.end || !isDrawn(leg.start) || !isDrawn(leg.end)) continue;
-        if (!allowance.take("steps", leg.links.length)) return;
+        const gateways = [leg.start, leg.end].filter((node) => !vertices.has(node));
+        if (!allowance.take("routers", gateways.length) || !allowance.take("steps", leg.links.length)) return;
         yield leg;
       }
     }

@@ -1,6 +1,6 @@
 import { groups, max } from "d3-array";
 import type { MachineZone } from "../../platforms/machine.ts";
-import { clamp, Figure, namePitch, type Point, polyline } from "./figure.ts";
+import { clamp, Figure, labelOf, namePitch, type Point, polyline } from "./figure.ts";
 
 const TRUNK = 4;
 
@@ -11,7 +11,7 @@ export function layOutBus({ vertices, edges }: MachineZone, hub: number, room: n
   const cabinets = groups(members, ({ vertex }) => vertex.place?.[0]);
   const largest = max(cabinets, ([, list]) => list.length) ?? 0;
   const named = members.length <= (roomy ? 64 : 6);
-  const dense = roomy ? clamp(Math.sqrt((room * 300) / members.length), 14, 28) : 12;
+  const dense = roomy ? (room - 30) / (members.length > 256 ? 64 : 32) : 12;
   const pitch = named ? Math.max(namePitch(vertices), roomy && largest <= 8 ? 90 : 0) : dense;
   const size = named ? (roomy ? 24 : 16) : 0.7 * pitch;
   const stub = named ? size : 0.55 * pitch;
@@ -38,7 +38,7 @@ export function layOutBus({ vertices, edges }: MachineZone, hub: number, room: n
         const at: Point = [x, rail + sign * (stub + size / 2)];
         figure.mark(vertex, at, size);
         for (const edge of edgesOf.get(i) ?? []) figure.line(edge, polyline([x, rail], at), clamp(size / 4, 2, 3));
-        if (named) figure.label(vertex.name, [x, rail + sign * (side - 8)], pitch - 6);
+        if (named) figure.label(labelOf(vertex), [x, rail + sign * (side - 8)], pitch - 6);
       }
       rails.push([
         [TRUNK, rail],

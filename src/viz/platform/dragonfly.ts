@@ -15,7 +15,7 @@ export function layOutDragonfly(zone: MachineZone, room: number): Figure {
   const perGroup = max(rings, ([, routers]) => routers.length) ?? 1;
 
   // The distance from the middle to a group's centre, in radii of a group.
-  const reach = rings.length > 1 ? 1.08 / Math.sin(Math.PI / rings.length) : 0;
+  const reach = rings.length > 1 ? (rings.length < 7 ? 1.25 : 1.08) / Math.sin(Math.PI / rings.length) : 0;
   const fitting = Math.min(
     room / 2 / (1 + reach),
     60 + 22 * Math.sqrt(perGroup * perRouter),
@@ -75,7 +75,7 @@ export function layOutDragonfly(zone: MachineZone, room: number): Figure {
     }
   }
 
-  const local = clamp(radius / perGroup / 6, 0.5, 2);
+  const local = clamp(radius / perGroup / 6, 0.5, 2) * Math.min(1, 40 / perGroup);
   for (const edge of edges) {
     const { from, to = -1 } = edge;
     const [a, b] = [points[from], points[to]];
@@ -83,7 +83,11 @@ export function layOutDragonfly(zone: MachineZone, room: number): Figure {
     const half = between(a, b, 0.5);
     if (!centres[from]) figure.line(edge, polyline(a, b), clamp(size / 5, 0.8, 2));
     else if (centres[from] !== centres[to])
-      figure.line(edge, curve(a, between(half, middle, 0.3), b), clamp(16 / rings.length, 0.7, 3));
+      figure.line(
+        edge,
+        curve(a, between(half, middle, rings.length > 2 ? 0.55 : 0), b),
+        clamp(16 / rings.length, 0.7, 3),
+      );
     else
       figure.line(
         edge,

@@ -1,6 +1,6 @@
 import { group, groups, max } from "d3-array";
 import type { MachineZone } from "../../platforms/machine.ts";
-import { clamp, Figure, indexesOf, namePitch, type Point, placeOf, polyline } from "./figure.ts";
+import { clamp, Figure, indexesOf, labelOf, namePitch, type Point, placeOf, polyline } from "./figure.ts";
 
 const GUTTER = 52;
 
@@ -14,7 +14,7 @@ export function layOutFatTree(zone: MachineZone, room: number): Figure {
   const racks = groups(hosts, (host) => uplinks.get(host)?.[0].to).map(([, rack]) => rack);
   const inRow = hosts.length * 14 <= room - GUTTER;
   const widest = max(levels, ([, level]) => level.length) ?? 1;
-  const span = Math.max(Math.min(room - GUTTER, 130 * hosts.length), 7 * widest, inRow ? 0 : 10 * racks.length);
+  const span = Math.max(Math.min(room - GUTTER, 130 * hosts.length), inRow ? 0 : 7 * racks.length);
   const rise = clamp(span / 6, 60, levels.length > 2 ? 120 : 160);
   const points = new Map<number | undefined, Point>();
   const spread = (k: number, count: number) => GUTTER + ((k + 0.5) * span) / count;
@@ -24,7 +24,7 @@ export function layOutFatTree(zone: MachineZone, room: number): Figure {
     level.sort((a, b) => placeOf(vertices[a], 1) - placeOf(vertices[b], 1));
     for (const [k, i] of level.entries()) {
       points.set(i, [spread(k, level.length), y]);
-      figure.mark(vertices[i], [spread(k, level.length), y], clamp((0.7 * span) / widest, 5, 20));
+      figure.mark(vertices[i], [spread(k, level.length), y], clamp((0.7 * span) / widest, 3, 20));
     }
     figure.label(`level ${number}`, [0, y], GUTTER, "start");
   }
@@ -41,7 +41,11 @@ export function layOutFatTree(zone: MachineZone, room: number): Figure {
       points.set(i, [x, top]);
       figure.mark(vertices[i], [x, top], Math.min(24, 0.72 * pitch));
       if (named)
-        figure.label(vertices[i].name, [x, top + 23 + (staggered ? 14 * (k % 2) : 0)], staggered ? 2 * pitch : pitch);
+        figure.label(
+          labelOf(vertices[i]),
+          [x, top + 23 + (staggered ? 14 * (k % 2) : 0)],
+          staggered ? 2 * pitch : pitch,
+        );
     }
     figure.height = top + (named ? 46 : 14);
   } else {
@@ -49,7 +53,7 @@ export function layOutFatTree(zone: MachineZone, room: number): Figure {
     const tallest = max(racks, (rack) => rack.length) ?? 0;
     const sides = slot >= 26 ? 2 : 1;
     const spines = clamp(Math.ceil(tallest / 32), 1, Math.max(1, Math.floor(slot / 36)));
-    const size = clamp(slot / spines / (2 * sides), 5.5, 13);
+    const size = clamp(slot / spines / (1.9 * sides), 4, 13);
     const rows = Math.ceil(tallest / spines / sides);
     for (const [r, rack] of racks.entries()) {
       for (let s = 0; s * rows * sides < rack.length; s++) {
@@ -62,7 +66,7 @@ export function layOutFatTree(zone: MachineZone, room: number): Figure {
         const forks = parents.map((parent) => polyline(parent, [x, top - size])).join("");
         figure.line({}, forks + polyline([x, top - size], [x, yOf(hung.length - 1)]), 1);
         for (const [k, i] of hung.entries()) {
-          const at: Point = [x + (sides === 2 && k % 2 === 0 ? -1 : 1) * 1.1 * size, yOf(k)];
+          const at: Point = [x + (sides === 2 && k % 2 === 0 ? -1 : 1) * (sides === 2 ? 1 : 0.9) * size, yOf(k)];
           figure.mark(vertices[i], at, size);
           const own = uplinks.get(i) ?? [];
           for (const [n, edge] of own.entries()) {
@@ -76,7 +80,7 @@ export function layOutFatTree(zone: MachineZone, room: number): Figure {
   }
 
   const drawn = edges.filter(({ from, to }) => points.has(from) && points.has(to));
-  const width = clamp(18 / Math.sqrt(drawn.length), 0.5, 2.5);
+  const width = clamp(15 / Math.sqrt(drawn.length), 0.3, 2.5);
   for (const edge of drawn)
     figure.line(edge, polyline(points.get(edge.from) as Point, points.get(edge.to) as Point), width);
   figure.width = GUTTER + span;

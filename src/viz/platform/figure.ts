@@ -57,6 +57,9 @@ export const indexesOf = ({ vertices }: MachineZone, kind: Vertex["kind"]): numb
 
 export const placeOf = ({ place }: Vertex, axis: number): number => place?.[axis] ?? 0;
 
+/** A name without its Internet domain, which the tooltip still gives. */
+export const labelOf = ({ name }: Vertex): string => /^([^.]+)(\.[a-z][\w-]*){2,}$/.exec(name)?.[1] ?? name;
+
 /** The geometry of one zone, without colours. It spans from the origin to its width and height. */
 export class Figure {
   width = 0;
@@ -95,7 +98,7 @@ export class Figure {
     const taken = this.marks.map(({ at, size }) => ({ at, width: size, height: size }));
     const dots = segments.flatMap(([a, b]) => Array.from({ length: 24 }, (_, i) => between(a, b, i / 24)));
     for (const { vertex, at, size } of this.marks.filter((mark) => mark.vertex.name)) {
-      const content = shorten(vertex.name, 130, LABEL_SIZE);
+      const content = shorten(labelOf(vertex), 130, LABEL_SIZE);
       const [width, height] = [textWidth(content, LABEL_SIZE), LABEL_SIZE + 1];
       const [dx, dy] = [(size + width) / 2 + 4, (size + height) / 2 + 3];
       const covers = ([x, y]: Point, other: Point, w = 0, h = 0) =>
@@ -126,4 +129,4 @@ export class Figure {
 
 /** The width that a row of these vertices needs for each, to be named. */
 export const namePitch = (vertices: readonly Vertex[]): number =>
-  clamp(vertices.reduce((most, { name }) => Math.max(most, textWidth(name, LABEL_SIZE)), 0) + 10, 40, 150);
+  clamp(vertices.reduce((most, vertex) => Math.max(most, textWidth(labelOf(vertex), LABEL_SIZE)), 0) + 10, 40, 150);

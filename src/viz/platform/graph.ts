@@ -28,7 +28,9 @@ export function layOutGraph(zone: MachineZone, room: number, roomy: boolean): Fi
   const widest = roomy ? 130 + 6 * Math.min(vertices.length, 40) : 80;
   const scale = Math.min(widest, (room - 2 * marginX) / (right - left), (0.75 * room) / (bottom - top));
   const points = places.map(([x, y]): Point => [marginX + (x - left) * scale, marginY + (y - top) * scale]);
-  const size = named ? clamp(scale / 3, 10, roomy ? 24 : 16) : clamp(0.8 * typicalGap(points), 3, 16);
+  const size = named
+    ? clamp(scale / 3, 10, roomy ? 24 : 16)
+    : clamp((edges.length > vertices.length ? 0.5 : 0.8) * typicalGap(points), 3, 16);
 
   const figure = new Figure();
   figure.width = 2 * marginX + (right - left) * scale;
@@ -36,7 +38,8 @@ export function layOutGraph(zone: MachineZone, room: number, roomy: boolean): Fi
   for (const [i, vertex] of vertices.entries()) {
     figure.mark(vertex, points[i], vertex.kind === "junction" ? size * (vertex.cable ? 0.6 : 0.3) : size);
   }
-  const width = clamp(20 / Math.sqrt(edges.length), 0.6, 2.5);
+  const width =
+    edges.length < 3 * vertices.length ? clamp(size / 7, 0.6, 2.5) : clamp(20 / Math.sqrt(edges.length), 0.4, 2.5);
   const bundles = group(edges, ({ from, to = from }) => `${Math.min(from, to)} ${Math.max(from, to)}`);
   for (const bundle of bundles.values()) {
     const { from, to = from } = bundle[0];
@@ -67,7 +70,7 @@ function placeInFans(neighbours: readonly (readonly number[])[]): Point[] {
       0.42 * Math.min(core.length > 1 ? nearest(placed, i) : 8, 8) * Math.sqrt((leaves.length + 4) / (largest + 4));
     for (const [k, leaf] of leaves.entries()) {
       places[leaf] =
-        leaves.length <= 20
+        leaves.length <= (core.length > 1 ? 20 : 128)
           ? polar(placed[i], radius, (2 * Math.PI * (k + 0.5)) / leaves.length)
           : polar(placed[i], radius * Math.sqrt((k + 4) / (leaves.length + 3)), 2.39996 * k);
     }

@@ -1,5 +1,5 @@
 import { range } from "d3-array";
-import type { MachineZone } from "../../platforms/machine.ts";
+import type { Vertex } from "../../platforms/machine.ts";
 import { heat, PALETTE } from "../palette.ts";
 import { element, text } from "../svg.ts";
 import { textWidth } from "../text-fit.ts";
@@ -19,7 +19,7 @@ export function drawLegend(
 ): { markup: string[]; height: number } {
   const vertices = figures.flatMap(({ marks }) => marks.map(({ vertex }) => vertex));
   const lines = figures.flatMap((figure) => figure.lines);
-  const has = (kind: MachineZone["vertices"][number]["kind"]) => vertices.some((vertex) => vertex.kind === kind);
+  const has = (kind: Vertex["kind"]) => vertices.some((vertex) => vertex.kind === kind);
   const sign = (kind: Parameters<typeof shapeOf>[0], fill: string, size = 11) =>
     shapeOf(kind, [8, 0], size, { fill, stroke: THEME.muted, "stroke-width": 0.8 });
   const stroke = (style = {}) =>

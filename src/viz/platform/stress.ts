@@ -56,10 +56,22 @@ export function placeByHops(neighbours: readonly (readonly number[])[]): Point[]
 
   const [middleX, middleY] = [mean(xs) ?? 0, mean(ys) ?? 0];
   const points = Array.from(xs, (x, i): Point => [x - middleX, ys[i] - middleY]);
-  const tilt =
+  const tilt = tiltOf(points, neighbours);
+  return points.map(([x, y]) => [x * Math.cos(tilt) + y * Math.sin(tilt), y * Math.cos(tilt) - x * Math.sin(tilt)]);
+}
+
+/** The direction of the edges if they form a square mesh, or else that of the long axis. */
+function tiltOf(points: readonly Point[], neighbours: readonly (readonly number[])[]): number {
+  const angles = points.flatMap(([x, y], i) =>
+    neighbours[i].map((j) => 4 * Math.atan2(points[j][1] - y, points[j][0] - x)),
+  );
+  const [sine, cosine] = [sum(angles, Math.sin), sum(angles, Math.cos)];
+  const axis =
     Math.atan2(
       sum(points, ([x, y]) => 2 * x * y),
       sum(points, ([x, y]) => x * x - y * y),
     ) / 2;
-  return points.map(([x, y]) => [x * Math.cos(tilt) + y * Math.sin(tilt), y * Math.cos(tilt) - x * Math.sin(tilt)]);
+  if (Math.hypot(sine, cosine) <= 0.7 * angles.length) return axis;
+  const mesh = Math.atan2(sine, cosine) / 4;
+  return mesh + (Math.PI / 2) * Math.round((axis - mesh) / (Math.PI / 2));
 }

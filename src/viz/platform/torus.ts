@@ -1,6 +1,6 @@
 import { max } from "d3-array";
 import type { MachineZone } from "../../platforms/machine.ts";
-import { clamp, Figure, type Point, placeOf, polar, polyline } from "./figure.ts";
+import { clamp, Figure, labelOf, type Point, placeOf, polar, polyline } from "./figure.ts";
 
 /** Where the stub of each dimension points, in turns. */
 const DIRECTIONS = [0, 1 / 4, -1 / 8, 1 / 8, -3 / 8, 3 / 8];
@@ -20,18 +20,19 @@ export function layOutTorus(zone: MachineZone, room: number, roomy: boolean): Fi
   const planes = new Map([...new Set(cells.map(({ plane }) => plane))].map((plane, i) => [plane, i]));
   const columns = 1 + (max(cells, ({ column }) => column) ?? 0);
   const rows = 1 + (max(cells, ({ row }) => row) ?? 0);
-  const [heading, gap] = planes.size > 1 ? [20, 14] : [0, 0];
+  const [heading, gap] = planes.size > 1 ? [22, 14] : [0, 0];
 
   // As many planes across as let the hosts be largest, within about a screen.
   const pitchFor = (across: number) =>
     Math.min(
       roomy ? 96 : 30,
       ((room + gap) / across - gap) / (columns + 0.4),
-      ((0.7 * room) / Math.ceil(planes.size / across) - heading) / (rows + 0.4),
+      (((vertices.length > 256 ? 1 : 0.7) * room) / Math.ceil(planes.size / across) - heading) / (rows + 0.4),
     );
   let across = 1;
-  for (let n = 2; n <= planes.size; n *= 2) if (pitchFor(n) >= pitchFor(across)) across = n;
-  if (pitchFor(planes.size) >= 0.8 * pitchFor(across)) across = planes.size;
+  const merit = (n: number) => pitchFor(n) * (planes.size % n === 0 ? 1.2 : 1);
+  for (let n = 2; n <= planes.size; n++) if (merit(n) >= merit(across)) across = n;
+  if (pitchFor(planes.size) >= 0.6 * pitchFor(across)) across = planes.size;
   const pitch = Math.max(13, pitchFor(across));
   if (pitch === 13) across = clamp(Math.floor(room / ((columns + 0.4) * pitch + gap)), 1, planes.size);
   const [width, height] = [(columns + 0.4) * pitch, (rows + 0.4) * pitch + heading];
@@ -48,7 +49,8 @@ export function layOutTorus(zone: MachineZone, room: number, roomy: boolean): Fi
   });
   for (const [i, vertex] of vertices.entries()) {
     figure.mark(vertex, points[i], size);
-    if (pitch >= 70) figure.label(vertex.name, [points[i][0] + 4, points[i][1] + size / 2 + 9], pitch - 8, "start");
+    if (pitch >= 70)
+      figure.label(labelOf(vertex), [points[i][0] + 4, points[i][1] + size / 2 + 9], 0.7 * pitch - 4, "start");
   }
   for (const edge of edges) {
     const { from, to, dimension = 0 } = edge;
@@ -78,7 +80,7 @@ function cellsOf({ vertices }: MachineZone, dimensions: number): Cell[] {
   const cells = vertices.map((vertex) => ({
     column: columns.get(placeOf(vertex, 0)) as number,
     row: rows.get(placeOf(vertex, 1)) as number,
-    plane: `x, y, ${vertex.place?.slice(2).join(", ")}`,
+    plane: `z = ${vertex.place?.slice(2).join(", ")}`,
   }));
   const area = columns.size * rows.size * new Set(cells.map(({ plane }) => plane)).size;
   if (area <= 4 * cells.length + 64 && columns.size <= (dimensions > 1 ? 128 : 32) && rows.size <= 128) return cells;
