@@ -42,6 +42,7 @@ export type {
   GraphCommunicator,
   Group,
   Intercommunicator,
+  Neighbors,
 } from "./smpi/api/types/communicator.ts";
-export type { Message, Status } from "./smpi/api/types/messaging.ts";
-export type { Mpi } from "./smpi/api/types/mpi.ts";
+export type { Destination, Message, Probed, Source, Status } from "./smpi/api/types/messaging.ts";
+export type { Completed, HostInfo, Mpi } from "./smpi/api/types/mpi.ts";

@@ -1,6 +1,7 @@
 import type { Location } from "../base/errors.ts";
 import type { Actor } from "../engine/kernel.ts";
 import { ACTIVITIES, Activity } from "./activity.ts";
+import type { Buffer } from "./buffer.ts";
 import type { Job } from "./job.ts";
 import { MatchQueue } from "./messages/match-queue.ts";
 import type { Operation } from "./messages/operation.ts";
@@ -20,6 +21,8 @@ export interface RankCode {
   locate(site: Site): Location | undefined;
   /** Where the rank is now. */
   here(): Location | undefined;
+  /** Told of each buffer that a call is about to fill. */
+  receivesInto?(buffer: Buffer): void;
   /** What the code returned. */
   readonly returned?: unknown;
   /** Whether its collectives need not agree on sizes. SimGrid's traces give counts that the run never used. */

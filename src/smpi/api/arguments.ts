@@ -20,7 +20,9 @@ export function toBuffers(list: unknown, count: number, each = "rank"): Buffer[]
 /** A negative number is refused here, because the core gives some of them a meaning. */
 export function toNatural(value: unknown, role: string, hint: string): number {
   if (typeof value === "number" && value >= 0) return value;
-  throw new Mistake(role === "tag" ? "bad-tag" : "rank-out-of-range", `${role} ${show(value)} is not valid`, { hint });
+  throw new Mistake(role === "tag" ? "bad-tag" : "rank-out-of-range", `${show(value)} is not a valid ${role}`, {
+    hint,
+  });
 }
 
 export function toDestination(value: unknown): number {
@@ -82,7 +84,7 @@ export function toWholes(value: unknown, what: string): number[] {
 /** Refuses options that are no object or have an unknown key, which would otherwise be ignored in silence. */
 export function checkOptions(options: unknown, known: readonly string[]): void {
   if (options === undefined) return;
-  if (typeof options !== "object" || options === null) {
+  if (typeof options !== "object" || options === null || ArrayBuffer.isView(options)) {
     throw new Mistake("bad-options", `${show(options)} stands where the options go`, {
       hint: `name it, as in { ${known[0]}: ${show(options)} }`,
     });

@@ -12,10 +12,13 @@ import { Mistake } from "../mistake.ts";
 import { checkOptions, toBuffers, toNatural, toWholes } from "./arguments.ts";
 import { toBuffer } from "./datatypes.ts";
 
-export interface Prepared {
+/** Holds a number, or a truth value. */
+export type Cell = Float64Array | Int32Array;
+
+interface Prepared {
   readonly call: CollectiveCall;
-  /** Where the result is, if the program passed a number and this rank gets one back. */
-  readonly cell?: Float64Array;
+  /** Where the result is, if the program passed a single value and this rank gets one back. */
+  readonly cell?: Cell;
 }
 
 type Options = { readonly into?: unknown; readonly counts?: unknown } | undefined;
@@ -27,9 +30,10 @@ function toRoot({ bridged }: Member, value: unknown): number {
   return value === null ? NO_PEER : toNatural(value, "root", hint);
 }
 
-/** A number stands for a buffer of one double. */
-function numberOrBuffer(data: unknown): [Buffer, Float64Array | undefined] {
-  const cell = typeof data === "number" ? Float64Array.of(data) : undefined;
+/** A number stands for a buffer of one double, and a truth value for one of an int. */
+function valueOrBuffer(data: unknown): [Buffer, Cell | undefined] {
+  const number = typeof data === "number" ? Float64Array.of(data) : undefined;
+  const cell = typeof data === "boolean" ? Int32Array.of(Number(data)) : number;
   return [toBuffer(cell ?? data), cell];
 }
 
@@ -40,7 +44,7 @@ function reduction(
   make: (own: Buffer, result: Buffer) => CollectiveCall,
 ): Prepared {
   checkOptions(options, ["into"]);
-  const [own, cell] = numberOrBuffer(data);
+  const [own, cell] = valueOrBuffer(data);
   if (!getsResult || options?.into === undefined) return { call: make(own, own), cell: getsResult ? cell : undefined };
   return { call: make(own, toBuffer(options.into)) };
 }
@@ -49,7 +53,7 @@ function reduction(
 function toBlocks(data: unknown, count: number, each = "rank"): Buffer {
   const all = toBuffer(data);
   if (count === 0 ? all.size === 0 : all.count % count === 0) return all;
-  throw new Mistake("bad-count", `${plural(all.count, "item")} of ${all.type.name} do not make ${count} equal blocks`, {
+  throw new Mistake("bad-count", `${plural(all.count, "item")} of ${all.type.name} cannot make ${count} equal blocks`, {
     hint: `the buffer must hold one block for each ${each}; the v forms take unequal ones`,
   });
 }
@@ -95,10 +99,10 @@ function rootless(make: typeof core.allreduce, getsResult = (_: Member) => true)
 }
 
 /** Each takes the member, and then the arguments of the method of that name. */
-export const COLLECTIVE_CALLS = {
+const CALLS = {
   barrier: (member: Member) => ({ call: core.barrier(member) }),
   bcast(member: Member, data: unknown, root: unknown) {
-    const [buffer, cell] = numberOrBuffer(data);
+    const [buffer, cell] = valueOrBuffer(data);
     return { call: core.bcast(member, buffer, toRoot(member, root)), cell };
   },
   reduce(member: Member, data: unknown, operator: unknown, root: unknown, options: Options) {
@@ -117,7 +121,7 @@ export const COLLECTIVE_CALLS = {
     const { length } = member.communicator.ranks;
     const counts = toWholes(options?.counts ?? new Array(length).fill(Math.floor(own.count / length)), "counts");
     if (counts.length !== length || sum(counts) !== own.count) {
-      throw new Mistake("bad-count", `${plural(own.count, "item")} do not make the ${length} parts asked for`, {
+      throw new Mistake("bad-count", `${plural(own.count, "item")} cannot make the ${length} parts asked for`, {
         hint: "the counts, one for each rank, must add up to the length of the data; without counts, the parts are equal",
       });
     }
@@ -160,6 +164,41 @@ export const COLLECTIVE_CALLS = {
   neighborAlltoall: neighbourly("neighbor_alltoall", eachBlock, eachBlock),
   neighborAlltoallv: neighbourly("neighbor_alltoallv", listed, listed),
 } satisfies Record<string, (member: Member, ...args: never[]) => Prepared>;
+
+export type CollectiveMethod = keyof typeof CALLS;
+
+export const SIGNATURES: Readonly<Record<CollectiveMethod, string>> = {
+  barrier: "",
+  bcast: "data, root",
+  reduce: "data, operator, root, { into }",
+  allreduce: "data, operator, { into }",
+  scan: "data, operator, { into }",
+  exscan: "data, operator, { into }",
+  reduceScatter: "data, into, operator, { counts }",
+  gather: "own, all, root",
+  gatherv: "own, blocks, root",
+  scatter: "all, own, root",
+  scatterv: "blocks, own, root",
+  allgather: "own, all",
+  allgatherv: "own, blocks",
+  alltoall: "outgoing, incoming",
+  alltoallv: "outgoing, incoming",
+  neighborAllgather: "own, all",
+  neighborAllgatherv: "own, blocks",
+  neighborAlltoall: "outgoing, incoming",
+  neighborAlltoallv: "outgoing, incoming",
+};
+
+/** An argument too many is refused, because MPI's own order of arguments would otherwise run with another meaning. */
+export function prepare(name: CollectiveMethod, member: Member, args: readonly unknown[]): Prepared {
+  const call = CALLS[name] as (member: Member, ...args: unknown[]) => Prepared;
+  const last = args[call.length - 2];
+  const areOptions = last === undefined || (typeof last === "object" && !ArrayBuffer.isView(last));
+  if (args.length < call.length && (areOptions || !SIGNATURES[name].endsWith("}"))) return call(member, ...args);
+  throw new Mistake("bad-argument", "these are not its arguments", {
+    hint: `write ${name}(${SIGNATURES[name]}); a buffer tells its own count and type`,
+  });
+}
 
 function listed(data: unknown, count: number): Buffer[] {
   return toBuffers(data, count, "neighbour");

@@ -1,11 +1,11 @@
 import type { Member } from "../communicator.ts";
-import { COLLECTIVE_CALLS, type Prepared } from "./collective-calls.ts";
+import { type Cell, type CollectiveMethod, prepare, SIGNATURES } from "./collective-calls.ts";
 import { ProgramMessaging } from "./messaging.ts";
 import type { ProgramRank } from "./program-rank.ts";
 
-const numberIn = (cell: Float64Array | undefined) => cell?.[0];
+const valueIn = (cell: Cell | undefined) => (cell instanceof Int32Array ? cell[0] !== 0 : cell?.[0]);
 
-/** Has two methods for each of `COLLECTIVE_CALLS`: the blocking one, and the non-blocking one with an i in front. */
+/** Has two methods for each of `SIGNATURES`: the blocking one, and the non-blocking one with an i in front. */
 export class ProgramCollectives extends ProgramMessaging {
   readonly #code: ProgramRank;
   readonly #member: Member;
@@ -17,18 +17,18 @@ export class ProgramCollectives extends ProgramMessaging {
   }
 
   static {
-    for (const [name, prepare] of Object.entries<(member: Member, ...args: never[]) => Prepared>(COLLECTIVE_CALLS)) {
+    for (const name of Object.keys(SIGNATURES) as CollectiveMethod[]) {
       Object.assign(ProgramCollectives.prototype, {
-        [name](this: ProgramCollectives, ...args: never[]) {
+        [name](this: ProgramCollectives, ...args: unknown[]) {
           this.#code.begin(name);
-          const { call, cell } = prepare(this.#member, ...args);
+          const { call, cell } = prepare(name, this.#member, args);
           this.#code.rank.perform(call.run());
-          return this.#code.yields(cell, numberIn);
+          return this.#code.yields(cell, valueIn);
         },
-        [`i${name}`](this: ProgramCollectives, ...args: never[]) {
+        [`i${name}`](this: ProgramCollectives, ...args: unknown[]) {
           this.#code.begin(`i${name}`);
-          const { call, cell } = prepare(this.#member, ...args);
-          return this.#code.starts(call.start(), () => numberIn(cell));
+          const { call, cell } = prepare(name, this.#member, args);
+          return this.#code.starts(call.start(), () => valueIn(cell));
         },
       });
     }

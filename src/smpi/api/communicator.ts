@@ -66,6 +66,8 @@ export class ProgramCommunicator extends ProgramCollectives {
     this.#code.begin("split");
     const name = nameIn(options, ["key"]);
     const key = toInteger(options?.key ?? 0, "a key");
+    if (color === undefined)
+      throw new Mistake("bad-argument", "it needs a colour", { hint: "pass null to join no part" });
     return this.#makes(
       split(this.#member, color === null ? undefined : { color: toWhole(color, "a colour"), key, name }),
     );

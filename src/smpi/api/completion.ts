@@ -7,7 +7,7 @@ import { type ProgramRank, RequestHandle } from "./program-rank.ts";
 import type { Call, Request } from "./types/calls.ts";
 import type { Completed, Completion } from "./types/mpi.ts";
 
-const resultOf = (operation: Operation) => operation.result(operation.started.requests);
+const resultOf = (operation: Operation) => operation.takeResult();
 const resultsOf = (operations: readonly Operation[]) => operations.map(resultOf);
 
 /** The calls that start, complete and cancel requests. */
@@ -30,11 +30,11 @@ export class ProgramCompletion implements Completion {
     return this.#code.yields(operations, resultsOf) as Call<never>;
   }
 
-  waitAny<Result>(requests: readonly Request<Result>[]): Call<Completed<Result> | undefined> {
+  waitAny(requests: readonly Request[]): Call<Completed<never> | undefined> {
     return this.#code.performs(first(this.#some("waitAny", requests, completion.waitSome, 1)));
   }
 
-  waitSome<Result>(requests: readonly Request<Result>[]): Call<Completed<Result>[]> {
+  waitSome(requests: readonly Request[]): Call<Completed<never>[]> {
     return this.#code.performs(this.#some("waitSome", requests, completion.waitSome, Number.POSITIVE_INFINITY));
   }
 
@@ -46,11 +46,11 @@ export class ProgramCompletion implements Completion {
     return this.#code.performs(completion.testAll(this.#code.rank, this.#open("testAll", requests)));
   }
 
-  testAny<Result>(requests: readonly Request<Result>[]): Call<Completed<Result> | undefined> {
+  testAny(requests: readonly Request[]): Call<Completed<never> | undefined> {
     return this.#code.performs(first(this.#some("testAny", requests, completion.testSome, 1)));
   }
 
-  testSome<Result>(requests: readonly Request<Result>[]): Call<Completed<Result>[]> {
+  testSome(requests: readonly Request[]): Call<Completed<never>[]> {
     return this.#code.performs(this.#some("testSome", requests, completion.testSome, Number.POSITIVE_INFINITY));
   }
 
@@ -72,7 +72,7 @@ export class ProgramCompletion implements Completion {
   #open(call: string, requests: readonly unknown[]): Operation[] {
     this.#code.begin(call);
     if (!Array.isArray(requests)) {
-      throw new Mistake("bad-request", `${show(requests)} is not a list of requests`, { hint: "write [a, b]" });
+      throw new Mistake("bad-request", "it needs a list of requests", { hint: "write [a, b]" });
     }
     return requests.map((request) => {
       const operation = RequestHandle.operationOf(request);
@@ -83,16 +83,11 @@ export class ProgramCompletion implements Completion {
     });
   }
 
-  #some<Result>(
-    call: string,
-    requests: readonly Request<Result>[],
-    complete: typeof completion.waitSome,
-    most: number,
-  ) {
+  #some(call: string, requests: readonly Request[], complete: typeof completion.waitSome, most: number) {
     const operations = this.#open(call, requests);
     const places = complete(this.#code.rank, operations, most);
-    return (function* (): Routine<Completed<Result>[]> {
-      return (yield* places).map((index) => ({ index, result: resultOf(operations[index]) as Result }));
+    return (function* (): Routine<Completed<never>[]> {
+      return (yield* places).map((index) => ({ index, result: resultOf(operations[index]) as never }));
     })();
   }
 }

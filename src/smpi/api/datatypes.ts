@@ -237,6 +237,6 @@ export function toBuffer(data: unknown): Buffer {
     throw new Mistake("bad-buffer", "a datatype is not a buffer", { hint: "pass type.at(array) or type.sizeOnly()" });
   }
   throw new Mistake("bad-buffer", `${show(data)} is not a buffer`, {
-    hint: "pass a typed array such as Float64Array.of(x), or bytes(n) for a size without data",
+    hint: "pass a typed array such as Float64Array.of(x), or bytes(n) for a size; only bcast and the reductions take a number",
   });
 }

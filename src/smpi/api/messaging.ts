@@ -9,7 +9,6 @@ import type { Call, Request } from "./types/calls.ts";
 import type {
   Destination,
   Message,
-  Messaging,
   Probed,
   ReceiveOptions,
   SendOptions,
@@ -22,7 +21,7 @@ const SEND_OPTIONS = ["tag", "mode"];
 const RECEIVE_OPTIONS = ["tag"];
 const SENDRECV_OPTIONS = ["sendTag", "recvTag"];
 
-function statusOf(receive: CoreRequest | undefined): Status {
+function statusOf(receive: CoreRequest | undefined): Status<null> {
   if (!receive?.match) return { source: null, tag: null, count: 0 };
   const { source, tag, bytes } = receive.match;
   return { source, tag, count: bytes.length / (receive.type.size || 1) };
@@ -31,14 +30,14 @@ function statusOf(receive: CoreRequest | undefined): Status {
 const received = (requests: readonly CoreRequest[]) => statusOf(requests[0]);
 const sent = () => undefined;
 
-function describe(send: CoreRequest): Probed {
+function describe(send: CoreRequest): Probed<null> {
   if (send.source === NO_PEER) return { ...statusOf(undefined), bytes: 0 };
   const { source, tag, bytes, type } = send;
-  return { source, tag, count: bytes.length / (type.size || 1), bytes: bytes.length };
+  return { source, tag, count: bytes.length / (type.element?.size || 1), bytes: bytes.length };
 }
 
-/** The point-to-point calls of a communicator. */
-export class ProgramMessaging implements Messaging {
+/** The point-to-point calls of a communicator, as `Messaging` declares them. */
+export class ProgramMessaging {
   readonly rank: number;
   readonly size: number;
   readonly #code: ProgramRank;
@@ -66,22 +65,22 @@ export class ProgramMessaging implements Messaging {
     return this.#code.starts(this.#sending("sendInit", data, to, options), sent);
   }
 
-  recv(into: Data, from: Source, options?: ReceiveOptions): Call<Status> {
+  recv(into: Data, from: Source, options?: ReceiveOptions): Call<Status<null>> {
     this.#code.begin("recv");
     checkOptions(options, RECEIVE_OPTIONS);
     const receive = p2p.recv(this.#member, toBuffer(into), toSource(from), toReceiveTag(options?.tag));
     return this.#code.yields(receive, statusOf);
   }
 
-  irecv(into: Data, from: Source, options?: ReceiveOptions): Call<Request<Status>> {
+  irecv(into: Data, from: Source, options?: ReceiveOptions): Call<Request<Status<null>>> {
     return this.#code.starts(this.#receiving("irecv", into, from, options)(), received);
   }
 
-  recvInit(into: Data, from: Source, options?: ReceiveOptions): Call<Request<Status>> {
+  recvInit(into: Data, from: Source, options?: ReceiveOptions): Call<Request<Status<null>>> {
     return this.#code.starts(this.#receiving("recvInit", into, from, options), received);
   }
 
-  sendrecv(data: Data, to: Destination, into: Data, from: Source, options?: SendrecvOptions): Call<Status> {
+  sendrecv(data: Data, to: Destination, into: Data, from: Source, options?: SendrecvOptions): Call<Status<null>> {
     this.#code.begin("sendrecv");
     checkOptions(options, SENDRECV_OPTIONS);
     const outgoing = { buffer: toBuffer(data), peer: toDestination(to), tag: toSendTag(options?.sendTag) };
@@ -89,19 +88,19 @@ export class ProgramMessaging implements Messaging {
     return this.#code.yields(p2p.sendrecv(this.#member, outgoing, incoming), statusOf);
   }
 
-  probe(from: Source, options?: ReceiveOptions): Call<Probed> {
-    return this.#probing("probe", from, options, describe) as Call<Probed>;
+  probe(from: Source, options?: ReceiveOptions): Call<Probed<null>> {
+    return this.#probing("probe", from, options, describe) as Call<Probed<null>>;
   }
 
-  iprobe(from: Source, options?: ReceiveOptions): Call<Probed | undefined> {
+  iprobe(from: Source, options?: ReceiveOptions): Call<Probed<null> | undefined> {
     return this.#probing("iprobe", from, options, describe);
   }
 
-  mprobe(from: Source, options?: ReceiveOptions): Call<Message> {
-    return this.#probing("mprobe", from, options, (send) => this.#claim(send)) as Call<Message>;
+  mprobe(from: Source, options?: ReceiveOptions): Call<Message<null>> {
+    return this.#probing("mprobe", from, options, (send) => this.#claim(send)) as Call<Message<null>>;
   }
 
-  improbe(from: Source, options?: ReceiveOptions): Call<Message | undefined> {
+  improbe(from: Source, options?: ReceiveOptions): Call<Message<null> | undefined> {
     return this.#probing("improbe", from, options, (send) => this.#claim(send));
   }
 
@@ -138,7 +137,7 @@ export class ProgramMessaging implements Messaging {
     return this.#code.performs(look());
   }
 
-  #claim(send: CoreRequest): Message {
+  #claim(send: CoreRequest): Message<null> {
     const code = this.#code;
     const member = this.#member;
     const isReal = send.source !== NO_PEER;

@@ -1,10 +1,13 @@
 import type { Location } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
+import type { Buffer } from "../buffer.ts";
 import { Operation, type Started } from "../messages/operation.ts";
 import { Mistake } from "../mistake.ts";
 import type { Rank, RankCode, Routine, Site } from "../rank.ts";
 import { type Captured, describeThrown, userFrames } from "./call-sites.ts";
+import { hintFor } from "./hints.ts";
 import type { RandomStreams } from "./random.ts";
+import type { SharedMemory } from "./shared-memory.ts";
 import type { Call, Request, Steps, Suspension } from "./types/calls.ts";
 
 /** What the ranks of one program share. */
@@ -12,6 +15,9 @@ export interface ProgramContext {
   readonly files: Files;
   readonly args: readonly string[];
   readonly streams: RandomStreams;
+  readonly shared: SharedMemory;
+  /** The names of the calls, for hints. */
+  readonly methods: readonly string[];
   /** How many more calls may note their line. That takes microseconds, so only a run's first calls do. */
   sitesLeft: number;
 }
@@ -46,6 +52,8 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
   /** Whether the last call has yet to meet its `yield*`. */
   #isUnclaimed = false;
   #isSuspended = false;
+  /** Whether a call is open. A mistake at any other time, as in making a datatype, is none of the last call's. */
+  #isInCall = false;
   #finish: ((subject: never, rank: Rank) => unknown) | undefined = undefined;
   #subject: unknown = undefined;
   /** Set while `here` looks for the line at which the rank waits. */
@@ -66,11 +74,12 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
     if (this.#isUnclaimed) throw this.#forgottenYield();
     if (this.rank.job.running !== this.rank) {
       throw new Mistake("foreign-handle", `${call} was called on an object of ${this.rank.name}`, {
-        hint: "each rank and thread must use its own mpi and communicators; module variables are shared by all",
+        hint: "each rank and each thread must use the mpi that its own function was given, and its own communicators",
       });
     }
     const notesSite = this.context.sitesLeft > 0 || this.rank.job.history !== undefined;
     if (notesSite) this.context.sitesLeft--;
+    this.#isInCall = true;
     this.rank.begin(call, notesSite ? new Error() : undefined);
   }
 
@@ -81,6 +90,7 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
     this.#subject = subject;
     this.#finish = finish;
     this.#isUnclaimed = true;
+    this.#isInCall = false;
     return this;
   }
 
@@ -125,13 +135,20 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
       if (this.#isUnclaimed) throw this.#forgottenYield();
       const { files } = this.context;
       const { message, at } = describeThrown(thrown, files);
-      if (thrown instanceof Mistake) throw thrown.placed(this.rank.job.running ?? this.rank, at);
+      if (thrown instanceof Mistake) throw thrown.placed(this.#isInCall ? this.rank : { name: this.rank.name }, at);
       throw new Mistake("exception", `${this.rank.name} threw ${message}`, {
         at,
-        hint: hintFor(message),
+        hint: hintFor(message, at, files, this.context.methods),
         isWhole: true,
       });
     }
+  }
+
+  /** Only calls that note their line are looked at, which bounds the cost. */
+  receivesInto({ memory, offset, size }: Buffer): void {
+    const { rank } = this;
+    const warning = memory && size > 0 && rank.site && this.context.shared.noteReceive(rank, memory, offset);
+    if (warning) rank.job.warn(warning);
   }
 
   locate(site: Site): Location | undefined {
@@ -180,12 +197,6 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
 
 function routineResult<Result>(_: undefined, rank: Rank): Result {
   return rank.result as Result;
-}
-
-/** V8 words a mistyped method after yield* as if the method had returned something unfit. */
-function hintFor(message: string): string | undefined {
-  if (!/^TypeError.*(yield\*|is not iterable|Symbol\.iterator)/.test(message)) return undefined;
-  return "yield* goes before MPI calls and generator functions only; check the spelling of the method after it";
 }
 
 export function requireSteps<Result>(value: Call<Result>, what: string): Call<Result> {

@@ -4,10 +4,13 @@ import { badValue, yesOrNo } from "../../base/options.ts";
 import { quote, suggest } from "../../base/text.ts";
 import { readNumber } from "../../base/units.ts";
 import type { Workload } from "../workload.ts";
+import { ProgramCommunicator } from "./communicator.ts";
+import { memberNames } from "./hints.ts";
 import { ProgramMpi } from "./mpi.ts";
 import { isProgram, type Params, type ParamValue, type Program } from "./program.ts";
 import { ProgramRank } from "./program-rank.ts";
 import { RandomStreams } from "./random.ts";
+import { SharedMemory } from "./shared-memory.ts";
 
 /** Enough for a small program to get every line, at a cost that a large run does not notice. */
 const CALLS_WITH_SITES = 10_000;
@@ -47,7 +50,15 @@ export function programWorkload(
   }
   const params = resolveParams(program.params, options.params ?? {});
   const args = Object.freeze([...(options.args ?? [])]);
-  const context = { files, args, streams: new RandomStreams(), sitesLeft: CALLS_WITH_SITES };
+  const methods = memberNames(ProgramMpi, ProgramCommunicator);
+  const context = {
+    files,
+    args,
+    methods,
+    streams: new RandomStreams(),
+    shared: new SharedMemory(),
+    sitesLeft: CALLS_WITH_SITES,
+  };
   program.watch?.warnings.forEach(warn);
   return {
     isProgram: true,

@@ -1,7 +1,7 @@
 // Checks that the members of a collective make calls that fit each other.
 import type { Member } from "../communicator.ts";
 import { type Datatype, typesMatch } from "../datatypes/datatype.ts";
-import { blockMismatch, collectiveMismatch, partsMismatch } from "../explain/mismatch.ts";
+import { blockMismatch, collectiveMismatch, noRoot, operatorMismatch, partsMismatch } from "../explain/mismatch.ts";
 import { type Entrant, type Entry, NO_ROOT, type Terms, UNKNOWN_ROOT } from "./ledger.ts";
 
 /** What one rank has for another. */
@@ -24,7 +24,10 @@ export function checkTerms(entry: Entry, member: Member, terms: Terms): void {
   if (agreed.name !== terms.name || (knowBoth && (agreed.root !== terms.root || agreed.operator !== terms.operator))) {
     throw collectiveMismatch(entry.first, terms);
   }
+  if (knowBoth && agreed.definition !== terms.definition) throw operatorMismatch(entry.first);
   if (agreed.root === UNKNOWN_ROOT) entry.first = { member, site: member.rank.site, terms };
+  if (terms.root === UNKNOWN_ROOT) entry.idle = (entry.idle ?? new Set<number>()).add(member.index);
+  if (entry.idle?.has(entry.first.terms.root) || entry.idle?.size === member.communicator.ranks.length) throw noRoot();
 }
 
 /** Compares the member with as few of those before it as will do, so that only the v forms cost O(P) for each. */

@@ -33,6 +33,7 @@ export class Staging {
 
   received(buffer: Buffer | undefined): Bytes {
     if (buffer === undefined) return NO_BYTES;
+    if (buffer.memory) this.member.rank.code?.receivesInto?.(buffer);
     const room = buffer.room();
     if (buffer.isContiguous) return room;
     this.toUnpack ??= [];

@@ -12,6 +12,7 @@ export interface Terms {
   readonly name: string;
   readonly root: number;
   readonly operator?: string;
+  readonly definition?: string;
   /** Bytes of one element. */
   readonly unit?: number;
   readonly sizes?: Sizes;
@@ -33,6 +34,8 @@ export interface Entry {
   entered: number;
   /** For each group of the communicator, by rank: those whose sizes are checked. */
   sized?: readonly Map<number, Entrant>[];
+  /** The members that have passed UNKNOWN_ROOT. */
+  idle?: Set<number>;
   /** What the members build together, if the call makes communicators. */
   shared?: unknown;
 }

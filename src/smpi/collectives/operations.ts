@@ -34,7 +34,13 @@ function commonRoot(member: Member, root: number): number {
 }
 
 function termsOf<Name extends CollectiveName>(name: Name, member: Member, sizes: Sizes, root?: number, op?: Reduction) {
-  return { name, root: root === undefined ? NO_ROOT : commonRoot(member, root), operator: op?.name, sizes };
+  return {
+    name,
+    root: root === undefined ? NO_ROOT : commonRoot(member, root),
+    operator: op?.name,
+    definition: op?.definition,
+    sizes,
+  };
 }
 
 /** Members may describe the same data by different types, but must cut it alike. So the first one's elements count. */

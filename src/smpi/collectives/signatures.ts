@@ -7,6 +7,8 @@ import type { Shape } from "./shape.ts";
 /** An operator on one datatype. */
 export interface Reduction {
   readonly name: string;
+  /** For a program's own operator: what tells it from another of the same name. */
+  readonly definition?: string;
   /** Bytes of one element. Algorithms cut vectors at multiples of it only. */
   readonly unit: number;
   /** If not, values must be combined in rank order. */

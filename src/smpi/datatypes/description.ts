@@ -7,7 +7,7 @@ import { Mistake } from "../mistake.ts";
 import { CONSTRUCTORS, type Constructor, STRUCT_FIELDS, structOf } from "./constructors.ts";
 import { type Datatype, tooDeep } from "./datatype.ts";
 import { FieldMistake, Fields, show } from "./fields.ts";
-import { predefinedType } from "./predefined.ts";
+import { ELEMENT_TYPES, predefinedType } from "./predefined.ts";
 
 /** The constructors under the names that files use, such as indexed_block. */
 const BY_KIND = new Map<string, Constructor>(
@@ -49,7 +49,8 @@ class Reader {
   private type(node: ValueNode, depth: number): Datatype {
     const members = this.members(node);
     return this.within(node, members, () => {
-      if (node.type === "String") return predefinedType(node.value);
+      if (node.type === "String")
+        return Object.hasOwn(ELEMENT_TYPES, node.value) ? ELEMENT_TYPES[node.value] : predefinedType(node.value);
       if (depth >= LIMITS.typeDepth) throw tooDeep();
       const kindNode = members.get("kind");
       if (!kindNode) {
@@ -64,7 +65,7 @@ class Reader {
           list?.type === "Array" ? list.elements.map(({ value }) => this.type(value, depth + 1)) : undefined;
         return structOf(this.fields(kind, STRUCT_FIELDS, members, types && { types }), (_, type) => type as Datatype);
       }
-      const found = typeof kind === "string" && BY_KIND.get(kind);
+      const found = typeof kind === "string" && BY_KIND.get(kind.replace("Block", "_block"));
       if (!found) {
         throw new RanksimError("bad-datatype", `${show(kind)} is not a kind of type`, {
           at: this.at(kindNode),
@@ -79,7 +80,8 @@ class Reader {
   private members(node: ValueNode): Map<string, ValueNode> {
     const members = new Map<string, ValueNode>();
     for (const { name, value } of node.type === "Object" ? node.members : []) {
-      const key = name.type === "String" ? name.value : name.name;
+      // Programs write blockLength, and files blocklength.
+      const key = (name.type === "String" ? name.value : name.name).replace("blockLength", "blocklength");
       if (members.has(key)) {
         throw new RanksimError("bad-datatype", `${quote(key)} is given twice`, {
           at: this.at(value),

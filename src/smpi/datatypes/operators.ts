@@ -46,9 +46,19 @@ export class UserOperator {
   }
 
   on(type: Datatype): Reduction {
-    // The user gets a copy of `lower`, which may be another call's input.
-    const combine = onArrays(arrayOf(type) ?? Uint8Array, (lower, higher) => this.#apply(lower.slice(), higher));
-    return reduction(this.name, type, this.commutative, combine);
+    const combine = onArrays(arrayOf(type) ?? Uint8Array, (lower, higher) => {
+      // The user gets a copy of `lower`, which may be another call's input.
+      const copy = lower.slice();
+      this.#apply(copy, higher);
+      if ((copy as Float64Array).every((value, i) => Object.is(value, lower[i]))) return;
+      throw new Mistake("bad-operator", `the operator ${quote(this.name)} wrote into its first array`, {
+        hint: "it must write its results into the second, as in higher[i] = lower[i] + higher[i]",
+      });
+    });
+    return {
+      ...reduction(this.name, type, this.commutative, combine),
+      definition: `${this.commutative} ${this.#combine}`,
+    };
   }
 
   #apply(lower: TypedArray, higher: TypedArray): void {

@@ -40,7 +40,7 @@ export function notReady(send: Request): Diagnostic {
 export function dataMissing(send: Request, receive: Request): Diagnostic {
   return {
     code: "data-missing",
-    message: `${nameCall(send)} sends a size without data, so ${nameCall(receive)} leaves its array unchanged`,
+    message: `${nameCall(send)} sends a size without data, so ${nameCall(receive)} gets none, and its array is not what it would be`,
     at: placeOf(receive),
     hint: "send an array, or receive into bytes() too",
   };
@@ -59,8 +59,22 @@ export function collectiveMismatch(first: Entrant, terms: Terms): Mistake {
   const rootName = (root: number) => (communicator.isBridge ? `at ${communicator.ranks[root].name}` : `${root}`);
   const theirs = `${rank.name} called ${describeTerms(first.terms, rootName)}${placeOfEntrant(first)}`;
   return disagreement(
-    `this is ${describeTerms(terms, rootName)}, but in its place on ${communicator.name}, ${theirs}`,
+    `this is ${describeTerms(terms, rootName)}, but as the same collective on ${communicator.name}, ${theirs}`,
     "all ranks of a communicator must call the same collectives, in the same order, with the same root",
+  );
+}
+
+export function operatorMismatch(first: Entrant): Mistake {
+  return disagreement(
+    `its operator is not that of ${first.member.rank.name}${placeOfEntrant(first)}`,
+    "all ranks must pass the same function, with the same value of commutative",
+  );
+}
+
+export function noRoot(): Mistake {
+  return disagreement(
+    "the rank that should be the root passes null",
+    'the root passes "root", the rest of its group null, and the other group the rank of the root',
   );
 }
 

@@ -20,7 +20,7 @@ export class Operation {
   site: Site;
   started = NOTHING;
   /** For the front end: the result of a wait, worked out from the requests. */
-  readonly result: (requests: readonly Request[]) => unknown;
+  private readonly result: (requests: readonly Request[]) => unknown;
   /** Only a persistent operation has one. */
   private readonly restart: (() => Started) | undefined;
   /** Its place in `rank.operations` while it is active. */
@@ -29,7 +29,7 @@ export class Operation {
   private known = 0;
 
   /** Given a function, it is persistent and waits for `start`. */
-  constructor(rank: Rank, work: Started | (() => Started), result: Operation["result"]) {
+  constructor(rank: Rank, work: Started | (() => Started), result: (requests: readonly Request[]) => unknown) {
     this.rank = rank;
     this.call = rank.call;
     this.site = rank.site;
@@ -60,6 +60,13 @@ export class Operation {
     this.call = this.rank.call;
     this.site = this.rank.site;
     this.open(this.restart());
+  }
+
+  /** As in MPI, a persistent operation that is waited for again, without a new start, has an empty result. */
+  takeResult(): unknown {
+    const { requests } = this.started;
+    if (this.restart) this.started = NOTHING;
+    return this.result(requests);
   }
 
   /** Makes an active operation inactive. */

@@ -53,6 +53,7 @@ export function isend(member: Member, buffer: Buffer, to: number, tag: number, m
 
 function receiveInto(member: Member, buffer: Buffer, from: number, tag: number): Request {
   const receive = new Request(member, member.communicator.context, from, member.index, tag, buffer.room(), buffer.type);
+  if (buffer.memory) member.rank.code?.receivesInto?.(buffer);
   if (!buffer.isContiguous) receive.unpackInto = buffer;
   return receive;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { bytes, float64, vector } from "../../../src/index.ts";
-import { finishTimes, near } from "../../helpers.js";
+import { bytes, float64, operator, vector } from "../../../src/index.ts";
+import { finishTimes, near, warningCodes } from "../../helpers.js";
 import { runRanks, values } from "./run.js";
 
 const runAll = (count, body, options) => runRanks(Array(count).fill(body), options);
@@ -81,4 +81,52 @@ test.each([
     yield* mpi.sleep({ seconds: 1 });
   });
   expect(error).toMatchObject({ code: "collective-mismatch", message: expect.stringMatching(message) });
+});
+
+const add = (lower, higher) => void higher.set(higher.map((value, i) => lower[i] + value));
+const multiply = (lower, higher) => void higher.set(higher.map((value, i) => lower[i] * value));
+
+test.each([
+  ["bad-argument", /bcast\(data, root\)/, (w) => w.bcast(doubles(1), 1, 0)],
+  ["bad-argument", /allreduce\(data, operator, \{ into \}\)/, (w) => w.allreduce(doubles(1), doubles(1), "sum")],
+  ["collective-mismatch", /same function/, (w) => w.allreduce(3, operator(w.rank ? add : multiply, { name: "op" }))],
+  [
+    "bad-operator",
+    /into the second/,
+    (w) =>
+      w.allreduce(
+        3,
+        operator((lower, higher) => add(higher, lower)),
+      ),
+  ],
+])("%s, with the hint %s", async (code, hint, call) => {
+  const { error } = await runAll(2, function* (_, world) {
+    yield* call(world);
+  });
+  expect(error).toMatchObject({ code, hint: expect.stringMatching(hint) });
+});
+
+test.each([null, 0])("a bcast between groups in which the root passes null and the others %s fails", async (root) => {
+  const { error } = await runAll(2, function* (mpi, world) {
+    const inter = yield* mpi.self.intercommunicator(world, 1 - world.rank);
+    yield* inter.bcast(7, world.rank ? root : null);
+  });
+  expect(error.message).toMatch(/should be the root passes null/);
+});
+
+test("truth values are reduced and returned", async () => {
+  const result = await runAll(3, function* (_, world) {
+    return [yield* world.allreduce(world.rank === 1, "lor"), yield* world.allreduce(world.rank === 1, "land")];
+  });
+  expect(values(result)[0]).toEqual([true, false]);
+});
+
+test("an array that all ranks receive into gets a warning, and separate parts of one do not", async () => {
+  const shared = doubles(2);
+  const reduceInto = (part) =>
+    runAll(2, function* (_, world) {
+      yield* world.allreduce(part(world.rank), "sum");
+    });
+  expect(warningCodes(await reduceInto(() => shared))).toEqual(["shared-buffer"]);
+  expect(warningCodes(await reduceInto((rank) => shared.subarray(rank, rank + 1)))).toEqual([]);
 });

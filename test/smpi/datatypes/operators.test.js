@@ -120,7 +120,6 @@ test("a size without a type takes every operator, but no misspelt one", () => {
 test("a user operator gets arrays of the elements, and is not commutative unless it says so", () => {
   const digits = operator((lower, higher) => {
     for (const i of higher.keys()) higher[i] += 10 * lower[i];
-    lower.fill(0);
   });
   expect(combined(digits, Int32Array.of(1, 70), Int32Array.of(2, 3))).toEqual([12, 703]);
   expect(combined(digits, Uint8Array.of(1, 0, 0, 0, 0, 0, 0, 2), new Uint8Array(8), mixed.sizeOnly())).toEqual([

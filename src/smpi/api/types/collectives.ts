@@ -8,7 +8,7 @@ export interface ReduceOptions {
 
 export interface ReduceScatterOptions {
   /** How many elements each rank gets. By default, all get as many. */
-  readonly counts?: readonly number[];
+  readonly counts?: ArrayLike<number>;
 }
 
 /** A rank's own block. "inPlace" if it already lies among all the blocks, and undefined if the rank has none. */
@@ -19,13 +19,16 @@ type Gives<Result, Blocks extends boolean> = Call<Blocks extends true ? Result :
 
 interface Exchanges<Root, B extends boolean> {
   barrier(): Gives<void, B>;
-  /** A number is returned; an array is filled in place. The same holds for the reductions. */
+  /** A number or a truth value is returned; an array is filled in place. The same holds for the reductions. */
   bcast(value: number, root: Root): Gives<number, B>;
+  bcast(value: boolean, root: Root): Gives<boolean, B>;
   bcast(data: Data, root: Root): Gives<void, B>;
   /** Only the root gets the result. */
   reduce(value: number, operator: Operator, root: Root): Gives<number | undefined, B>;
+  reduce(value: boolean, operator: Operator, root: Root): Gives<boolean | undefined, B>;
   reduce(data: Data, operator: Operator, root: Root, options?: ReduceOptions): Gives<void, B>;
   allreduce(value: number, operator: Operator): Gives<number, B>;
+  allreduce(value: boolean, operator: Operator): Gives<boolean, B>;
   allreduce(data: Data, operator: Operator, options?: ReduceOptions): Gives<void, B>;
   reduceScatter(data: Data, into: Data, operator: Operator, options?: ReduceScatterOptions): Gives<void, B>;
 

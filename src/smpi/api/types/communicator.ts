@@ -60,6 +60,7 @@ export interface Neighbors<Rank = number> {
 export interface Communicator extends Messaging, Collectives<number>, ScanCollectives, Divisible<Communicator> {
   splitByHost(options?: SplitOptions): Call<Communicator>;
   /** A 0 in `dims` is chosen to fit the number of ranks. Ranks that the grid has no room for get null. */
+  cartesian(dims: readonly 0[], options?: CartesianOptions): Call<CartesianCommunicator>;
   cartesian(dims: readonly number[], options?: CartesianOptions): Call<CartesianCommunicator | null>;
   /** Each rank lists its own neighbours: one list if every edge runs both ways. */
   graph(neighbors: readonly number[] | Neighbors, options?: Naming): Call<GraphCommunicator>;

@@ -5,23 +5,23 @@ import type { Call, Request } from "./calls.ts";
 export type Destination = number | null;
 export type Source = number | "any" | null;
 
-export interface Status {
+export interface Status<None = never> {
   /** Null after a receive from no peer, or a cancelled one. */
-  readonly source: number | null;
-  readonly tag: number | null;
+  readonly source: number | None;
+  readonly tag: number | None;
   /** Items of the receive buffer's type. It has a fraction if the message ended inside an item. */
   readonly count: number;
 }
 
-/** A message that a probe has found. Its `count` is in items of the sender's type. */
-export interface Probed extends Status {
+/** A message that a probe has found. Its `count` is in numbers, such as doubles, or in bytes if its type mixes kinds. */
+export interface Probed<None = never> extends Status<None> {
   readonly bytes: number;
 }
 
 /** A message that a matched probe has set aside, so that no other receive can take it. */
-export interface Message extends Probed {
-  recv(into: Data): Call<Status>;
-  irecv(into: Data): Call<Request<Status>>;
+export interface Message<None = never> extends Probed<None> {
+  recv(into: Data): Call<Status<None>>;
+  irecv(into: Data): Call<Request<Status<None>>>;
 }
 
 export interface SendOptions {
@@ -47,18 +47,24 @@ export interface Messaging {
 
   send(data: Data, to: Destination, options?: SendOptions): Call;
   isend(data: Data, to: Destination, options?: SendOptions): Call<Request<void>>;
-  recv(into: Data, from: Source, options?: ReceiveOptions): Call<Status>;
-  irecv(into: Data, from: Source, options?: ReceiveOptions): Call<Request<Status>>;
+  recv<From extends Source>(into: Data, from: From, options?: ReceiveOptions): Call<Status<From & null>>;
+  irecv<From extends Source>(into: Data, from: From, options?: ReceiveOptions): Call<Request<Status<From & null>>>;
   /** `into` may be `data` itself. */
-  sendrecv(data: Data, to: Destination, into: Data, from: Source, options?: SendrecvOptions): Call<Status>;
+  sendrecv<From extends Source>(
+    data: Data,
+    to: Destination,
+    into: Data,
+    from: From,
+    options?: SendrecvOptions,
+  ): Call<Status<From & null>>;
 
   /** A persistent request, which does nothing until `mpi.start`, and can be started again after each wait. */
   sendInit(data: Data, to: Destination, options?: SendOptions): Call<Request<void>>;
-  recvInit(into: Data, from: Source, options?: ReceiveOptions): Call<Request<Status>>;
+  recvInit<From extends Source>(into: Data, from: From, options?: ReceiveOptions): Call<Request<Status<From & null>>>;
 
-  probe(from: Source, options?: ReceiveOptions): Call<Probed>;
+  probe<From extends Source>(from: From, options?: ReceiveOptions): Call<Probed<From & null>>;
   /** Looks once, which takes time. */
-  iprobe(from: Source, options?: ReceiveOptions): Call<Probed | undefined>;
-  mprobe(from: Source, options?: ReceiveOptions): Call<Message>;
-  improbe(from: Source, options?: ReceiveOptions): Call<Message | undefined>;
+  iprobe<From extends Source>(from: From, options?: ReceiveOptions): Call<Probed<From & null> | undefined>;
+  mprobe<From extends Source>(from: From, options?: ReceiveOptions): Call<Message<From & null>>;
+  improbe<From extends Source>(from: From, options?: ReceiveOptions): Call<Message<From & null> | undefined>;
 }

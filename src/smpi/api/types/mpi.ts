@@ -2,8 +2,9 @@ import type { Data } from "../datatypes.ts";
 import type { Call, Request, Steps } from "./calls.ts";
 import type { Communicator } from "./communicator.ts";
 
+type ResultOf<Each> = Each extends Request<infer Result> ? Result : never;
 type ResultsOf<Requests extends readonly Request[]> = {
-  -readonly [Key in keyof Requests]: Requests[Key] extends Request<infer Result> ? Result : never;
+  -readonly [Key in keyof Requests]: ResultOf<Requests[Key]>;
 };
 
 /** One request of a list, now complete. */
@@ -13,18 +14,18 @@ export interface Completed<Result> {
 }
 
 export interface Completion {
-  /** Waiting again for a request that is complete gives its result again, at no cost. */
+  /** Waiting again for a request that is complete gives its result again, at no cost, unless it is persistent. */
   wait<Result>(request: Request<Result>): Call<Result>;
   waitAll<const Requests extends readonly Request[]>(requests: Requests): Call<ResultsOf<Requests>>;
   /** These two pass over requests that an earlier call completed. With none left, they give undefined and []. */
-  waitAny<Result>(requests: readonly Request<Result>[]): Call<Completed<Result> | undefined>;
-  waitSome<Result>(requests: readonly Request<Result>[]): Call<Completed<Result>[]>;
+  waitAny<Each extends Request>(requests: readonly Each[]): Call<Completed<ResultOf<Each>> | undefined>;
+  waitSome<Each extends Request>(requests: readonly Each[]): Call<Completed<ResultOf<Each>>[]>;
 
   /** A test looks once, which takes time. After true, `wait` gives the result. */
   test(request: Request): Call<boolean>;
   testAll(requests: readonly Request[]): Call<boolean>;
-  testAny<Result>(requests: readonly Request<Result>[]): Call<Completed<Result> | undefined>;
-  testSome<Result>(requests: readonly Request<Result>[]): Call<Completed<Result>[]>;
+  testAny<Each extends Request>(requests: readonly Each[]): Call<Completed<ResultOf<Each>> | undefined>;
+  testSome<Each extends Request>(requests: readonly Each[]): Call<Completed<ResultOf<Each>>[]>;
 
   start(request: Request): Call;
   startAll(requests: readonly Request[]): Call;
