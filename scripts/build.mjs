@@ -16,7 +16,7 @@ const { metafile } = await build({
   format: "esm",
   platform: "node",
   target: "node20.19",
-  external: ["esbuild"],
+  external: ["esbuild", "#viewer-bundle"],
   alias: { "string-width": "./scripts/string-width.js" },
   minifyWhitespace: true,
   lineLimit: 200,
@@ -24,8 +24,24 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 
+// The report's script and style, as text to be written into each page.
+const viewer = await build({
+  entryPoints: ["src/viz/viewer/main.ts", "src/viz/viewer/style.css"],
+  outdir,
+  bundle: true,
+  minify: true,
+  target: ["chrome111", "firefox115", "safari16.4"],
+  write: false,
+  metafile: true,
+  logLevel: "warning",
+});
+const [script, style] = viewer.outputFiles.map(({ text }) => JSON.stringify(text));
+writeFileSync(join(outdir, "viewer-bundle.js"), `export const SCRIPT = ${script};\nexport const STYLE = ${style};\n`);
+
 const packages = new Set(
-  Object.keys(metafile.inputs).map((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0]),
+  Object.keys({ ...metafile.inputs, ...viewer.metafile.inputs }).map(
+    (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0],
+  ),
 );
 const notices = [...packages].filter(Boolean).map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));

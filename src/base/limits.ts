@@ -5,6 +5,8 @@ export const LIMITS = {
   links: 2 ** 26,
   zoneDepth: 100,
   typeDepth: 100,
+  /** States in a saved run, and also its messages. */
+  savedEvents: 2 ** 25,
   /** Bytes of a file that is read whole: a platform, a profile, a host file or a trace index. */
   textFileBytes: 2 ** 28,
   /** Bytes of one trace line. The longest real ones list two counts per rank. */

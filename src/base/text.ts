@@ -27,11 +27,14 @@ export function suggest(word: string, candidates: Iterable<string>, otherwise: s
   return guess === undefined ? otherwise : `did you mean ${quote(guess)}?`;
 }
 
+/** "2,048". Not toLocaleString: loading its locale data costs more than a small run. */
+export function formatCount(count: number): string {
+  return Number.isInteger(count) ? String(count).replace(/\B(?=(\d{3})+$)/g, ",") : String(count);
+}
+
 /** "1 rank", "2,048 ranks". */
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
-  // Not toLocaleString: loading its locale data costs more than a small run.
-  const digits = Number.isInteger(count) ? String(count).replace(/\B(?=(\d{3})+$)/g, ",") : String(count);
-  return `${digits} ${count === 1 ? noun : nouns}`;
+  return `${formatCount(count)} ${count === 1 ? noun : nouns}`;
 }
 
 /** A share from 0 up, such as "12.5%". It never rounds to nothing or to everything. */

@@ -2,9 +2,10 @@
 import { percent, plural } from "../base/text.ts";
 import { formatBandwidth, formatSize, formatTime } from "../base/units.ts";
 import type { Analysis } from "../traces/analysis/analysis.ts";
+import type { Differences } from "../traces/analysis/differences.ts";
 import { TERMS } from "../traces/analysis/message-terms.ts";
 import { WAIT_KINDS } from "../traces/analysis/waits.ts";
-import { WHAT_IF_WORDS, type WhatIf } from "../traces/run.ts";
+import { describeGain, WHAT_IF_WORDS, type WhatIf } from "../traces/run.ts";
 import { formatTable, paint, shareRows, wrap } from "./terminal.ts";
 
 const MOST_ROWS = 3;
@@ -73,13 +74,18 @@ export function formatAnalysis(analysis: Analysis, duration: number, worldSize: 
   ].join("");
 }
 
+export function formatDifferences(sections: readonly Differences[]): string {
+  const rows = sections.flatMap(({ heading, rows }, i) => [
+    i === 0 ? [`${heading}:`, "first", "second", "change"] : [`${heading}:`],
+    ...rows.map(([name, ...figures]) => [`  ${name}`, ...figures]),
+  ]);
+  return formatTable(rows, "lrrr");
+}
+
 export function formatWhatIf(answers: readonly WhatIf[], duration: number): string {
   const rows = answers.map(({ change, simulatedTime }) => {
     if (simulatedTime === null) return [`  ${WHAT_IF_WORDS[change]}`, "does not finish"];
-    const saved = 1 - simulatedTime / duration || 0;
-    const gain =
-      Math.abs(saved) < NOTICEABLE ? "changes nothing" : `${saved > 0 ? "saves" : "costs"} ${percent(Math.abs(saved))}`;
-    return [`  ${WHAT_IF_WORDS[change]}`, formatTime(simulatedTime), gain];
+    return [`  ${WHAT_IF_WORDS[change]}`, formatTime(simulatedTime), describeGain(simulatedTime, duration)];
   });
   return section("With:", formatTable(rows, "lrl"));
 }

@@ -8,6 +8,7 @@ import { optionsCommand } from "./commands/options.ts";
 import { platformCommand } from "./commands/platform.ts";
 import { replayCommand } from "./commands/replay.ts";
 import { runCommand } from "./commands/run.ts";
+import { viewCommand } from "./commands/view.ts";
 import { ExitStatus, printDiagnostic } from "./terminal.ts";
 
 // A reader that has seen enough, such as `head`, is no error.
@@ -30,6 +31,7 @@ try {
     })
     .command(runCommand)
     .command(replayCommand)
+    .command(viewCommand)
     .command(platformCommand)
     .command(datatypeCommand)
     .command(optionsCommand)

@@ -12,6 +12,12 @@ export const repeatable = {
   coerce: (value: string | string[]) => [value].flat(),
 } as const;
 
+export const OUT_FLAG = {
+  ...repeatable,
+  alias: "o",
+  describe: "A file to write: .html report, .svg Gantt chart, .rsim saved run, .paje, .json for Perfetto, .csv",
+} as const;
+
 /** A flag that takes one value. If it is given again, the last one counts. */
 function single<Value>(name: string, convert: (text: string, flag: string) => Value) {
   const coerce = (value: string | string[]) => convert([value].flat().at(-1) ?? "", `--${name}`);
@@ -37,7 +43,7 @@ export function runFlags<T>(yargs: Argv<T>) {
     "map-by": { ...single("map-by", String), choices: ["core", "node", "random"], describe: "How ranks are placed" },
     seed: { ...single("seed", wholeNumber), describe: "The seed of all randomness", defaultDescription: "0" },
     cfg: { ...repeatable, describe: "KEY:VALUE, one of `ranksim options`" },
-    out: { ...repeatable, alias: "o", describe: "A file to write: .svg for the Gantt chart" },
+    out: OUT_FLAG,
     check: { type: "boolean", describe: "Also find sends that rely on buffering, and wildcard races" },
     explain: { type: "boolean", describe: "Also say why the run took that long; -o implies it" },
     "what-if": { type: "boolean", describe: "Also rerun with no latency, twice the bandwidth and twice the CPU speed" },

@@ -72,13 +72,22 @@ export function requireWritable(path: string): void {
   });
 }
 
+function writeChunks(path: string, chunks: Iterable<string | Uint8Array>): void {
+  const descriptor = openSync(path, "w");
+  try {
+    for (const chunk of chunks) writeFileSync(descriptor, chunk);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** Writes beside the file and then renames, so that a failure leaves an earlier file of that name whole. */
-export function writeWhole(path: string, content: string | Uint8Array): void {
+export function writeWhole(path: string, content: string | Iterable<string | Uint8Array>): void {
   const draft = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
   attempt("write", path, WRITE_HINT, () => {
     mkdirSync(dirname(path), { recursive: true });
     try {
-      writeFileSync(draft, content);
+      writeChunks(draft, typeof content === "string" ? [content] : content);
       renameSync(draft, path);
     } finally {
       rmSync(draft, { force: true });

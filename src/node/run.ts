@@ -4,12 +4,12 @@ import type { Result } from "../simulation/result.ts";
 import { type ProgramOptions, programSetup, replaySetup, seeThrough } from "../simulation/simulate.ts";
 import type { RunOptions, Setup } from "../simulation/simulation.ts";
 import type { Program } from "../smpi/api/program.ts";
-import { diskFiles, requireWritable, writeWhole } from "./files.ts";
+import { diskFiles } from "./files.ts";
 import { interruptibly } from "./interrupt.ts";
-import { writerOf } from "./writers.ts";
+import { prepareOutputs } from "./writers.ts";
 
 export interface Outputs {
-  /** Files to write, each in the format that its extension names: `.svg` is the Gantt chart. */
+  /** Files to write, each in the format that its extension names, such as `.html` for the report. */
   readonly out?: readonly string[];
 }
 
@@ -26,18 +26,14 @@ function muted<T>(slice: () => T): T {
 
 async function run(title: string, options: Outputs & Control, prepare: () => Promise<Setup>): Promise<Result> {
   const { out = [], signal, onProgress } = options;
-  const writers = out.map(writerOf);
-  out.forEach(requireWritable);
+  const write = prepareOutputs(out);
   const { result, toRun } = await seeThrough({
     prepare: async () => ({ ...(await prepare()), ...(out.length > 0 && { explain: true }) }),
     guard: (slice, isRerun) => (isRerun ? muted(() => interruptibly(slice)) : interruptibly(slice)),
     signal,
     onProgress,
   });
-  if (toRun && out.length > 0) {
-    const recorded = await toRun(title);
-    for (const [i, path] of out.entries()) writeWhole(path, await writers[i](recorded));
-  }
+  if (toRun && out.length > 0) await write(await toRun(title));
   return result;
 }
 

@@ -2,21 +2,47 @@ import { extname } from "node:path";
 import { RanksimError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { describeRun, type Run } from "../traces/run.ts";
+import { requireWritable, writeWhole } from "./files.ts";
 
-type Writer = (run: Run) => Promise<string>;
+type Writer = (...runs: Run[]) => Promise<Iterable<string | Uint8Array>>;
 
 // A writer is loaded only when asked for, to keep start-up short.
 const WRITERS: Readonly<Record<string, Writer>> = {
+  async ".html"(...runs) {
+    const [{ reportPage }, { saveRun }] = await Promise.all([
+      import("../viz/report/page.ts"),
+      import("./saved-runs.ts"),
+    ]);
+    return reportPage(runs, (run) => saveRun(run).toString("base64"));
+  },
   async ".svg"(run) {
     const { ganttSvg } = await import("../viz/gantt-svg.ts");
-    return ganttSvg(run.timeline, { title: run.title, subtitle: describeRun(run) });
+    return [ganttSvg(run.timeline, { title: run.title, subtitle: describeRun(run) })];
   },
+  ".rsim": async (run) => [(await import("./saved-runs.ts")).saveRun(run)],
+  ".paje": async (run) => (await import("../traces/formats/paje/write.ts")).writePaje(run),
+  ".json": async (run) => (await import("../traces/formats/perfetto.ts")).writePerfetto(run),
+  ".csv": async (run) => (await import("../traces/formats/csv.ts")).writeCsv(run),
 };
 
-export function writerOf(path: string): Writer {
-  const writer = WRITERS[extname(path).toLowerCase()];
-  if (writer) return writer;
-  throw new RanksimError("unknown-format", `cannot tell what to write to ${quote(path)}`, {
-    hint: `end the name with ${Object.keys(WRITERS).join(", ")}`,
+function writerOf(path: string, runs: number): Writer {
+  const extension = extname(path).toLowerCase();
+  if (!Object.hasOwn(WRITERS, extension)) {
+    throw new RanksimError("unknown-format", `cannot tell what to write to ${quote(path)}`, {
+      hint: `end the name with ${Object.keys(WRITERS).join(", ")}`,
+    });
+  }
+  if (runs === 1 || extension === ".html") return WRITERS[extension];
+  throw new RanksimError("usage", `${quote(path)} can hold only one run`, {
+    hint: "a comparison goes to an .html file",
   });
+}
+
+/** Checks now that the files can be written, so that no run is lost to a mistyped path. Returns what writes them. */
+export function prepareOutputs(paths: readonly string[], runs = 1): (...runs: Run[]) => Promise<void> {
+  const writers = paths.map((path) => writerOf(path, runs));
+  paths.forEach(requireWritable);
+  return async (...recorded) => {
+    for (const [i, path] of paths.entries()) writeWhole(path, await writers[i](...recorded));
+  };
 }

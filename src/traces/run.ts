@@ -1,5 +1,5 @@
 import type { Diagnostic, Location } from "../base/errors.ts";
-import { plural } from "../base/text.ts";
+import { percent, plural } from "../base/text.ts";
 import { formatTime } from "../base/units.ts";
 import type { Machine } from "../platforms/machine.ts";
 import type { Deadlock } from "../smpi/explain/deadlock.ts";
@@ -18,6 +18,12 @@ export const WHAT_IF_WORDS: Readonly<Record<WhatIf["change"], string>> = {
   "double-bandwidth": "twice the bandwidth",
   "double-speed": "twice the CPU speed",
 };
+
+/** What a change buys, such as "saves 12%". */
+export function describeGain(changed: number, original: number): string {
+  const saved = 1 - changed / original || 0;
+  return Math.abs(saved) < 5e-4 ? "changes nothing" : `${saved > 0 ? "saves" : "costs"} ${percent(Math.abs(saved))}`;
+}
 
 /** All that is drawn or saved of a run. Every reader makes one, and every writer takes one. */
 export interface Run {
@@ -42,8 +48,11 @@ export interface Run {
   readonly machine?: Machine;
 }
 
+/** A run as it is stored. Its analysis is worked out again when it is read. */
+export type SavedRun = Omit<Run, "analysis">;
+
 /** Such as "8 ranks on ethernet: deadlock at 3 ms". */
-export function describeRun({ status, platform, timeline }: Run): string {
+export function describeRun({ status, platform, timeline }: SavedRun): string {
   const ranks = plural(timeline.ranks.filter(({ parent }) => parent === undefined).length, "rank");
   const ending = { finished: "", deadlock: "deadlock at ", failed: "failed at " }[status];
   return `${ranks}${platform === undefined ? "" : ` on ${platform}`}: ${ending}${formatTime(timeline.duration)}`;

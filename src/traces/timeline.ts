@@ -53,6 +53,12 @@ export interface MessageLog {
   readonly unpacking: Float64Array;
 }
 
+/** A stretch of simulated time. */
+export interface Span {
+  readonly from: number;
+  readonly to: number;
+}
+
 /** The recording of a run. */
 export interface Timeline {
   /** The simulated time at which the run ended. */

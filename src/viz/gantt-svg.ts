@@ -1,9 +1,11 @@
-import type { Timeline } from "../traces/timeline.ts";
+import type { PathSegment } from "../traces/analysis/critical-path.ts";
+import { blankMessages, type Timeline } from "../traces/timeline.ts";
 import { AXIS_HEIGHT, drawAxis } from "./gantt/axis.ts";
 import { drawCallLabels } from "./gantt/call-labels.ts";
-import { layOutRows, type Plot } from "./gantt/layout.ts";
+import { layOutRows, type Plot, ranksByHost, type View } from "./gantt/layout.ts";
 import { drawLegend } from "./gantt/legend.ts";
 import { drawMessages } from "./gantt/messages.ts";
+import { drawPath } from "./gantt/path.ts";
 import { drawRankLabels, HEADER_HEIGHT } from "./gantt/rank-labels.ts";
 import { drawStates } from "./gantt/states.ts";
 import { INK, MUTED_INK, PAPER } from "./palette.ts";
@@ -29,20 +31,38 @@ function drawNothing({ ranks }: Timeline, { width, height }: Plot): string {
   });
 }
 
+/** By default all is drawn, with messages and without the critical path. */
+export interface Choices {
+  readonly view?: View;
+  readonly path?: readonly PathSegment[];
+  readonly hidesMessages?: boolean;
+}
+
 /** A standalone SVG Gantt chart. Whatever it merges or leaves out, it says in notes under the axis. */
-export function ganttSvg(timeline: Timeline, caption: { title: string; subtitle?: string }): string {
+export function ganttSvg(
+  timeline: Timeline,
+  caption: { title: string; subtitle?: string },
+  choices: Choices = {},
+): string {
   const { duration } = timeline;
-  const rows = layOutRows(timeline);
+  const { from, to, ranks } = choices.view ?? { from: 0, to: duration, ranks: ranksByHost(timeline.ranks) };
+  const tracks = ranks.map((rank) => timeline.ranks[rank]);
+  const rows = layOutRows(tracks);
+  const middles = new Map(
+    ranks.map((rank, i) => [rank, Math.floor(i / rows.ranksPerRow) * rows.pitch + rows.rowHeight / 2]),
+  );
   const rankLabels = drawRankLabels(rows);
   const left = MARGIN + rankLabels.width;
   const width = WIDTH - left - RIGHT_MARGIN;
-  const plot: Plot = { ...rows, width, x: (seconds) => (duration > 0 ? (seconds / duration) * width : 0) };
+  const x = (seconds: number) => (to > from ? ((seconds - from) / (to - from)) * width : 0);
+  const plot: Plot = { ...rows, from, to, width, x, y: (rank) => middles.get(rank) };
 
   const isEmpty = duration === 0 || timeline.ranks.length === 0;
-  const states = isEmpty ? { markup: drawNothing(timeline, plot), notes: [] } : drawStates(duration, plot);
-  const messages = drawMessages(timeline.messages, plot);
-  const legend = drawLegend(timeline, messages.kinds, WIDTH - MARGIN);
-  const notes = [...states.notes, ...messages.notes];
+  const states = isEmpty ? { markup: drawNothing(timeline, plot), notes: [] } : drawStates(plot);
+  const messages = drawMessages(choices.hidesMessages ? blankMessages(0) : timeline.messages, plot);
+  const legend = drawLegend(tracks, plot, messages.kinds, WIDTH - MARGIN);
+  const path = choices.path && drawPath(choices.path, timeline.messages, plot);
+  const notes = [...states.notes, ...messages.notes, ...(path?.notes ?? [])];
 
   const textRoom = WIDTH - 2 * MARGIN;
   // Bold is about a tenth wider.
@@ -73,9 +93,10 @@ export function ganttSvg(timeline: Timeline, caption: { title: string; subtitle?
     at(left, plotTop, [
       rankLabels.markup,
       states.markup,
-      messages.markup,
+      element("clipPath", { id: "plot" }, [element("rect", { x: -1, width: width + 2, height: plot.height })]),
+      element("g", { "clip-path": "url(#plot)" }, [messages.markup, path?.markup ?? ""]),
       drawCallLabels(timeline, plot),
-      drawAxis(duration, plot),
+      drawAxis(plot),
     ]),
     element(
       "g",

@@ -26,5 +26,19 @@ export const PALETTE: Readonly<Record<ActivityName, Swatch>> = {
   unpacking: { fill: "#12403a", ink: PAPER },
 };
 
+/** The same hues for a dark page, on which the darkest would vanish. */
+export const DARK_PALETTE: Readonly<Record<ActivityName, Swatch>> = {
+  transferring: { fill: "#e9cd6d", ink: INK },
+  computing: { fill: "#7fb2dc", ink: INK },
+  sleeping: { fill: "#979590", ink: INK },
+  waiting: { fill: "#d4572e", ink: PAPER },
+  packing: { fill: "#1f9c94", ink: INK },
+  overhead: { fill: "#7a55b8", ink: PAPER },
+  unpacking: { fill: "#1c5f55", ink: PAPER },
+};
+
+/** The critical path, which is drawn over the states with a halo of PAPER. */
+export const PATH_INK = "#a4007c";
+
 /** The colour of a load from 0 to 1. It darkens steadily, so it reads in greyscale too. */
 export const heat = (share: number): string => interpolateYlOrRd(0.05 + 0.9 * Math.min(1, Math.max(0, share)));

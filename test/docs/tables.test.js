@@ -38,6 +38,7 @@ test("limits.md lists the limits in force", async () => {
     links: ["Links", count],
     zoneDepth: ["Depth of nested zones", count],
     typeDepth: ["Depth of a datatype", count],
+    savedEvents: ["States in a saved run, and also its messages", count],
     textFileBytes: ["A platform, a profile, a host file or a trace index", mebibytes],
     traceLineBytes: ["One line of a trace", mebibytes],
   };

@@ -99,7 +99,7 @@ export function criticalPath(timeline: Timeline): CriticalPath {
     const freed = hasArrived ? messages.arrived[cause] : messages.sendPosted[cause];
     if (cause < NO_MESSAGE && track.ends[state] === time) {
       rank = endOfThread(cause);
-    } else if (cause >= 0 && !hasArrived && messages.departed[cause] === time) {
+    } else if (cause >= 0 && !hasArrived && messages.departed[cause] === time && releaser(messages, cause) !== rank) {
       rank = releaser(messages, cause);
     } else if (cause >= 0 && freed > start && freed <= time) {
       stay(freed, "overhead");

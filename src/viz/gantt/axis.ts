@@ -6,8 +6,8 @@ import type { Plot } from "./layout.ts";
 /** The room that the axis takes below the plot. */
 export const AXIS_HEIGHT = 48;
 
-export function drawAxis(duration: number, { width, height }: Plot): string {
-  const { unit, ticks } = timeAxis(0, duration, width);
+export function drawAxis({ from, to, width, height }: Plot): string {
+  const { unit, ticks } = timeAxis(from, to, width);
   const y = height + 6.5;
   const marks = ticks.map(({ x }) => `M${x.toFixed(1)} ${y}v5`).join("");
   return element("g", { id: "axis", "font-size": 11, "text-anchor": "middle" }, [

@@ -25,11 +25,11 @@ export function drawCallLabels({ callNames, regionNames }: Timeline, plot: Plot)
         ? callNames.length + regions[state]
         : calls[state];
     const y = baseline(top + plot.rowHeight / 2, fontSize);
-    let left = plot.x(start);
+    let left = Math.max(0, plot.x(start));
     for (let state = 0; state < ends.length; state++) {
       const call = nameOf(state);
       if (nameOf(state + 1) === call && activities[state + 1] === activities[state]) continue;
-      const right = plot.x(ends[state]);
+      const right = Math.max(0, Math.min(plot.width, plot.x(ends[state])));
       if (right - left >= widths[call]) {
         labels.push(text(names[call], { x: (left + right) / 2, y, fill: PALETTE[ACTIVITIES[activities[state]]].ink }));
       }

@@ -1,5 +1,5 @@
 import { range } from "d3-array";
-import type { RankTrack, Timeline } from "../../traces/timeline.ts";
+import type { RankTrack, Span } from "../../traces/timeline.ts";
 
 const MOST_ROWS = 128;
 const TALLEST_PLOT = 768;
@@ -21,7 +21,15 @@ export interface Rows {
   readonly height: number;
 }
 
-export interface Plot extends Rows {
+/** The part of a timeline that is drawn. */
+export interface View extends Span {
+  /** From top to bottom. */
+  readonly ranks: readonly number[];
+}
+
+export interface Plot extends Rows, Span {
+  /** The middle of a rank's row, if it is drawn. */
+  readonly y: (rank: number) => number | undefined;
   readonly width: number;
   readonly x: (seconds: number) => number;
 }
@@ -32,7 +40,19 @@ export interface Layer {
   readonly notes: readonly string[];
 }
 
-export function layOutRows({ ranks }: Timeline): Rows {
+/** All ranks, host by host, each followed by its threads. */
+export function ranksByHost(ranks: readonly RankTrack[]): number[] {
+  const firstOn = new Map<string, number>();
+  const processes: number[] = [];
+  for (const [rank, { host, parent }] of ranks.entries()) {
+    if (!firstOn.has(host)) firstOn.set(host, rank);
+    processes.push(parent === undefined ? rank : processes[parent]);
+  }
+  const places = ranks.map(({ host }) => firstOn.get(host) ?? 0);
+  return range(ranks.length).sort((a, b) => places[a] - places[b] || processes[a] - processes[b]);
+}
+
+export function layOutRows(ranks: readonly RankTrack[]): Rows {
   // A power of two, because hosts and process grids usually are.
   let ranksPerRow = 1;
   while (ranks.length > ranksPerRow * MOST_ROWS) ranksPerRow *= 2;

@@ -1,7 +1,7 @@
 import { sum } from "d3-array";
 import { percent } from "../../base/text.ts";
 import { ACTIVITIES } from "../../smpi/activity.ts";
-import type { Timeline } from "../../traces/timeline.ts";
+import type { RankTrack, Span } from "../../traces/timeline.ts";
 import { PALETTE, PAPER, RULE } from "../palette.ts";
 import { activityShares } from "../reduction.ts";
 import { baseline, element, text } from "../svg.ts";
@@ -20,10 +20,11 @@ interface Entry {
 }
 
 /** Shares are of ranks × duration, as the areas on the chart are, so the time after a rank's end has one too. */
-function activityEntries({ ranks, duration }: Timeline): Entry[] {
-  if (ranks.length === 0 || duration === 0) return [];
-  const shares = activityShares(ranks, [0, duration]);
-  const finished = sum(ranks, ({ start, ends }) => 1 - ((ends.at(-1) ?? start) - start) / duration) / ranks.length;
+function activityEntries(ranks: readonly RankTrack[], { from, to }: Span): Entry[] {
+  if (ranks.length === 0 || to === from) return [];
+  const shares = activityShares(ranks, [from, to]);
+  const lived = ({ start, ends }: RankTrack) => Math.max(0, Math.min(to, ends.at(-1) ?? start) - Math.max(from, start));
+  const finished = sum(ranks, (track) => 1 - lived(track) / (to - from)) / ranks.length;
   return [
     ...ACTIVITIES.map((name, i) => ({ name, share: shares[i][0], fill: PALETTE[name].fill, stroke: "none" })),
     { name: "finished", share: finished, fill: PAPER, stroke: RULE },
@@ -37,11 +38,12 @@ function activityEntries({ ranks, duration }: Timeline): Entry[] {
 
 /** The activities and the `kinds` of arrow on the chart, in lines of `width` pixels from the origin down. */
 export function drawLegend(
-  timeline: Timeline,
+  ranks: readonly RankTrack[],
+  span: Span,
   kinds: readonly Kind[],
   width: number,
 ): { markup: string; height: number } {
-  const activities = activityEntries(timeline);
+  const activities = activityEntries(ranks, span);
   const arrows = kinds.map(({ noun, style }) => ({
     symbol: drawArrows([[0, 0, SYMBOL_WIDTH, 0]], style),
     label: noun,

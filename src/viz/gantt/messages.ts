@@ -21,16 +21,15 @@ const OWN: Kind = { id: "own-messages", noun: "point-to-point message", style: O
 const COLLECTIVE: Kind = { id: "collective-messages", noun: "collective message", style: COLLECTIVE_ARROW };
 
 function arrowOf({ sources, destinations, departed, arrived }: MessageLog, message: number, plot: Plot): Arrow {
-  const from = sources[message];
-  const to = destinations[message];
-  const middle = plot.rowHeight / 2;
+  const from = plot.y(sources[message]) ?? 0;
+  const to = plot.y(destinations[message]) ?? 0;
   // Off the middle of the row, where the calls' names are.
   const inset = plot.rowHeight / 5;
   return [
     plot.x(departed[message]),
-    from * plot.pitch + middle + (to >= from ? inset : -inset),
+    from + (to >= from ? inset : -inset),
     plot.x(arrived[message]),
-    to * plot.pitch + middle + (to > from ? -inset : inset),
+    to + (to > from ? -inset : inset),
   ];
 }
 
@@ -38,8 +37,14 @@ function arrowOf({ sources, destinations, departed, arrived }: MessageLog, messa
 export function drawMessages(log: MessageLog, plot: Plot): Layer & { readonly kinds: readonly Kind[] } {
   const own: number[] = [];
   const collective: number[] = [];
+  let lost = 0;
   for (let message = 0; message < log.count; message++) {
-    if (Number.isNaN(log.departed[message] + log.arrived[message])) continue;
+    if (Number.isNaN(log.departed[message] + log.arrived[message])) {
+      lost++;
+      continue;
+    }
+    if (log.arrived[message] < plot.from || log.departed[message] > plot.to) continue;
+    if (plot.y(log.sources[message]) === undefined || plot.y(log.destinations[message]) === undefined) continue;
     (log.collectives[message] < 0 ? own : collective).push(message);
   }
 
@@ -81,6 +86,6 @@ export function drawMessages(log: MessageLog, plot: Plot): Layer & { readonly ki
   } else if (arrivals > 0) {
     notes.push(`Merged rows have no arrows: ${plural(arrivals, "message")} not drawn.`);
   }
-  if (arrivals < log.count) notes.push(`Not drawn: ${plural(log.count - arrivals, "message")} that never arrived.`);
+  if (lost > 0) notes.push(`Not drawn: ${plural(lost, "message")} that never arrived.`);
   return { markup: groups.join("\n"), notes, kinds };
 }

@@ -67,8 +67,8 @@ function stack(xs: readonly number[], shares: readonly Float64Array[], levels: n
 }
 
 /** The coloured rows. Their size depends on the number of pixels, not of states. */
-export function drawStates(duration: number, plot: Plot): Layer {
-  const grid = pixelEdges(0, duration, plot.width);
+export function drawStates(plot: Plot): Layer {
+  const grid = pixelEdges(plot.from, plot.to, plot.width);
   const levels = plot.rowHeight * LEVELS_PER_PIXEL;
   const isMerged = plot.ranksPerRow > 1;
   let isMixed = false;
@@ -81,7 +81,7 @@ export function drawStates(duration: number, plot: Plot): Layer {
     return element("g", { transform }, stack(xs, shares, levels, row * plot.width));
   });
 
-  const pixel = `each pixel (${formatTime(duration / plot.width)}) stacks the activities by their share of`;
+  const pixel = `each pixel (${formatTime((plot.to - plot.from) / plot.width)}) stacks the activities by their share of`;
   const notes: string[] = [];
   if (isMerged) {
     const last = plot.rows[plot.rows.length - 1].tracks.length;

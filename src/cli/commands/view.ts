@@ -1,0 +1,53 @@
+import type { CommandModule } from "yargs";
+import { prepareOutputs } from "../../node/writers.ts";
+import { compareRuns } from "../../traces/analysis/differences.ts";
+import { describeRun } from "../../traces/run.ts";
+import { formatAnalysis, formatDifferences, formatWhatIf } from "../explanation.ts";
+import { OUT_FLAG } from "../run-flags.ts";
+import { printDiagnostic, printJson } from "../terminal.ts";
+
+interface Arguments {
+  readonly run: string;
+  readonly other?: string;
+  readonly out?: readonly string[];
+  readonly json?: boolean;
+}
+
+async function view({ run, other, out = [], json }: Arguments): Promise<void> {
+  const paths = other === undefined ? [run] : [run, other];
+  const write = prepareOutputs(out, paths.length);
+  const { openRun } = await import("../../node/saved-runs.ts");
+  // Two runs of one program differ by the names of their files.
+  const runs = paths.map((path) => ({ ...openRun(path), ...(other !== undefined && { title: path }) }));
+  await write(...runs);
+
+  for (const warning of runs.flatMap(({ warnings }) => warnings)) printDiagnostic("warning", warning);
+  const [first, second] = runs;
+  if (json) {
+    const plain = runs.map(({ status, timeline, error, deadlock, warnings, whatIf, analysis }, i) => {
+      return { file: paths[i], status, simulatedTime: timeline.duration, error, deadlock, warnings, whatIf, analysis };
+    });
+    printJson({ runs: plain });
+  } else {
+    for (const each of runs) process.stdout.write(`${each.title}, ${describeRun(each)}\n`);
+    for (const { error } of runs) if (error) printDiagnostic("error", error);
+    const { analysis, timeline, whatIf, status } = first;
+    const worldSize = timeline.ranks.filter(({ parent }) => parent === undefined).length;
+    if (second) process.stdout.write(formatDifferences(compareRuns(first, second)));
+    else if (status === "finished") process.stdout.write(formatAnalysis(analysis, timeline.duration, worldSize));
+    if (!second && whatIf) process.stdout.write(formatWhatIf(whatIf, timeline.duration));
+  }
+  for (const path of out) process.stderr.write(`Wrote ${path}\n`);
+}
+
+export const viewCommand: CommandModule<object, Arguments> = {
+  command: "view <run> [other]",
+  describe: "Explain and draw a saved run or a Paje file, or compare two",
+  builder: (yargs) =>
+    yargs
+      .positional("run", { type: "string", demandOption: true, describe: "An .rsim file, or a Paje file of SimGrid" })
+      .positional("other", { type: "string", describe: "A second one, to set beside it" })
+      .options({ out: OUT_FLAG, json: { type: "boolean", describe: "Print the analysis as JSON" } })
+      .example("$0 view old.rsim new.rsim -o compare.html", "Set two runs on one time axis") as never,
+  handler: view,
+};

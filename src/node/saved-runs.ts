@@ -1,0 +1,72 @@
+// Saved runs on disk, and the other recordings that `view` opens.
+import { readFileSync } from "node:fs";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { type Diagnostic, RanksimError, toDiagnostic } from "../base/errors.ts";
+import { fileSize } from "../base/files.ts";
+import { LIMITS } from "../base/limits.ts";
+import { plural } from "../base/text.ts";
+import { analyse } from "../traces/analysis/analysis.ts";
+import { looksLikePaje, readPaje } from "../traces/formats/paje/read.ts";
+import { packRun } from "../traces/formats/rsim/codec.ts";
+import { damaged, readSavedRun } from "../traces/formats/rsim/read.ts";
+import type { Run, SavedRun } from "../traces/run.ts";
+import { diskFiles } from "./files.ts";
+
+const LOOK_AHEAD = 1 << 16;
+/** The most that Node.js 20 holds in one buffer. */
+const MOST_BYTES = 2 ** 32 - 1;
+
+/** Higher levels take three times as long, to save a few percent. */
+export function saveRun(run: SavedRun): Buffer {
+  const { ranks, messages } = run.timeline;
+  if (
+    Math.max(
+      messages.count,
+      ranks.reduce((sum, { ends }) => sum + ends.length, 0),
+    ) > LIMITS.savedEvents
+  ) {
+    throw new RanksimError(
+      "too-large",
+      `a saved run holds at most ${plural(LIMITS.savedEvents, "state")}, and as many messages`,
+      {
+        hint: "write a report, which summarises, or simulate fewer iterations",
+      },
+    );
+  }
+  return gzipSync(Buffer.concat([...packRun(run)]), { level: 2 });
+}
+
+function gunzip(path: string): Uint8Array {
+  try {
+    return gunzipSync(readFileSync(path), { maxOutputLength: MOST_BYTES });
+  } catch (error) {
+    throw damaged(path, (error as Error).message);
+  }
+}
+
+function readRecording(path: string): SavedRun {
+  const start = new Uint8Array(Math.min(fileSize(diskFiles, path), LOOK_AHEAD));
+  diskFiles.read(path, start, 0);
+  if (start[0] === 0x1f && start[1] === 0x8b) return readSavedRun(gunzip(path), path);
+  if (looksLikePaje(start)) {
+    const warnings: Diagnostic[] = [];
+    const run = readPaje(diskFiles, path, (warning) => warnings.push(toDiagnostic(warning)));
+    return {
+      ...run,
+      warnings: [...new Map([...run.warnings, ...warnings].map((each) => [each.message, each])).values()],
+    };
+  }
+  throw new RanksimError(
+    "unknown-format",
+    start.length ? "this is neither a saved run nor a Paje file" : "the file is empty",
+    {
+      at: { file: path },
+      hint: "-o NAME.rsim saves a run; a time-independent trace goes to ranksim replay",
+    },
+  );
+}
+
+export function openRun(path: string): Run {
+  const run = readRecording(path);
+  return { ...run, analysis: analyse(run.timeline) };
+}

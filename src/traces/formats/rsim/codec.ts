@@ -1,0 +1,171 @@
+// A saved run, before gzip: a line that names the format, a line of JSON, and the columns.
+import type { Binned } from "../../../models/bins.ts";
+import type { Conditions } from "../../../models/network/meter.ts";
+import type { SavedRun } from "../../run.ts";
+import { blankMessages, type MessageLog, type RankTrack, type Timeline } from "../../timeline.ts";
+import { addBits, addIntegers, type Column, decodeCauses, encodeCauses, planesOf, readPlanes } from "./columns.ts";
+
+export const MAGIC = "ranksim saved run ";
+export const FORMAT_VERSION = 1;
+
+// The order of these lists is the format's.
+const STATE_COLUMNS = ["ends", "activities", "calls", "regions", "causes"] as const;
+const MESSAGE_COLUMNS = [
+  "sources",
+  "destinations",
+  "tags",
+  "bytes",
+  "collectives",
+  "sendPosted",
+  "receivePosted",
+  "departed",
+  "arrived",
+  "conditions",
+  "contendedLinks",
+  "packing",
+  "sendOverhead",
+  "receiveOverhead",
+  "unpacking",
+] as const;
+const CONDITIONS = [
+  "latency",
+  "latencyFactor",
+  "envelope",
+  "bandwidthFactor",
+  "perByte",
+  "perByteCapped",
+  "perByteAlone",
+] as const;
+
+type States = Pick<RankTrack, (typeof STATE_COLUMNS)[number]>;
+type Slices = Omit<Binned, "amounts">;
+
+export interface Header extends Omit<SavedRun, "timeline"> {
+  readonly timeline: Pick<Timeline, "duration" | "callNames" | "regionNames" | "collectives"> & {
+    readonly ranks: readonly (Omit<RankTrack, keyof States> & { readonly states: number })[];
+    readonly messages: number;
+    readonly conditions: number;
+    readonly links?: { readonly links: NonNullable<Timeline["links"]>["links"]; readonly busy: Slices };
+    readonly power?: { readonly hosts: readonly string[]; readonly energy: Slices };
+  };
+}
+
+function blankStates(count: number): States {
+  const names = () => new Uint16Array(count);
+  const causes = new Int32Array(count);
+  return { ends: new Float64Array(count), activities: new Uint8Array(count), calls: names(), regions: names(), causes };
+}
+
+/** When each message would leave if it waited for its receive, as most do. */
+function laterPosts({ sendPosted, receivePosted }: MessageLog): Float64Array {
+  return sendPosted.map((posted, i) => Math.max(posted || 0, receivePosted[i] || 0));
+}
+
+/** Replaces the columns that change little by their changes. Each step is undone by `restore`, in reverse. */
+function subtractNeighbours(states: States, log: MessageLog): void {
+  addBits(states.ends.subarray(1), states.ends.slice(), -1);
+  encodeCauses(states.causes);
+  addBits(log.arrived, log.departed, -1);
+  addBits(log.departed, laterPosts(log), -1);
+  addBits(log.receivePosted, log.sendPosted, -1);
+  addBits(log.sendPosted.subarray(1), log.sendPosted.slice(), -1);
+  addIntegers(log.destinations, log.sources, -1);
+  for (const column of [log.sources, log.collectives]) addIntegers(column.subarray(1), column.slice(), -1);
+}
+
+function restore(states: States, log: MessageLog): void {
+  for (const column of [log.sources, log.collectives]) addIntegers(column.subarray(1), column, 1);
+  addIntegers(log.destinations, log.sources, 1);
+  addBits(log.sendPosted.subarray(1), log.sendPosted, 1);
+  addBits(log.receivePosted, log.sendPosted, 1);
+  addBits(log.departed, laterPosts(log), 1);
+  addBits(log.arrived, log.departed, 1);
+  decodeCauses(states.causes);
+  addBits(states.ends.subarray(1), states.ends, 1);
+}
+
+const slicesOf = ({ width, count }: Binned): Slices => ({ width, count });
+
+export function* packRun(run: SavedRun): Iterable<Uint8Array> {
+  const { title, platform, version, seed, options, status, error, deadlock, sources, warnings, whatIf, machine } = run;
+  const { duration, callNames, regionNames, collectives, ranks, messages, conditions, links, power } = run.timeline;
+  const header: Header = {
+    ...{ title, platform, version, seed, options, status, error, deadlock, sources, warnings, whatIf, machine },
+    timeline: {
+      ...{ duration, callNames, regionNames, collectives, messages: messages.count, conditions: conditions.length },
+      ranks: ranks.map(({ label, host, start, parent, ends }) => ({ label, host, start, parent, states: ends.length })),
+      links: links && { links: links.links, busy: slicesOf(links.busy) },
+      power: power && { hosts: power.hosts, energy: slicesOf(power.energy) },
+    },
+  };
+  yield new TextEncoder().encode(`${MAGIC}${FORMAT_VERSION}\n${JSON.stringify(header)}\n`);
+
+  const states = blankStates(ranks.reduce((sum, { ends }) => sum + ends.length, 0));
+  let first = 0;
+  for (const track of ranks) {
+    for (const name of STATE_COLUMNS) states[name].set(track[name], first);
+    first += track.ends.length;
+  }
+  const log = blankMessages(messages.count);
+  for (const name of MESSAGE_COLUMNS) log[name].set(messages[name]);
+  subtractNeighbours(states, log);
+  const figures = CONDITIONS.map((name) => Float64Array.from(conditions, (each) => each[name]));
+  for (const column of allColumns(states, log, figures, links?.busy, power?.energy)) yield* planesOf(column);
+}
+
+function allColumns(
+  states: States,
+  log: MessageLog,
+  figures: Float64Array[],
+  ...binned: (Binned | undefined)[]
+): Column[] {
+  return [
+    ...STATE_COLUMNS.map((name) => states[name]),
+    ...MESSAGE_COLUMNS.map((name) => log[name]),
+    ...figures,
+    ...binned.flatMap((each) => (each ? [each.amounts] : [])),
+  ];
+}
+
+/** The two lines of text, and what follows them. */
+export function splitSaved(bytes: Uint8Array): { name: string; json: string; columns: Uint8Array } {
+  const first = bytes.indexOf(10) + 1;
+  const second = bytes.indexOf(10, first) + 1;
+  const text = (from: number, to: number) => new TextDecoder().decode(bytes.subarray(from, to)).trimEnd();
+  return { name: text(0, Math.min(first, 80)), json: text(first, second), columns: bytes.subarray(second) };
+}
+
+/** Undefined if the columns are not as long as the header says. */
+export function unpackRun(header: Header, columns: Uint8Array): SavedRun | undefined {
+  const { ranks, messages, conditions, links, power, ...rest } = header.timeline;
+  const states = blankStates(ranks.reduce((sum, track) => sum + track.states, 0));
+  const log = blankMessages(messages);
+  for (const name of MESSAGE_COLUMNS) log[name].fill(0);
+  const figures = CONDITIONS.map(() => new Float64Array(conditions));
+  const room = (slices: Slices, rows: number): Binned => ({
+    ...slices,
+    amounts: new Float32Array(rows * slices.count),
+  });
+  const linkLog = links && { links: links.links, busy: room(links.busy, links.links.length) };
+  const powerLog = power && { hosts: power.hosts, energy: room(power.energy, power.hosts.length) };
+  let at = 0;
+  for (const column of allColumns(states, log, figures, linkLog?.busy, powerLog?.energy)) {
+    at = readPlanes(columns, at, column);
+  }
+  if (at !== columns.length) return undefined;
+  restore(states, log);
+
+  let end = 0;
+  const tracks = ranks.map(({ states: count, ...names }): RankTrack => {
+    end += count;
+    const own = STATE_COLUMNS.map((name) => [name, states[name].subarray(end - count, end)]);
+    return { ...names, ...(Object.fromEntries(own) as States) };
+  });
+  const conditionsAt = (_: unknown, i: number) =>
+    Object.fromEntries(CONDITIONS.map((name, k) => [name, figures[k][i]])) as unknown as Conditions;
+  const all = Array.from({ length: conditions }, conditionsAt);
+  return {
+    ...header,
+    timeline: { ...rest, ranks: tracks, messages: log, conditions: all, links: linkLog, power: powerLog },
+  };
+}

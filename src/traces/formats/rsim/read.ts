@@ -1,0 +1,114 @@
+// Reads a saved run that may come from anywhere.
+import * as v from "valibot";
+import { RanksimError } from "../../../base/errors.ts";
+import { LIMITS } from "../../../base/limits.ts";
+import { plural } from "../../../base/text.ts";
+import { MACHINE } from "../../../platforms/machine-schema.ts";
+import { ACTIVITIES } from "../../../smpi/activity.ts";
+import { type SavedRun, WHAT_IF_WORDS, type WhatIf } from "../../run.ts";
+import type { Timeline } from "../../timeline.ts";
+import { FORMAT_VERSION, type Header, MAGIC, splitSaved, unpackRun } from "./codec.ts";
+
+const [text, number] = [v.string(), v.number()];
+const count = v.pipe(number, v.integer(), v.minValue(0));
+const optional = v.optional;
+const place = v.object({ file: text, line: optional(count) });
+const diagnostic = v.object({ code: text, message: text, at: optional(place), hint: optional(text) });
+const orAny = v.union([count, v.literal("any")]);
+const wait = v.object({
+  kind: v.picklist(["send", "receive"]),
+  peer: orAny,
+  tag: optional(orAny),
+  bytes: number,
+  communicator: text,
+});
+const blocked = v.object({
+  rank: count,
+  thread: optional(text),
+  call: text,
+  at: optional(place),
+  waitsFor: v.array(wait),
+});
+const slices = v.object({ width: number, count: v.pipe(count, v.maxValue(4096)) });
+const linkUse = v.object({
+  ...{ link: count, name: text, bandwidth: number, isFatpipe: v.boolean() },
+  ...{ busyTime: number, bottleneckTime: number, delay: number },
+});
+const changes = Object.keys(WHAT_IF_WORDS) as WhatIf["change"][];
+
+const HEADER: v.GenericSchema<Header> = v.object({
+  ...{ title: text, platform: optional(text), version: optional(text), seed: optional(count) },
+  options: optional(v.record(text, text)),
+  status: v.picklist(["finished", "deadlock", "failed"]),
+  error: optional(diagnostic),
+  deadlock: optional(v.object({ cycle: v.array(count), blocked: v.array(blocked) })),
+  sources: v.array(v.object({ file: text, line: count, text })),
+  warnings: v.array(diagnostic),
+  whatIf: optional(v.array(v.object({ change: v.picklist(changes), simulatedTime: v.nullable(number) }))),
+  machine: optional(MACHINE),
+  timeline: v.object({
+    ...{ duration: number, callNames: v.array(text), regionNames: v.array(text), messages: count, conditions: count },
+    collectives: v.array(v.object({ name: text, algorithm: text })),
+    ranks: v.array(v.object({ label: text, host: text, start: number, parent: optional(count), states: count })),
+    links: optional(v.object({ links: v.array(linkUse), busy: slices })),
+    power: optional(v.object({ hosts: v.array(text), energy: slices })),
+  }),
+});
+
+/** Whether every number that stands for a place in a list has one. */
+function isCoherent({ ranks, messages, callNames, regionNames, collectives, conditions }: Timeline): boolean {
+  const within = (column: Int32Array | Uint16Array | Uint8Array, least: number, end: number) =>
+    column.every((value) => value >= least && value < end);
+  return (
+    ranks.every(
+      ({ parent, activities, calls, regions, causes }, rank) =>
+        (parent === undefined || parent < rank) &&
+        within(activities, 0, ACTIVITIES.length) &&
+        within(calls, 0, callNames.length) &&
+        within(regions, 0, regionNames.length) &&
+        within(causes, -1 - ranks.length, messages.count),
+    ) &&
+    [messages.sources, messages.destinations].every((column) => within(column, 0, ranks.length)) &&
+    within(messages.collectives, -1, collectives.length) &&
+    within(messages.conditions, -1, conditions.length)
+  );
+}
+
+export function damaged(file: string, how: string): RanksimError {
+  return new RanksimError("bad-saved-run", `the saved run is damaged: ${how}`, {
+    at: { file },
+    hint: "copy it again, as a binary file, or save the run anew",
+  });
+}
+
+/** `bytes` are those of `file`, once gunzipped. */
+export function readSavedRun(bytes: Uint8Array, file: string): SavedRun {
+  const { name, json, columns } = splitSaved(bytes);
+  const at = { file };
+  if (!name.startsWith(MAGIC)) {
+    throw new RanksimError("unknown-format", "this is compressed, but is no saved run", {
+      at,
+      hint: "unpack it first",
+    });
+  }
+  if (name !== `${MAGIC}${FORMAT_VERSION}`) {
+    const message = `the run was saved in format ${name.slice(MAGIC.length)}, and this ranksim reads ${FORMAT_VERSION}`;
+    throw new RanksimError("newer-format", message, { at, hint: "upgrade ranksim" });
+  }
+  const parsed = v.safeParse(v.pipe(text, v.parseJson(), HEADER), json);
+  if (!parsed.success) throw damaged(file, `${v.getDotPath(parsed.issues[0]) ?? "its header"} is not valid`);
+  const { ranks, messages, conditions } = parsed.output.timeline;
+  const most = Math.max(
+    messages,
+    conditions,
+    ranks.reduce((sum, { states }) => sum + states, 0),
+  );
+  if (most > LIMITS.savedEvents) {
+    throw new RanksimError("too-large", `the run has more than ${plural(LIMITS.savedEvents, "state")} or messages`, {
+      at,
+    });
+  }
+  const run = unpackRun(parsed.output, columns);
+  if (!run || !isCoherent(run.timeline)) throw damaged(file, "its columns do not fit its header");
+  return run;
+}
