@@ -22,10 +22,14 @@ function noticeable(
   return shown.map(([name, seconds]): [string, number] => [words[name] ?? name, seconds]);
 }
 
+/** A name from the user's files, which must neither break a line nor steer the terminal. */
+export const printable = (name: string) => name.replace(/\p{Cc}/gu, encodeURIComponent);
+
 const section = (heading: string, body: string) => (body ? `${heading}\n${body}` : "");
 const sum = (parts: Readonly<Record<string, number>>) => Object.values(parts).reduce((a, b) => a + b, 0);
 
 function waiting({ waiting, ranks }: Analysis, duration: number, worldSize: number): string {
+  if (ranks.length === 0) return "";
   const culprit = ranks.reduce((worst, rank) => (rank.causedWaiting > worst.causedWaiting ? rank : worst));
   const share = culprit.causedWaiting / (sum(waiting) * ranks.length);
   const who = culprit.rank < worldSize ? `rank ${culprit.rank}` : "one thread";
@@ -38,7 +42,7 @@ function regions({ regions }: Analysis): string {
     .toSorted((a, b) => sum(b.time) - sum(a.time))
     .slice(0, 2 * MOST_ROWS)
     .map(({ name, time }) => [
-      `  ${name || "(outside)"}`,
+      `  ${printable(name) || "(outside)"}`,
       ...[sum(time), time.computing, time.packing + time.unpacking, time.transferring, time.waiting].map(formatTime),
     ]);
   if (rows.length === 0) return "";
@@ -47,7 +51,13 @@ function regions({ regions }: Analysis): string {
 
 function links({ links }: Analysis): string {
   const rows = links.slice(0, MOST_ROWS).map(({ name, bandwidth, use, bottleneckTime, delay }) => {
-    return [`  ${name}`, formatBandwidth(bandwidth), percent(use), formatTime(bottleneckTime), formatTime(delay)];
+    return [
+      `  ${printable(name)}`,
+      formatBandwidth(bandwidth),
+      percent(use),
+      formatTime(bottleneckTime),
+      formatTime(delay),
+    ];
   });
   if (rows.length === 0) return "";
   return formatTable([["Links:", "bandwidth", "used", "bottleneck for", "delayed messages by"], ...rows], "lrrrr");
@@ -61,7 +71,12 @@ function averageMessage({ messages: { count, bytes, terms } }: Analysis): string
   return section(heading, shareRows(parts, total / count));
 }
 
-export function formatAnalysis(analysis: Analysis, duration: number, worldSize: number): string {
+export function formatAnalysis(
+  analysis: Analysis,
+  duration: number,
+  worldSize: number,
+  stream?: NodeJS.WriteStream,
+): string {
   const { finding, loadBalance, parallelEfficiency, criticalPath } = analysis;
   return [
     waiting(analysis, duration, worldSize),
@@ -70,14 +85,14 @@ export function formatAnalysis(analysis: Analysis, duration: number, worldSize: 
     regions(analysis),
     links(analysis),
     `Load balance: ${percent(loadBalance)}. Parallel efficiency: ${percent(parallelEfficiency)}.\n`,
-    `\n${paint("bold", wrap(finding))}\n`,
+    `\n${paint("bold", wrap(finding), stream)}\n`,
   ].join("");
 }
 
 export function formatDifferences(sections: readonly Differences[]): string {
   const rows = sections.flatMap(({ heading, rows }, i) => [
     i === 0 ? [`${heading}:`, "first", "second", "change"] : [`${heading}:`],
-    ...rows.map(([name, ...figures]) => [`  ${name}`, ...figures]),
+    ...rows.map(([name, ...figures]) => [`  ${name}`, ...figures].map(printable)),
   ]);
   return formatTable(rows, "lrrr");
 }

@@ -4,9 +4,13 @@ import { formatTime } from "../base/units.ts";
 
 export const ExitStatus = { finished: 0, failed: 1, badInput: 2, deadlock: 3, cancelled: 130 } as const;
 
-/** Colours text meant for stderr, if that is a terminal that wants colour. */
-export function paint(style: Parameters<typeof styleText>[0], text: string): string {
-  return styleText(style, text, { stream: process.stderr });
+/** Colours text meant for `stream`, if that is a terminal that wants colour. */
+export function paint(
+  style: Parameters<typeof styleText>[0],
+  text: string,
+  stream: NodeJS.WriteStream = process.stderr,
+): string {
+  return styleText(style, text, { stream });
 }
 
 export function printDiagnostic(severity: "error" | "warning", { message, at, hint }: Diagnostic): void {

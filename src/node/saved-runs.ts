@@ -3,8 +3,6 @@ import { readFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { type Diagnostic, RanksimError, toDiagnostic } from "../base/errors.ts";
 import { fileSize } from "../base/files.ts";
-import { LIMITS } from "../base/limits.ts";
-import { plural } from "../base/text.ts";
 import { analyse } from "../traces/analysis/analysis.ts";
 import { looksLikePaje, readPaje } from "../traces/formats/paje/read.ts";
 import { packRun } from "../traces/formats/rsim/codec.ts";
@@ -18,21 +16,6 @@ const MOST_BYTES = 2 ** 32 - 1;
 
 /** Higher levels take three times as long, to save a few percent. */
 export function saveRun(run: SavedRun): Buffer {
-  const { ranks, messages } = run.timeline;
-  if (
-    Math.max(
-      messages.count,
-      ranks.reduce((sum, { ends }) => sum + ends.length, 0),
-    ) > LIMITS.savedEvents
-  ) {
-    throw new RanksimError(
-      "too-large",
-      `a saved run holds at most ${plural(LIMITS.savedEvents, "state")}, and as many messages`,
-      {
-        hint: "write a report, which summarises, or simulate fewer iterations",
-      },
-    );
-  }
   return gzipSync(Buffer.concat([...packRun(run)]), { level: 2 });
 }
 

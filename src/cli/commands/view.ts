@@ -2,7 +2,7 @@ import type { CommandModule } from "yargs";
 import { prepareOutputs } from "../../node/writers.ts";
 import { compareRuns } from "../../traces/analysis/differences.ts";
 import { describeRun } from "../../traces/run.ts";
-import { formatAnalysis, formatDifferences, formatWhatIf } from "../explanation.ts";
+import { formatAnalysis, formatDifferences, formatWhatIf, printable } from "../explanation.ts";
 import { OUT_FLAG } from "../run-flags.ts";
 import { printDiagnostic, printJson } from "../terminal.ts";
 
@@ -29,12 +29,15 @@ async function view({ run, other, out = [], json }: Arguments): Promise<void> {
     });
     printJson({ runs: plain });
   } else {
-    for (const each of runs) process.stdout.write(`${each.title}, ${describeRun(each)}\n`);
-    for (const { error } of runs) if (error) printDiagnostic("error", error);
+    for (const each of runs) {
+      process.stdout.write(`${printable(`${each.title}, ${describeRun(each)}`)}\n`);
+      if (each.error) printDiagnostic("error", each.error);
+    }
     const { analysis, timeline, whatIf, status } = first;
     const worldSize = timeline.ranks.filter(({ parent }) => parent === undefined).length;
     if (second) process.stdout.write(formatDifferences(compareRuns(first, second)));
-    else if (status === "finished") process.stdout.write(formatAnalysis(analysis, timeline.duration, worldSize));
+    else if (status === "finished")
+      process.stdout.write(formatAnalysis(analysis, timeline.duration, worldSize, process.stdout));
     if (!second && whatIf) process.stdout.write(formatWhatIf(whatIf, timeline.duration));
   }
   for (const path of out) process.stderr.write(`Wrote ${path}\n`);

@@ -10,24 +10,38 @@ export interface Differences {
   readonly rows: readonly (readonly [name: string, first: string, second: string, change: string])[];
 }
 
+const MOST_REGIONS = 12;
+/** A smaller share of a run's time is rounding. */
+const NOISE = 1e-9;
+
 export function describeChange(from: number, to: number): string {
-  if (Math.abs(to - from) <= 1e-9 * from) return "same";
+  if (Math.abs(to - from) <= NOISE * from) return "same";
   if (from === 0) return "new";
   return to >= 3 * from
     ? `× ${Number((to / from).toPrecision(3))}`
     : `${to > from ? "+" : "−"}${percent(Math.abs(to / from - 1))}`;
 }
 
-/** What differs between two runs. A row is left out if it is nothing in both. */
+function timeByRegion({ analysis }: Run): Map<string, number> {
+  return new Map(analysis.regions.map(({ name, time }) => [name, Object.values(time).reduce((a, b) => a + b, 0)]));
+}
+
+/** What differs between two runs. A row is left out if it is nothing in both. Regions come by their change in seconds. */
 export function compareRuns(first: Run, second: Run): Differences[] {
   const row = (name: string, read: (run: Run) => number, format = formatTime): Differences["rows"] => {
-    const [a, b] = [read(first), read(second)];
-    const least = format === formatTime ? 1e-9 * first.timeline.duration : 0;
-    return a <= least && b <= least ? [] : [[name, format(a), format(b), describeChange(a, b)]];
+    const [a, b] = [first, second].map((run) => {
+      const value = read(run);
+      return format === formatTime && value <= NOISE * run.timeline.duration ? 0 : value;
+    });
+    return a === 0 && b === 0 ? [] : [[name, format(a), format(b), describeChange(a, b)]];
   };
-  const regionTime = (name: string) => (run: Run) =>
-    Object.values(run.analysis.regions.find((region) => region.name === name)?.time ?? {}).reduce((a, b) => a + b, 0);
-  const regions = new Set([first, second].flatMap(({ analysis }) => analysis.regions.map(({ name }) => name)));
+  const regionTimes = new Map([first, second].map((run) => [run, timeByRegion(run)]));
+  const regionTime = (name: string) => (run: Run) => regionTimes.get(run)?.get(name) ?? 0;
+  const change = (name: string) => Math.abs(regionTime(name)(second) - regionTime(name)(first));
+  const names = new Set([...regionTimes.values()].flatMap((times) => [...times.keys()]));
+  const regions = [...names].sort((a, b) => change(b) - change(a)).slice(0, MOST_REGIONS);
+  const count = (isThread: boolean) => (run: Run) =>
+    run.timeline.ranks.filter(({ parent }) => (parent !== undefined) === isThread).length;
   const [a, b] = [first, second].map(({ platform, seed, options }): Record<string, string | undefined> => {
     return { platform, seed: seed?.toString(), ...options };
   });
@@ -37,7 +51,8 @@ export function compareRuns(first: Run, second: Run): Differences[] {
       heading: "The run",
       rows: [
         ...row("simulated time", ({ timeline }) => timeline.duration),
-        ...row("ranks", ({ timeline }) => timeline.ranks.length, formatCount),
+        ...row("ranks", count(false), formatCount),
+        ...row("further threads", count(true), formatCount),
         ...row("load balance", ({ analysis }) => analysis.loadBalance, percent),
         ...row("parallel efficiency", ({ analysis }) => analysis.parallelEfficiency, percent),
         ...row("messages", ({ analysis }) => analysis.messages.count, formatCount),
@@ -54,7 +69,7 @@ export function compareRuns(first: Run, second: Run): Differences[] {
     },
     {
       heading: "Regions",
-      rows: [...regions].slice(0, 12).flatMap((name) => row(name || "(outside)", regionTime(name))),
+      rows: regions.flatMap((name) => row(name || "(outside)", regionTime(name))),
     },
     { heading: "Settings", rows: settings.map((key) => [key, a[key] ?? "–", b[key] ?? "–", ""]) },
   ];

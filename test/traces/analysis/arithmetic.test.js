@@ -38,6 +38,17 @@ describe("waiting", () => {
     only(criticalPath, { computing: 0.00055, overhead: 0.00005, latency: 0.001, bandwidth: 0.001 });
   });
 
+  test("for a thread has that thread as its culprit, and the path goes through it", async () => {
+    const main = (mpi) => mpi.endpoints(mpi.world, 2, (thread) => thread.compute({ flops: 3e9 * thread.world.rank }));
+    const { ranks, criticalPath } = (
+      await simulate(program(main), { np: 1, platform: "p.xml", files: { "p.xml": flatCluster() }, explain: true })
+    ).analysis;
+    only(ranks[0].waiting, { other: 3 });
+    only(ranks[1].time, { computing: 3 });
+    only(criticalPath, { computing: 3 });
+    expect(ranks[0].waitedFor).toEqual({ rank: 1, seconds: 3 });
+  });
+
   test("in a deadlock has no culprit", async () => {
     const { ranks, criticalPath } = await explain(["recv 1 0 8", "compute 1e9;recv 0 0 8"]);
     only(ranks[0].waiting, { other: 1 });

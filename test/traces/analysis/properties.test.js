@@ -6,7 +6,7 @@ import { analyse } from "../../../src/traces/analysis/analysis.ts";
 import { criticalPath } from "../../../src/traces/analysis/critical-path.ts";
 import { messageTerms } from "../../../src/traces/analysis/message-terms.ts";
 import { flatCluster } from "../../helpers.js";
-import { record } from "./recording.js";
+import { ENDINGS, record } from "./recording.js";
 
 const size = fc.oneof(fc.nat(100), fc.nat(20_000), fc.nat(400_000));
 const phase = fc.record({
@@ -78,14 +78,15 @@ function* play(mpi, { kind, size, step }) {
 const sum = (numbers) => Object.values(numbers).reduce((a, b) => a + b, 0);
 const expectClose = (got, wanted, scale) => expect(Math.abs(got - wanted)).toBeLessThanOrEqual(1e-9 * scale);
 
-function forAnyRun(check) {
-  const property = fc.property(run, ({ np, phases, platform, cfg }) => {
+function forAnyRun(check, statuses = ["finished"]) {
+  const property = fc.property(run, fc.constantFrom(...statuses), ({ np, phases, platform, cfg }, status) => {
     const main = function* (mpi) {
       for (const each of phases) yield* play(mpi, each);
+      yield* ENDINGS[status](mpi);
     };
     const options = { np, platform: flatCluster(platform), cfg };
     const { result, timeline } = record(main, options);
-    expect(result.error).toBeUndefined();
+    expect(result.status, result.error?.message).toBe(status);
     check({ result, timeline, phases, unrecorded: () => record(main, { ...options, explain: false }).result });
   });
   fc.assert(property, { seed: 4, numRuns: Number(process.env.FUZZ_RUNS ?? 150) });
@@ -116,6 +117,20 @@ test("the critical path tiles the run, and only polls leave any of it unexplaine
     expect(parts.transfer).toBe(0);
     if (!phases.some(({ kind }) => kind === "poll" || kind === "probe")) expect(parts.waiting).toBe(0);
   });
+});
+
+test("a run that is cut off keeps its times when recorded, and is tiled by states and by the path up to its end", () => {
+  const check = ({ result, timeline, unrecorded }) => {
+    const { simulatedTime } = result;
+    expect(result).toEqual(unrecorded());
+    for (const { rank, finishTime } of result.ranks) {
+      const { ends } = timeline.ranks[rank];
+      expect(ends.every((end, i) => end > (ends[i - 1] ?? 0))).toBe(true);
+      expect(ends.at(-1) ?? 0).toBe(finishTime ?? simulatedTime);
+    }
+    expectClose(sum(criticalPath(timeline).parts), simulatedTime, simulatedTime);
+  };
+  forAnyRun(check, ["deadlock", "failed"]);
 });
 
 test("a message's terms add up to its duration, and sharing never speeds it up", () => {

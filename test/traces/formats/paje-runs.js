@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { bytes, float64, vector } from "../../../src/index.ts";
 import { flatCluster, flowOf, PLAIN } from "../../helpers.js";
-import { record } from "../analysis/recording.js";
+import { ENDINGS, record } from "../analysis/recording.js";
 
 export const ODD_NAMES = ['a "b" #c', "two\nlines\r", "=1+1", "100%22, é\\", "9", " ", "a//b/"];
 
@@ -72,11 +72,13 @@ const STEPS = {
 export function forAnyRun(check) {
   const regions = fc.array(fc.constantFrom("a", "b", ...ODD_NAMES), { maxLength: 2 });
   const step = fc.tuple(fc.constantFrom(...Object.keys(STEPS)), fc.nat(100_000), regions);
-  const property = fc.property(fc.integer({ min: 1, max: 5 }), fc.array(step, { maxLength: 6 }), (np, steps) => {
+  const [ranks, endings] = [fc.integer({ min: 1, max: 5 }), fc.constantFrom(...Object.values(ENDINGS))];
+  const property = fc.property(ranks, fc.array(step, { maxLength: 6 }), endings, (np, steps, ending) => {
     const play = (mpi, [kind, size, [region, ...inner]]) =>
       region === undefined ? STEPS[kind](mpi, size) : mpi.region(region, () => play(mpi, [kind, size, inner]));
     const main = function* (mpi) {
       for (const each of steps) yield* play(mpi, each);
+      yield* ending(mpi);
     };
     check(runOf(main, { np, platform: flatCluster({ bw: "1GBps", lat: "5us" }), cfg: { "smpi/or": "0:5e-6:0" } }));
   });

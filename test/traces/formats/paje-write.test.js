@@ -12,7 +12,9 @@ import { AWKWARD, forAnyRun, lateSender, runOf, textOf } from "./paje-runs.js";
 const read = (text) => readPaje(memoryFiles({ "run.paje": text }), "run.paje", () => {});
 
 function dump(run) {
-  const output = execFileSync("pj_dump", ["-l", "12"], { input: textOf(writePaje(run)), encoding: "utf8" });
+  // Unless told of a later end, pj_dump lists only one of the links that start at the last instant.
+  const flags = ["-l", "12", "-e", `${run.timeline.duration + 1}`];
+  const output = execFileSync("pj_dump", flags, { input: textOf(writePaje(run)), encoding: "utf8" });
   return output.split("\n").map((line) => line.split(", "));
 }
 

@@ -1,4 +1,7 @@
 // A saved run, before gzip: a line that names the format, a line of JSON, and the columns.
+import { RanksimError } from "../../../base/errors.ts";
+import { LIMITS } from "../../../base/limits.ts";
+import { plural } from "../../../base/text.ts";
 import type { Binned } from "../../../models/bins.ts";
 import type { Conditions } from "../../../models/network/meter.ts";
 import type { SavedRun } from "../../run.ts";
@@ -50,6 +53,18 @@ export interface Header extends Omit<SavedRun, "timeline"> {
   };
 }
 
+/** The length of the longest of the columns of states and messages. It refuses one past the limit. */
+export function longestColumn({ ranks, messages, conditions }: Header["timeline"], file?: string): number {
+  const states = ranks.reduce((sum, track) => sum + track.states, 0);
+  const longest = Math.max(states, messages, conditions);
+  if (longest <= LIMITS.savedEvents) return longest;
+  const message = `a saved run holds at most ${plural(LIMITS.savedEvents, "state")}, and as many messages`;
+  throw new RanksimError("too-large", message, {
+    at: file === undefined ? undefined : { file },
+    hint: "write a report, which summarises, or simulate fewer iterations",
+  });
+}
+
 function blankStates(count: number): States {
   const names = () => new Uint16Array(count);
   const causes = new Int32Array(count);
@@ -98,6 +113,7 @@ export function* packRun(run: SavedRun): Iterable<Uint8Array> {
       power: power && { hosts: power.hosts, energy: slicesOf(power.energy) },
     },
   };
+  longestColumn(header.timeline);
   yield new TextEncoder().encode(`${MAGIC}${FORMAT_VERSION}\n${JSON.stringify(header)}\n`);
 
   const states = blankStates(ranks.reduce((sum, { ends }) => sum + ends.length, 0));

@@ -1,15 +1,14 @@
 // Reads a saved run that may come from anywhere.
 import * as v from "valibot";
 import { RanksimError } from "../../../base/errors.ts";
-import { LIMITS } from "../../../base/limits.ts";
-import { plural } from "../../../base/text.ts";
 import { MACHINE } from "../../../platforms/machine-schema.ts";
 import { ACTIVITIES } from "../../../smpi/activity.ts";
 import { type SavedRun, WHAT_IF_WORDS, type WhatIf } from "../../run.ts";
 import type { Timeline } from "../../timeline.ts";
-import { FORMAT_VERSION, type Header, MAGIC, splitSaved, unpackRun } from "./codec.ts";
+import { FORMAT_VERSION, type Header, longestColumn, MAGIC, splitSaved, unpackRun } from "./codec.ts";
 
-const [text, number] = [v.string(), v.number()];
+const [text, number] = [v.string(), v.pipe(v.number(), v.finite())];
+const time = v.pipe(number, v.minValue(0));
 const count = v.pipe(number, v.integer(), v.minValue(0));
 const optional = v.optional;
 const place = v.object({ file: text, line: optional(count) });
@@ -47,9 +46,9 @@ const HEADER: v.GenericSchema<Header> = v.object({
   whatIf: optional(v.array(v.object({ change: v.picklist(changes), simulatedTime: v.nullable(number) }))),
   machine: optional(MACHINE),
   timeline: v.object({
-    ...{ duration: number, callNames: v.array(text), regionNames: v.array(text), messages: count, conditions: count },
+    ...{ duration: time, callNames: v.array(text), regionNames: v.array(text), messages: count, conditions: count },
     collectives: v.array(v.object({ name: text, algorithm: text })),
-    ranks: v.array(v.object({ label: text, host: text, start: number, parent: optional(count), states: count })),
+    ranks: v.array(v.object({ label: text, host: text, start: time, parent: optional(count), states: count })),
     links: optional(v.object({ links: v.array(linkUse), busy: slices })),
     power: optional(v.object({ hosts: v.array(text), energy: slices })),
   }),
@@ -74,6 +73,20 @@ function isCoherent({ ranks, messages, callNames, regionNames, collectives, cond
   );
 }
 
+/** Whether each rank's states are in order, and each message's figures are amounts or times that were not reached. */
+function isInOrder({ ranks, messages }: Timeline): boolean {
+  const { sendPosted, receivePosted, departed, arrived } = messages;
+  const { bytes, packing, sendOverhead, receiveOverhead, unpacking } = messages;
+  const isAmount = (value: number) => value >= 0 && Number.isFinite(value);
+  return (
+    ranks.every(({ start, ends }) => ends.every((end, i) => isAmount(end - (i > 0 ? ends[i - 1] : start)))) &&
+    [bytes, packing, sendOverhead, receiveOverhead, unpacking].every((column) => column.every(isAmount)) &&
+    [sendPosted, receivePosted, departed, arrived].every((column) =>
+      column.every((value) => isAmount(value) || Number.isNaN(value)),
+    )
+  );
+}
+
 export function damaged(file: string, how: string): RanksimError {
   return new RanksimError("bad-saved-run", `the saved run is damaged: ${how}`, {
     at: { file },
@@ -91,24 +104,17 @@ export function readSavedRun(bytes: Uint8Array, file: string): SavedRun {
       hint: "unpack it first",
     });
   }
-  if (name !== `${MAGIC}${FORMAT_VERSION}`) {
-    const message = `the run was saved in format ${name.slice(MAGIC.length)}, and this ranksim reads ${FORMAT_VERSION}`;
+  const format = name.slice(MAGIC.length);
+  if (!/^[1-9]\d*$/.test(format)) throw damaged(file, "its first line names no format");
+  if (Number(format) > FORMAT_VERSION) {
+    const message = `the run was saved in format ${format}, and this ranksim reads ${FORMAT_VERSION}`;
     throw new RanksimError("newer-format", message, { at, hint: "upgrade ranksim" });
   }
   const parsed = v.safeParse(v.pipe(text, v.parseJson(), HEADER), json);
   if (!parsed.success) throw damaged(file, `${v.getDotPath(parsed.issues[0]) ?? "its header"} is not valid`);
-  const { ranks, messages, conditions } = parsed.output.timeline;
-  const most = Math.max(
-    messages,
-    conditions,
-    ranks.reduce((sum, { states }) => sum + states, 0),
-  );
-  if (most > LIMITS.savedEvents) {
-    throw new RanksimError("too-large", `the run has more than ${plural(LIMITS.savedEvents, "state")} or messages`, {
-      at,
-    });
-  }
-  const run = unpackRun(parsed.output, columns);
+  // A state or a message takes a byte at least, so a wrong count is found before memory is set aside for it.
+  const run = longestColumn(parsed.output.timeline, file) <= columns.length && unpackRun(parsed.output, columns);
   if (!run || !isCoherent(run.timeline)) throw damaged(file, "its columns do not fit its header");
+  if (!isInOrder(run.timeline)) throw damaged(file, "it holds impossible times or sizes");
   return run;
 }
