@@ -6,6 +6,12 @@ import { build } from "esbuild";
 
 const outdir = process.env.RANKSIM_DIST ?? "dist";
 
+const viewerBesideChunks = {
+  name: "viewer-bundle",
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^#viewer-bundle$/ }, () => ({ path: "../viewer-bundle.js", external: true })),
+};
+
 rmSync(outdir, { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts", node: "src/node/index.ts" },
@@ -16,7 +22,8 @@ const { metafile } = await build({
   format: "esm",
   platform: "node",
   target: "node20.19",
-  external: ["esbuild", "#viewer-bundle"],
+  external: ["esbuild"],
+  plugins: [viewerBesideChunks],
   alias: { "string-width": "./scripts/string-width.js" },
   minifyWhitespace: true,
   lineLimit: 200,

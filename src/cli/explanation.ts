@@ -4,46 +4,41 @@ import { formatBandwidth, formatSize, formatTime } from "../base/units.ts";
 import type { Analysis } from "../traces/analysis/analysis.ts";
 import type { Differences } from "../traces/analysis/differences.ts";
 import { TERMS } from "../traces/analysis/message-terms.ts";
+import { noticeable, totalOf } from "../traces/analysis/shares.ts";
 import { WAIT_KINDS } from "../traces/analysis/waits.ts";
 import { describeGain, WHAT_IF_WORDS, type WhatIf } from "../traces/run.ts";
 import { formatTable, paint, shareRows, wrap } from "./terminal.ts";
 
 const MOST_ROWS = 3;
-/** Smaller shares are rounding, or too small to act on. */
-const NOTICEABLE = 5e-4;
 
 /** The parts that show, under their words. */
-function noticeable(
-  parts: Readonly<Record<string, number>>,
-  whole: number,
-  words: Readonly<Record<string, string>> = {},
-) {
-  const shown = Object.entries(parts).filter(([, seconds]) => Math.abs(seconds) > NOTICEABLE * whole);
-  return shown.map(([name, seconds]): [string, number] => [words[name] ?? name, seconds]);
+function shown(parts: Readonly<Record<string, number>>, whole: number, words: Readonly<Record<string, string>> = {}) {
+  return noticeable(parts, whole).map(([name, seconds]): [string, number] => [words[name] ?? name, seconds]);
 }
 
 /** A name from the user's files, which must neither break a line nor steer the terminal. */
 export const printable = (name: string) => name.replace(/\p{Cc}/gu, encodeURIComponent);
 
 const section = (heading: string, body: string) => (body ? `${heading}\n${body}` : "");
-const sum = (parts: Readonly<Record<string, number>>) => Object.values(parts).reduce((a, b) => a + b, 0);
 
 function waiting({ waiting, ranks }: Analysis, duration: number, worldSize: number): string {
   if (ranks.length === 0) return "";
   const culprit = ranks.reduce((worst, rank) => (rank.causedWaiting > worst.causedWaiting ? rank : worst));
-  const share = culprit.causedWaiting / (sum(waiting) * ranks.length);
+  const share = culprit.causedWaiting / (totalOf(waiting) * ranks.length);
   const who = culprit.rank < worldSize ? `rank ${culprit.rank}` : "one thread";
   const heading = `The average rank waits${share > 0 ? `, ${percent(share)} of it for ${who}` : ""}:`;
-  return section(heading, shareRows(noticeable(waiting, duration, WAIT_KINDS), duration));
+  return section(heading, shareRows(shown(waiting, duration, WAIT_KINDS), duration));
 }
 
 function regions({ regions }: Analysis): string {
   const rows = regions
-    .toSorted((a, b) => sum(b.time) - sum(a.time))
+    .toSorted((a, b) => totalOf(b.time) - totalOf(a.time))
     .slice(0, 2 * MOST_ROWS)
     .map(({ name, time }) => [
       `  ${printable(name) || "(outside)"}`,
-      ...[sum(time), time.computing, time.packing + time.unpacking, time.transferring, time.waiting].map(formatTime),
+      ...[totalOf(time), time.computing, time.packing + time.unpacking, time.transferring, time.waiting].map(
+        formatTime,
+      ),
     ]);
   if (rows.length === 0) return "";
   return formatTable([["Regions:", "a rank", "computing", "packing", "transferring", "waiting"], ...rows], "lrrrrr");
@@ -65,8 +60,8 @@ function links({ links }: Analysis): string {
 
 function averageMessage({ messages: { count, bytes, terms } }: Analysis): string {
   if (count === 0) return "";
-  const total = sum(terms);
-  const parts = noticeable(terms, total, TERMS).map(([name, seconds]): [string, number] => [name, seconds / count]);
+  const total = totalOf(terms);
+  const parts = shown(terms, total, TERMS).map(([name, seconds]): [string, number] => [name, seconds / count]);
   const heading = `The average of ${plural(count, "message")} (${formatSize(bytes / count)}) takes ${formatTime(total / count)}:`;
   return section(heading, shareRows(parts, total / count));
 }
@@ -80,7 +75,7 @@ export function formatAnalysis(
   const { finding, loadBalance, parallelEfficiency, criticalPath } = analysis;
   return [
     waiting(analysis, duration, worldSize),
-    section("The critical path:", shareRows(noticeable(criticalPath, duration), duration)),
+    section("The critical path:", shareRows(shown(criticalPath, duration), duration)),
     averageMessage(analysis),
     regions(analysis),
     links(analysis),

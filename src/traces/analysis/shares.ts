@@ -1,0 +1,13 @@
+/** Smaller shares are rounding, or too small to act on. */
+const NOTICEABLE = 5e-4;
+
+type Parts = Readonly<Record<string, number>>;
+
+/** The parts of `whole` that are worth showing. */
+export const noticeable = (parts: Parts, whole: number): [name: string, amount: number][] =>
+  Object.entries(parts).filter(([, amount]) => Math.abs(amount) > NOTICEABLE * whole);
+
+export const totalOf = (parts: Parts): number => Object.values(parts).reduce((a, b) => a + b, 0);
+
+export const scaled = (parts: Parts, factor: number): Parts =>
+  Object.fromEntries(Object.entries(parts).map(([name, amount]) => [name, factor * amount]));

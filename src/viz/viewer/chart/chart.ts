@@ -1,0 +1,126 @@
+import { plural } from "../../../base/text.ts";
+import { formatTime } from "../../../base/units.ts";
+import { stateEndingAt } from "../../../traces/timeline.ts";
+import { addTooltip, h, penOf } from "../dom.ts";
+import { sightOf, type Viewer } from "../interaction.ts";
+import { tooltipOf } from "../panels/details.ts";
+import { Search } from "../search.ts";
+import type { Selection } from "../selection.ts";
+import { type Arrows, arrowAt, chooseArrows, drawArrows } from "./arrows.ts";
+import { Frame, MARGIN } from "./frame.ts";
+import { followPointer } from "./input.ts";
+import { drawAxis, drawCalls, drawGutter, RANK_COLUMN } from "./labels.ts";
+import { drawPath, drawRange, drawSelection, drawStop } from "./marks.ts";
+import { Overview } from "./overview.ts";
+import { Raster } from "./raster.ts";
+
+const TALLEST_ROW = 44;
+const TALLEST_PLOT = 512;
+
+/** The Gantt chart of one run, under its overview. */
+export class Chart {
+  readonly element: HTMLElement;
+  private readonly viewer: Viewer;
+  private readonly index: number;
+  private readonly canvas: HTMLCanvasElement;
+  private readonly notes = h("p", { class: "note chart-notes" });
+  private readonly overview: Overview;
+  private readonly raster = new Raster();
+  private arrows: Arrows = { plain: [], marked: [], notes: [] };
+  private request = 0;
+
+  constructor(viewer: Viewer, index: number) {
+    const sight = sightOf(viewer);
+    const { ranks } = sight.runs[index];
+    const rows = Math.max(1, ranks.length);
+    const height = Math.min(
+      TALLEST_PLOT / sight.runs.length,
+      rows * Math.min(TALLEST_ROW, Math.ceil(110 / Math.sqrt(rows))),
+    );
+    this.viewer = viewer;
+    this.index = index;
+    this.overview = new Overview(sight.runs[index], sight);
+    this.canvas = h("canvas", {
+      class: "gantt",
+      tabindex: "0",
+      role: "img",
+      "aria-label": `Gantt chart of ${plural(ranks.length, "rank")}`,
+      style: `height: ${height + MARGIN.top + MARGIN.bottom}px`,
+    });
+    this.element = h("div", { class: "chart" }, this.overview.canvas, this.canvas, this.notes);
+    followPointer(viewer, index, this.canvas, this.overview.canvas, (x, y) => this.pick(x, y));
+    addTooltip(this.canvas, (x, y) => {
+      const picked = this.pick(x, y);
+      this.canvas.style.cursor = y < MARGIN.top ? "col-resize" : picked ? "pointer" : "";
+      return picked && tooltipOf(picked);
+    });
+    viewer.subscribe(() => {
+      this.request ||= requestAnimationFrame(() => this.draw());
+    });
+    new ResizeObserver(() => this.draw()).observe(this.canvas);
+  }
+
+  /** What is at a point of the canvas. */
+  private pick(left: number, top: number): Selection | undefined {
+    const frame = new Frame(sightOf(this.viewer), this.index, this.canvas);
+    const { shown } = frame;
+    const [x, y] = [left - MARGIN.left, top - MARGIN.top];
+    const rank = frame.rankAt(y);
+    if (rank === undefined || x > frame.width) return undefined;
+    const track = shown.timeline.ranks[rank];
+    if (x < -RANK_COLUMN) return { shown, kind: "host", host: track.host };
+    if (x < 0 || shown.summary) return { shown, kind: "rank", rank };
+    const message = arrowAt(this.arrows, x, y);
+    if (message !== undefined) return { shown, kind: "message", message };
+    const state = stateEndingAt(track, frame.timeAt(x));
+    return state < track.ends.length && frame.timeAt(x) >= track.start
+      ? { shown, kind: "state", rank, state }
+      : undefined;
+  }
+
+  private draw(): void {
+    this.request = 0;
+    const sight = sightOf(this.viewer);
+    const frame = new Frame(sight, this.index, this.canvas);
+    const { shown, width, height, theme } = frame;
+    const search = sight.query ? new Search(shown, sight.query) : undefined;
+    this.overview.draw(sight);
+    const pen = penOf(this.canvas);
+    pen.translate(MARGIN.left, MARGIN.top);
+    drawAxis(pen, frame, width, theme, -1);
+    drawGutter(pen, frame);
+
+    pen.save();
+    pen.beginPath();
+    pen.rect(0, 0, width, height);
+    pen.clip();
+    this.raster.draw(pen, frame, search);
+    this.arrows = chooseArrows(frame);
+    drawArrows(pen, frame, this.arrows);
+    const isPathSampled = sight.showsPath && drawPath(pen, frame);
+    drawCalls(pen, frame, search);
+    drawSelection(pen, frame);
+    pen.restore();
+    drawRange(pen, frame);
+    drawStop(pen, frame);
+
+    const notes = [
+      shown.timeline.duration === 0 && "No simulated time passed.",
+      this.raster.isSampled &&
+        `Each pixel, ${formatTime((frame.to - frame.from) / width)} wide, samples the states in it.`,
+      isPathSampled && "The critical path is sampled.",
+      ...this.arrows.notes,
+    ];
+    this.notes.textContent = notes.filter(Boolean).join(" ");
+    const { from, to, firstRow, endRow } = frame;
+    // For tests and for whoever embeds the page: a canvas cannot be asked what it shows.
+    Object.assign(this.canvas.dataset, {
+      from,
+      to,
+      firstRow,
+      endRow,
+      arrows: this.arrows.plain.length,
+      marked: this.arrows.marked.length,
+    });
+  }
+}

@@ -1,0 +1,110 @@
+// Turns the mouse, the trackpad and the keyboard into gestures.
+import { offsetIn } from "../dom.ts";
+import { type Gesture, type Point, sightOf, type Viewer } from "../interaction.ts";
+import type { Selection } from "../selection.ts";
+import { MARGIN } from "./frame.ts";
+
+const STEP = 1.6;
+/** A notch of a wheel is about 100, and a pinch sends many small steps. */
+const wheelFactor = (delta: number) => Math.exp(-Math.max(-40, Math.min(40, delta)) / 100);
+
+function pointIn(canvas: HTMLElement, event: MouseEvent): Point {
+  const [x, y] = offsetIn(canvas, event);
+  return {
+    x: (x - MARGIN.left) / (canvas.clientWidth - MARGIN.left - MARGIN.right),
+    y: (y - MARGIN.top) / (canvas.clientHeight - MARGIN.top - MARGIN.bottom),
+    screen: [x, y],
+  };
+}
+
+export function followPointer(
+  viewer: Viewer,
+  chart: number,
+  plot: HTMLElement,
+  overview: HTMLElement,
+  pick: (x: number, y: number) => Selection | undefined,
+): void {
+  for (const canvas of [plot, overview]) {
+    canvas.addEventListener("pointerdown", (event) => {
+      if (event.button !== 0) return;
+      const point = pointIn(canvas, event);
+      const tool = canvas === overview ? "overview" : event.shiftKey || point.y < 0 ? "range" : "hand";
+      canvas.setPointerCapture(event.pointerId);
+      viewer.send({ type: "press", chart, point, tool });
+    });
+    canvas.addEventListener("pointermove", (event) => {
+      if (event.buttons !== 0) viewer.send({ type: "move", point: pointIn(canvas, event) });
+    });
+    canvas.addEventListener("pointerup", (event) =>
+      viewer.send({ type: "release", picked: pick(...offsetIn(plot, event)) }),
+    );
+    canvas.addEventListener("pointercancel", () => viewer.send({ type: "cancel" }));
+  }
+  plot.addEventListener("dblclick", () => viewer.send({ type: "fit" }));
+  overview.addEventListener("dblclick", () => viewer.send({ type: "reset" }));
+
+  const gestureOf = (event: WheelEvent): Gesture | undefined => {
+    const { x, y } = pointIn(plot, event);
+    const { deltaX, deltaY } = event;
+    const at = (share: number) => Math.max(0, Math.min(1, share));
+    if (event.altKey) return { type: "zoomRows", factor: wheelFactor(deltaY), at: at(y) };
+    if (event.ctrlKey || event.metaKey) return { type: "zoom", factor: wheelFactor(deltaY), at: at(x) };
+    if (event.shiftKey || Math.abs(deltaX) > Math.abs(deltaY))
+      return { type: "pan", by: (deltaX || deltaY) / plot.clientWidth };
+    // Once the rows are at their end, the wheel scrolls the page.
+    const { rows, runs } = sightOf(viewer);
+    const hasMore = deltaY < 0 ? rows[chart].from > 0 : rows[chart].to < runs[chart].ranks.length - 1e-9;
+    return hasMore ? { type: "panRows", by: deltaY / plot.clientHeight } : undefined;
+  };
+  const onWheel = (event: WheelEvent) => {
+    const gesture = gestureOf(event);
+    if (!gesture) return;
+    event.preventDefault();
+    viewer.send(gesture);
+  };
+  plot.addEventListener("wheel", onWheel, { passive: false });
+}
+
+const KEYS: readonly (readonly [keys: string, gesture: Gesture])[] = [
+  ["w + =", { type: "zoom", factor: STEP }],
+  ["s -", { type: "zoom", factor: 1 / STEP }],
+  ["a arrowleft", { type: "pan", by: -0.2 }],
+  ["d arrowright", { type: "pan", by: 0.2 }],
+  ["e", { type: "zoomRows", factor: 2 }],
+  ["q", { type: "zoomRows", factor: 0.5 }],
+  ["arrowup", { type: "panRows", by: -0.25 }],
+  ["arrowdown", { type: "panRows", by: 0.25 }],
+  ["f", { type: "fit" }],
+  ["0", { type: "reset" }],
+  ["escape", { type: "clear" }],
+];
+
+export const KEY_HELP = [
+  ["Zoom", "pinch, Ctrl + wheel, or W and S"],
+  ["Pan", "drag, or A and D"],
+  ["Zoom the rows", "Alt + wheel, or E and Q"],
+  ["Details", "click a state, an arrow, a rank or a host"],
+  ["Open a collective", "click it"],
+  ["Statistics of a range", "Shift + drag, or drag on the axis"],
+  ["Zoom to the selection", "double-click, or F"],
+  ["Whole run", "0"],
+  ["Critical path", "P"],
+  ["Search", "/, then Enter for the next"],
+] as const;
+
+export function followKeys(viewer: Viewer, searchBox: HTMLElement): void {
+  addEventListener("keydown", (event) => {
+    const target = event.target as Element;
+    const key = event.key.toLowerCase();
+    if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input, select, textarea, [contenteditable]"))
+      return;
+    // These scroll the page, unless the chart has the focus.
+    if ((key === "arrowup" || key === "arrowdown") && !target.matches(".gantt")) return;
+    const gesture = KEYS.find(([keys]) => keys.split(" ").includes(key))?.[1];
+    if (gesture) viewer.send(gesture);
+    else if (key === "p") viewer.send({ type: "set", values: { showsPath: !sightOf(viewer).showsPath } });
+    else if (key === "/") searchBox.focus();
+    else return;
+    event.preventDefault();
+  });
+}

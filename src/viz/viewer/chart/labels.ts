@@ -1,0 +1,98 @@
+// The chart's text: the axis, the hosts and ranks beside the rows, and the calls on them.
+import { ACTIVITIES, Activity } from "../../../smpi/activity.ts";
+import { type Span, startOf, stateEndingAt } from "../../../traces/timeline.ts";
+import { shorten } from "../../text-fit.ts";
+import { timeAxis } from "../../time-axis.ts";
+import type { Search } from "../search.ts";
+import type { Theme } from "../theme.ts";
+import { type Frame, MARGIN } from "./frame.ts";
+
+type Pen = CanvasRenderingContext2D;
+
+const LINE = 14;
+/** The ranks' numbers take this much of the margin, and the hosts the rest. */
+export const RANK_COLUMN = 46;
+/** No name fits in a narrower state. */
+const NARROWEST = 28;
+
+/** Above the origin if `side` is -1, and below it if 1. */
+export function drawAxis(pen: Pen, { from, to }: Span, width: number, theme: Theme, side: 1 | -1): void {
+  const { unit, ticks } = timeAxis(from, to, width);
+  pen.textAlign = "center";
+  let free = -Infinity;
+  for (const { x, label } of ticks) {
+    pen.fillStyle = theme.muted;
+    pen.fillRect(Math.round(x), side, 1, 4 * side);
+    const words = label === "0" ? label : `${label} ${unit}`;
+    const half = pen.measureText(words).width / 2;
+    if (x - half < free || x + half > width + MARGIN.right) continue;
+    pen.fillText(words, x, 14 * side);
+    free = x + half + 12;
+  }
+}
+
+export function drawGutter(pen: Pen, frame: Frame): void {
+  const { shown, theme, pitch, gap, height, firstRow, endRow } = frame;
+  const tracks = shown.timeline.ranks;
+  const every = 2 ** Math.max(0, Math.ceil(Math.log2((pitch >= LINE - 2 ? 1 : 1.5 * LINE) / pitch)));
+  pen.textAlign = "right";
+  pen.fillStyle = theme.ink;
+  for (let row = Math.ceil(firstRow / every) * every; row < endRow; row += every) {
+    const y = frame.y(shown.ranks[row]);
+    if (y >= 0 && y < height) pen.fillText(tracks[shown.ranks[row]].label, -8, Math.max(y, 5), RANK_COLUMN - 12);
+  }
+
+  pen.textAlign = "left";
+  let free = -Infinity;
+  for (let row = firstRow, end = row; row < endRow; row = end) {
+    const { host } = tracks[shown.ranks[row]];
+    const ranks = shown.ranksOn.get(host) ?? [];
+    end = shown.rows[ranks[0]] + ranks.length;
+    const [top, bottom] = [Math.max(0, frame.top(row)), Math.min(height, frame.top(end) - gap)];
+    pen.fillStyle = theme.rule;
+    if (bottom - top >= 5) pen.fillRect(-RANK_COLUMN, top + 1, 2, bottom - top - 2);
+    const y = Math.max(5, (top + bottom) / 2);
+    if (y < free || y > height - 4) continue;
+    pen.fillStyle = theme.muted;
+    pen.fillText(shorten(host, MARGIN.left - RANK_COLUMN - 6, 12), -MARGIN.left, y, MARGIN.left - RANK_COLUMN - 6);
+    free = y + (bottom - top + gap >= LINE - 2 ? LINE - 3 : 1.5 * LINE);
+  }
+
+  pen.fillStyle = theme.accent;
+  for (const rank of frame.focus.ranks) {
+    const y = frame.y(rank);
+    const size = Math.max(3, pitch - gap);
+    if (y >= 0 && y < height) pen.fillRect(-5, y - size / 2, 3, size);
+  }
+}
+
+/** Names each wide state. It looks only at one state in every few pixels, so the number of states does not matter. */
+export function drawCalls(pen: Pen, frame: Frame, search?: Search): void {
+  const { shown, theme, pitch, gap, width } = frame;
+  const { ranks, callNames, regionNames } = shown.timeline;
+  if (pitch < LINE) return;
+  pen.textAlign = "left";
+  for (const rank of shown.ranks.slice(frame.firstRow, frame.endRow)) {
+    const track = ranks[rank];
+    let named = -2;
+    for (let x = 0; x < width; x += NARROWEST) {
+      const state = stateEndingAt(track, frame.timeAt(x));
+      if (state === track.ends.length) break;
+      const [left, room] = frame.extent({ from: startOf(track, state), to: track.ends[state] });
+      x = Math.max(x, left + room - NARROWEST + 1);
+      if (room < NARROWEST || (search && !search.finds(track, state))) continue;
+      if (track.activities[state - 1] === track.activities[state]) {
+        pen.fillStyle = theme.paper;
+        pen.fillRect(Math.round(left), frame.top(shown.rows[rank]), 1, pitch - gap);
+      }
+      const region = track.activities[state] === Activity.computing && regionNames[track.regions[state]];
+      const name = region || callNames[track.calls[state]];
+      const start = Math.max(0, left) + 5;
+      if (named === state - 1 && track.calls[named] === track.calls[state] && !region) named = state;
+      if (named === state || start + pen.measureText(name).width + 3 > Math.min(width, left + room)) continue;
+      pen.fillStyle = theme.states[ACTIVITIES[track.activities[state]]].ink;
+      pen.fillText(name, start, frame.y(rank) + 0.5);
+      named = state;
+    }
+  }
+}

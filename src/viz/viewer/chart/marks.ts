@@ -1,0 +1,86 @@
+// What is drawn over the states: the critical path, the selection, the range, and how a run stopped.
+import { formatTime } from "../../../base/units.ts";
+import { tracePath } from "../../gantt/path.ts";
+import { PAPER, PATH_INK } from "../../palette.ts";
+import { type Frame, MARGIN } from "./frame.ts";
+
+type Pen = CanvasRenderingContext2D;
+
+const MOST_ARCS = 256;
+
+function outline(pen: Pen, colour: string, width: number): void {
+  for (const [style, thickness] of [[PAPER, width + 2] as const, [colour, width] as const]) {
+    pen.strokeStyle = style;
+    pen.lineWidth = thickness;
+    pen.stroke();
+  }
+}
+
+/** Returns whether the path was too dense to draw whole. */
+export function drawPath(pen: Pen, frame: Frame): boolean {
+  pen.beginPath();
+  pen.lineJoin = "round";
+  const isSampled = tracePath(pen, frame.shown.path, frame.shown.timeline.messages, frame);
+  outline(pen, PATH_INK, 2.5);
+  return isSampled;
+}
+
+export function drawSelection(pen: Pen, frame: Frame): void {
+  const { sight, focus, pitch, gap } = frame;
+  if (sight.selection?.kind !== "state" || !focus.span) return;
+  const [left, width] = frame.extent(focus.span);
+  const height = Math.max(4, pitch - gap);
+  pen.beginPath();
+  pen.rect(left, frame.y(focus.ranks[0]) - height / 2, Math.max(2, width), height);
+  outline(pen, "#08306b", 2);
+}
+
+export function drawRange(pen: Pen, frame: Frame): void {
+  const { sight, theme, width, height } = frame;
+  if (!sight.range) return;
+  const [start, length] = frame.extent(sight.range);
+  const [left, right] = [start, start + length].map((x) => Math.max(0, Math.min(width, x)));
+  pen.fillStyle = theme.paper;
+  pen.globalAlpha = 0.55;
+  pen.fillRect(0, 0, left, height);
+  pen.fillRect(right, 0, width - right, height);
+  pen.globalAlpha = 1;
+  if (right === left) return;
+  const words = formatTime(sight.range.to - sight.range.from);
+  const room = pen.measureText(words).width + 12;
+  pen.fillStyle = theme.accent;
+  for (const x of [left, right]) pen.fillRect(x - 1, -4, 2, height + 4);
+  pen.fillRect(left, -4, right - left, 3);
+  pen.fillRect((left + right - room) / 2, -MARGIN.top + 1, room, MARGIN.top - 4);
+  pen.fillStyle = theme.paper;
+  pen.textAlign = "center";
+  pen.fillText(words, (left + right) / 2, -MARGIN.top / 2);
+}
+
+/** A line where an unfinished run stopped, and beyond it an arc from each rank of the cycle to the one it waits for. */
+export function drawStop(pen: Pen, frame: Frame): void {
+  const { run, timeline } = frame.shown;
+  const x = frame.x(timeline.duration);
+  if (run.status === "finished" || x < 0 || x > frame.width + 1) return;
+  pen.save();
+  pen.beginPath();
+  pen.rect(-2, 0, frame.width + MARGIN.right + 2, frame.height);
+  pen.clip();
+  pen.fillStyle = pen.strokeStyle = frame.theme.alarm;
+  pen.fillRect(x - 1, 0, 2, frame.height);
+  pen.lineWidth = 1.5;
+  const cycle = run.deadlock?.cycle ?? [];
+  const shift = Math.min(4, frame.pitch / 6);
+  for (const [i, rank] of cycle.entries()) {
+    if (i >= MOST_ARCS && i < cycle.length - 1) continue;
+    const [from, to] = [frame.y(rank), frame.y(cycle[(i + 1) % cycle.length])];
+    const [y0, y1] = [from + shift, to - shift];
+    const bulge = x + (to > from ? 20 : 35);
+    pen.beginPath();
+    pen.moveTo(x, y0);
+    pen.bezierCurveTo(bulge, y0, bulge, y1, x + 6, y1);
+    pen.stroke();
+    pen.fill(new Path2D(`M${x + 1} ${y1}l7 -4v8z`));
+  }
+  pen.restore();
+}

@@ -1,0 +1,111 @@
+import { sum } from "d3-array";
+import { percent, plural } from "../../../base/text.ts";
+import { formatTime } from "../../../base/units.ts";
+import { describeRun } from "../../../traces/run.ts";
+import { ganttSvg } from "../../gantt-svg.ts";
+import { download, h } from "../dom.ts";
+import { type Gesture, type Sight, sightOf, type Viewer, watch } from "../interaction.ts";
+import { Search } from "../search.ts";
+import { followKeys } from "./input.ts";
+
+function exportView({ runs, rows, window, showsPath, arrows }: Sight): void {
+  for (const [i, shown] of runs.entries()) {
+    const { run, ranks } = shown;
+    const view = { ...window, ranks: ranks.slice(Math.floor(rows[i].from), Math.ceil(rows[i].to - 1e-9)) };
+    const path = showsPath && !shown.summary ? shown.path : undefined;
+    const svg = ganttSvg(
+      run.timeline,
+      { title: run.title, subtitle: describeRun(run) },
+      { view, path, hidesMessages: arrows === "none" },
+    );
+    download(runs.length > 1 ? `gantt-${i + 1}.svg` : "gantt.svg", "image/svg+xml", svg);
+  }
+}
+
+function describeMatches({ runs, query }: Sight): string {
+  if (!query) return "";
+  const found = runs.map((shown) => {
+    const { count, seconds } = new Search(shown, query).total();
+    const { ranks, duration } = shown.timeline;
+    return {
+      count,
+      words: `${plural(count, "match", "matches")}, ${formatTime(seconds / ranks.length)} a rank (${percent(seconds / ranks.length / duration)})`,
+    };
+  });
+  return sum(found, ({ count }) => count) === 0 ? "No match" : found.map(({ words }) => words).join(" · ");
+}
+
+function searchBox(viewer: Viewer): HTMLElement[] {
+  const { runs } = sightOf(viewer);
+  const names = new Set(runs.flatMap(({ timeline }) => [...timeline.callNames, ...timeline.regionNames]));
+  const box = h("input", {
+    type: "search",
+    placeholder: "Search calls and regions",
+    "aria-label": "Search calls and regions",
+    title: [...names].filter(Boolean).slice(0, 40).join(", "),
+    input: () => viewer.send({ type: "set", values: { query: box.value.trim() } }),
+    keydown: ({ key }: KeyboardEvent) => {
+      const { query, selection } = sightOf(viewer);
+      if (key === "Escape") box.blur();
+      if (key !== "Enter" || !query) return;
+      const next = (selection ? [selection.shown, ...runs] : runs)
+        .map((shown) => new Search(shown, query).next(selection))
+        .find(Boolean);
+      viewer.send({ type: "select", selection: next, reveals: true });
+    },
+  });
+  const matches = h("output", { class: "note" });
+  watch(viewer, ["query"], (sight) => {
+    matches.textContent = describeMatches(sight);
+  });
+  followKeys(viewer, box);
+  return [box, matches];
+}
+
+export function toolbar(viewer: Viewer): HTMLElement {
+  const isSummary = sightOf(viewer).runs.every(({ summary }) => summary);
+  const button = (label: string, name: string, gesture: Gesture) =>
+    h("button", { title: name, "aria-label": name, click: () => viewer.send(gesture) }, label);
+  const path = h(
+    "button",
+    {
+      disabled: isSummary,
+      click: () => viewer.send({ type: "set", values: { showsPath: !sightOf(viewer).showsPath } }),
+    },
+    "Critical path",
+  );
+  watch(viewer, ["showsPath"], ({ showsPath }) => path.setAttribute("aria-pressed", String(showsPath)));
+  const choices = { own: "Point-to-point arrows", all: "All arrows", none: "No arrows" };
+  const arrows = h(
+    "select",
+    {
+      "aria-label": "Arrows",
+      disabled: isSummary,
+      change: () => viewer.send({ type: "set", values: { arrows: arrows.value as Sight["arrows"] } }),
+    },
+    Object.entries(choices).map(([value, words]) => h("option", { value }, words)),
+  );
+  return h(
+    "div",
+    { class: "toolbar" },
+    h(
+      "span",
+      { class: "buttons" },
+      h("span", {}, "Time"),
+      button("−", "Zoom out", { type: "zoom", factor: 0.5 }),
+      button("+", "Zoom in", { type: "zoom", factor: 2 }),
+    ),
+    h(
+      "span",
+      { class: "buttons" },
+      h("span", {}, "Rows"),
+      button("−", "More rows", { type: "zoomRows", factor: 0.5 }),
+      button("+", "Taller rows", { type: "zoomRows", factor: 2 }),
+    ),
+    button("Whole run", "Whole run", { type: "reset" }),
+    path,
+    arrows,
+    searchBox(viewer),
+    h("button", { class: "last", click: () => exportView(sightOf(viewer)) }, "Save as SVG"),
+  );
+}

@@ -1,0 +1,115 @@
+// The analysis of the whole run, as cards.
+import { percent, plural } from "../../../base/text.ts";
+import { formatSize, formatTime } from "../../../base/units.ts";
+import { compareRuns } from "../../../traces/analysis/differences.ts";
+import { TERMS } from "../../../traces/analysis/message-terms.ts";
+import { scaled, totalOf } from "../../../traces/analysis/shares.ts";
+import type { Split } from "../../../traces/analysis/time-split.ts";
+import { WAIT_KINDS } from "../../../traces/analysis/waits.ts";
+import { describeGain, WHAT_IF_WORDS } from "../../../traces/run.ts";
+import { type Child, h } from "../dom.ts";
+import type { Viewer } from "../interaction.ts";
+import type { ShownRun } from "../shown-run.ts";
+import { bars, capital, card, facts, linkTo, note, table } from "./widgets.ts";
+
+const MOST_ROWS = 8;
+
+const SPLIT_HEAD = ["computing", "packing", "transferring", "waiting"];
+const splitCells = ({ time }: Split) =>
+  [time.computing, time.packing + time.unpacking, time.transferring, time.waiting].map((seconds) =>
+    seconds ? formatTime(seconds) : "–",
+  );
+
+function whatIf({ run, timeline: { duration } }: ShownRun): Child {
+  const rows = run.whatIf?.map(({ change, simulatedTime: time }) =>
+    time === null
+      ? [WHAT_IF_WORDS[change], "does not finish", ""]
+      : [WHAT_IF_WORDS[change], formatTime(time), describeGain(time, duration)],
+  );
+  return rows
+    ? [h("h3", {}, "The same run with"), table(undefined, rows)]
+    : run.platform && note("Add --what-if to see what a better machine would buy.");
+}
+
+function pathCard(shown: ShownRun): Child {
+  const { analysis, timeline } = shown;
+  const about = note("The chain of work and messages that ended last. Only shortening it shortens the run.");
+  return card("path", "Critical path", about, bars(analysis.criticalPath, timeline.duration, {}), whatIf(shown));
+}
+
+function waitingCard({ analysis, timeline }: ShownRun): Child {
+  const figures = facts([
+    ["Load balance", percent(analysis.loadBalance)],
+    ["Parallel efficiency", percent(analysis.parallelEfficiency)],
+  ]);
+  const about = note("The average rank's time blocked before a message has left, as a share of the run.");
+  return card(
+    "waiting",
+    "Waiting",
+    about,
+    bars(analysis.waiting, timeline.duration, WAIT_KINDS) || h("p", {}, "No rank waits."),
+    figures,
+  );
+}
+
+function messageCard({ analysis }: ShownRun): Child {
+  const { count, bytes, terms } = analysis.messages;
+  const each = totalOf(terms) / count;
+  if (count === 0) return card("terms", "The average message", note("No message arrived."));
+  const about = note(
+    `Of ${plural(count, "message")}. It holds ${formatSize(bytes / count)} and takes ${formatTime(each)}.`,
+  );
+  return card("terms", "The average message", about, bars(scaled(terms, 1 / count), each, TERMS));
+}
+
+function ranksCard(viewer: Viewer, shown: ShownRun): Child {
+  const { ranks } = shown.analysis;
+  const link = (rank: number) => linkTo(viewer, { shown, kind: "rank", rank }, shown.nameOf(rank));
+  const worst = ranks.toSorted((a, b) => b.causedWaiting - a.causedWaiting).slice(0, MOST_ROWS);
+  const rows = worst.map((split) => [
+    link(split.rank),
+    ...splitCells(split),
+    split.waitedFor ? link(split.waitedFor.rank) : "–",
+    formatTime(split.causedWaiting),
+  ]);
+  const about = note(
+    ranks.length > MOST_ROWS
+      ? `The ${MOST_ROWS} that made others wait the longest.`
+      : "By how long they made others wait.",
+  );
+  return card("ranks", "Ranks", about, table(["", ...SPLIT_HEAD, "mostly for", "made wait"], rows));
+}
+
+function regionsCard({ analysis: { regions } }: ShownRun): Child {
+  const longest = regions.toSorted((a, b) => totalOf(b.time) - totalOf(a.time)).slice(0, MOST_ROWS);
+  const rows = longest.map((region) => [
+    region.name || "(outside)",
+    formatTime(totalOf(region.time)),
+    ...splitCells(region),
+  ]);
+  const about = note(
+    `The average rank's time in ${regions.length > MOST_ROWS ? `the ${MOST_ROWS} longest` : "each"}. Search for a name to see it on the chart.`,
+  );
+  return regions.length > 0 && card("regions", "Regions", about, table(["", "in all", ...SPLIT_HEAD], rows));
+}
+
+export function causeCards(viewer: Viewer, shown: ShownRun): Child {
+  return (
+    shown.timeline.duration > 0 && [
+      h("div", { class: "cards" }, pathCard(shown), waitingCard(shown), messageCard(shown)),
+      h("div", { class: "cards wide" }, ranksCard(viewer, shown), regionsCard(shown)),
+    ]
+  );
+}
+
+export function differenceCards(first: ShownRun, second: ShownRun): Child {
+  const cards = compareRuns(first.run, second.run).map(({ heading, rows }) =>
+    h(
+      "section",
+      { class: "card" },
+      h("h2", {}, capital(heading)),
+      table(["", "first", "second", rows[0][3] && "change"], rows),
+    ),
+  );
+  return h("div", { class: "cards", id: "differences" }, cards);
+}

@@ -1,0 +1,138 @@
+// The answer: how long the run took, where the time went, and why. Or why it never ended.
+import { formatLocation, type Location } from "../../../base/errors.ts";
+import { formatCount, percent, plural } from "../../../base/text.ts";
+import { formatSize, formatTime } from "../../../base/units.ts";
+import type { BlockedRank } from "../../../smpi/explain/deadlock.ts";
+import { noticeable, totalOf } from "../../../traces/analysis/shares.ts";
+import { type Child, h } from "../dom.ts";
+import type { Viewer } from "../interaction.ts";
+import type { ShownRun } from "../shown-run.ts";
+import { capital, linkTo, note } from "./widgets.ts";
+
+const MOST_BLOCKED = 8;
+
+/** The average rank's time, as a bar of `whole` seconds. Its key is the chart's legend too. */
+function timeBar({ analysis, timeline: { duration } }: ShownRun, whole: number): Child {
+  const parts = noticeable({ ...analysis.time, finished: duration - totalOf(analysis.time) }, duration);
+  const swatch = (name: string, style = "") => h("i", { class: name, style: `background: var(--${name}); ${style}` });
+  return (
+    duration > 0 && [
+      h(
+        "div",
+        { class: "stack" },
+        parts.map(([name, seconds]) => swatch(name, `width: ${(100 * seconds) / whole}%`)),
+      ),
+      h(
+        "ul",
+        { class: "key", "aria-label": "The average rank's time" },
+        parts.map(([name, seconds]) =>
+          h("li", { title: formatTime(seconds) }, swatch(name), name, " ", h("b", {}, percent(seconds / duration))),
+        ),
+      ),
+    ]
+  );
+}
+
+function sourceAt({ run }: ShownRun, at: Location | undefined): Child {
+  const line = run.sources.find(({ file, line }) => file === at?.file && line === at.line);
+  return (
+    at && h("div", { class: "source" }, h("span", {}, formatLocation(at)), line && h("code", {}, line.text.trim()))
+  );
+}
+
+function blockedRank(viewer: Viewer, shown: ShownRun, { rank, call, at, waitsFor }: BlockedRank): Child {
+  const name = (each: number) =>
+    shown.timeline.ranks[each]
+      ? linkTo(viewer, { shown, kind: "rank", rank: each }, shown.nameOf(each))
+      : `rank ${each}`;
+  const waits = waitsFor
+    .slice(0, 3)
+    .map(({ kind, peer, tag, bytes }, i) => [
+      i > 0 ? ", and " : ", ",
+      kind === "send" ? `to send ${formatSize(bytes)} to ` : "to receive from ",
+      peer === "any" ? "any rank" : name(peer),
+      tag !== undefined && (tag === "any" ? " with any tag" : ` with tag ${tag}`),
+    ]);
+  const more = waitsFor.length > 3 && `, and ${waitsFor.length - 3} more`;
+  return h("li", {}, h("div", {}, name(rank), " waits in ", h("b", {}, call), waits, more), sourceAt(shown, at));
+}
+
+function whyItStopped(viewer: Viewer, shown: ShownRun): Child {
+  const { error, deadlock } = shown.run;
+  const hint = error?.hint && note(`Hint: ${error.hint}`);
+  if (!deadlock)
+    return [
+      h("p", { class: "finding error" }, capital(error?.message ?? "The run did not finish.")),
+      sourceAt(shown, error?.at),
+      hint,
+    ];
+  const { cycle, blocked } = deadlock;
+  const byRank = new Map(blocked.map((each) => [each.rank, each]));
+  const inOrder = [...new Set([...cycle, ...byRank.keys()])].flatMap((rank) => byRank.get(rank) ?? []);
+  const labels = cycle.map((rank) => shown.timeline.ranks[rank]?.label);
+  const chain = [...(labels.length > 12 ? [...labels.slice(0, 8), "…", labels.at(-1)] : labels), labels[0]].join(" → ");
+  const lead =
+    cycle.length > 0 ? `Each rank waits for the next: ${chain}.` : capital(error?.message.split("\n")[0] ?? "");
+  return [
+    h("p", { class: "finding" }, lead),
+    h(
+      "ol",
+      { class: "blocked" },
+      inOrder.slice(0, MOST_BLOCKED).map((each) => blockedRank(viewer, shown, each)),
+    ),
+    inOrder.length > MOST_BLOCKED && note(`And ${plural(inOrder.length - MOST_BLOCKED, "more rank")}.`),
+    hint,
+  ];
+}
+
+function caveats({ run: { warnings }, summary }: ShownRun): Child {
+  const items = warnings.map(({ message, at, hint }) =>
+    h("li", {}, at && `${formatLocation(at)}: `, message, hint && h("span", { class: "note" }, ` Hint: ${hint}`)),
+  );
+  return [
+    summary &&
+      h(
+        "p",
+        { class: "caveat" },
+        `This run has ${formatCount(summary.states)} states and ${formatCount(summary.messages)} messages, too many for one page. `,
+        `The chart sums them up in slices of ${formatTime(summary.sliceSeconds)}, without calls or messages. The figures are of the whole recording.`,
+      ),
+    items.length > 0 &&
+      h(
+        "details",
+        { class: "caveat", open: items.length < 3 },
+        h("summary", {}, plural(items.length, "warning")),
+        h("ul", {}, items),
+      ),
+  ];
+}
+
+/** `whole` is the longest of the runs that the page shows. */
+export function headline(viewer: Viewer, shown: ShownRun, whole: number, title?: string): HTMLElement {
+  const { run, timeline, analysis } = shown;
+  const ending = { finished: "Simulated time", deadlock: "Deadlock at", failed: "Failed at" }[run.status];
+  const ranks = plural(timeline.ranks.filter(({ parent }) => parent === undefined).length, "rank");
+  return h(
+    "section",
+    { class: `card headline ${run.status}` },
+    h(
+      "div",
+      { class: "answer" },
+      h("h2", {}, title ?? ending),
+      h(
+        "p",
+        { class: "time" },
+        title && run.status !== "finished" && h("small", {}, `${ending} `),
+        formatTime(timeline.duration),
+      ),
+      note(`${ranks} on ${plural(shown.ranksOn.size, "host")}`, run.platform && ` of ${run.platform}`),
+    ),
+    h(
+      "div",
+      { class: "why" },
+      run.status === "finished" ? h("p", { class: "finding" }, analysis.finding) : whyItStopped(viewer, shown),
+      timeBar(shown, whole),
+      caveats(shown),
+    ),
+  );
+}

@@ -1,0 +1,92 @@
+// The pieces that the panels are made of.
+import { range } from "d3-array";
+import { percent } from "../../../base/text.ts";
+import { formatTime } from "../../../base/units.ts";
+import { noticeable } from "../../../traces/analysis/shares.ts";
+import { heat } from "../../palette.ts";
+import { type Child, h } from "../dom.ts";
+import type { Sight, Viewer } from "../interaction.ts";
+import type { Selection } from "../selection.ts";
+
+export const capital = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);
+
+export const note = (...words: Child[]): HTMLElement => h("p", { class: "note" }, words);
+
+export function card(id: string, heading: string, ...content: Child[]): HTMLElement {
+  return h("section", { class: "card", id }, h("h2", {}, heading), content);
+}
+
+/** The first column is of names, and the others of figures. */
+export function table(head: readonly string[] | undefined, rows: readonly (readonly Child[])[]): HTMLElement {
+  const headRow =
+    head &&
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        head.map((name) => h("th", { scope: "col" }, name)),
+      ),
+    );
+  const body = h(
+    "tbody",
+    {},
+    rows.map((cells) =>
+      h(
+        "tr",
+        {},
+        cells.map((cell) => h("td", {}, cell)),
+      ),
+    ),
+  );
+  return h("table", {}, headRow, body);
+}
+
+/** A row for each part of `whole` seconds that shows. A part that is an activity has its colour. */
+export function bars(
+  parts: Readonly<Record<string, number>>,
+  whole: number,
+  words?: Readonly<Record<string, string>>,
+): Child {
+  const rows = noticeable(parts, whole).map(([name, seconds]) => {
+    const width = Math.max(0, Math.min(100, (100 * seconds) / whole));
+    const bar = h("i", { style: `width: ${width}%; background: var(--${words ? "bar" : name}, var(--bar))` });
+    const share = `${seconds < 0 ? "−" : ""}${percent(Math.abs(seconds / whole))}`;
+    return [[words?.[name] ?? name, h("div", { class: "bar" }, bar)], formatTime(seconds), share];
+  });
+  return rows.length > 0 && h("div", { class: "bars" }, table(undefined, rows));
+}
+
+export function facts(rows: readonly (readonly [name: string, value: Child] | false | undefined)[]): HTMLElement {
+  return h(
+    "dl",
+    {},
+    rows.map((row) => row && [h("dt", {}, row[0]), h("dd", {}, row[1])]),
+  );
+}
+
+/** Words that select something. */
+export function linkTo(viewer: Viewer, selection: Selection, words: string): HTMLElement {
+  return h("button", { class: "link", click: () => viewer.send({ type: "select", selection }) }, words);
+}
+
+export function heatScale(low: string, high: string): HTMLElement {
+  const stops = range(6).map((i) => heat(i / 5));
+  return h(
+    "p",
+    { class: "note scale" },
+    low,
+    h("i", { style: `background: linear-gradient(to right, ${stops})` }),
+    high,
+  );
+}
+
+export function describeRange({ range }: Sight): string {
+  return range ? `from ${formatTime(range.from)} to ${formatTime(range.to)}` : "over the whole run";
+}
+
+/** Calls `draw` whenever the canvas gets a new size. */
+export function onResize(canvas: HTMLElement, draw: () => void): void {
+  new ResizeObserver(draw).observe(canvas);
+}

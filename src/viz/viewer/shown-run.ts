@@ -1,0 +1,113 @@
+import { group } from "d3-array";
+import type { Analysis } from "../../traces/analysis/analysis.ts";
+import { criticalPath, type PathSegment } from "../../traces/analysis/critical-path.ts";
+import { Waits } from "../../traces/analysis/waits.ts";
+import type { Run, SavedRun } from "../../traces/run.ts";
+import { type Span, startOf, type Timeline } from "../../traces/timeline.ts";
+import { ranksByHost } from "../gantt/layout.ts";
+import type { Findings, Summary } from "../report/contents.ts";
+
+const BLOCK = 512;
+
+/** The states of one call. Two like calls in a row look like one, because the recording does not mark the seam. */
+export interface Call extends Span {
+  readonly first: number;
+  readonly last: number;
+}
+
+/** A run, with the indexes that the viewer needs. */
+export class ShownRun {
+  readonly run: Run;
+  readonly timeline: Timeline;
+  readonly analysis: Analysis;
+  /** Present if the timeline is only a summary. */
+  readonly summary?: Summary;
+  /** The rank in each row, and the row of each rank. */
+  readonly ranks: readonly number[];
+  readonly rows: Int32Array;
+  /** In the order of the rows. */
+  readonly ranksOn: ReadonlyMap<string, readonly number[]>;
+  readonly waits: Waits;
+  /** When each block of messages is in flight. Messages are in the order of sending, so these are short. */
+  private readonly blocks: Span[] = [];
+  private segments?: readonly PathSegment[];
+
+  constructor(saved: SavedRun, { analysis, summary }: Findings) {
+    const { timeline } = saved;
+    this.run = { ...saved, analysis };
+    this.timeline = timeline;
+    this.analysis = analysis;
+    this.summary = summary;
+    this.ranks = ranksByHost(timeline.ranks);
+    this.rows = new Int32Array(this.ranks.length);
+    for (const [row, rank] of this.ranks.entries()) this.rows[rank] = row;
+    this.ranksOn = group(this.ranks, (rank) => timeline.ranks[rank].host);
+    this.waits = new Waits(timeline);
+    const { count, departed, arrived } = timeline.messages;
+    for (let first = 0; first < count; first += BLOCK) {
+      let [from, to] = [Infinity, -Infinity];
+      for (let message = first; message < Math.min(count, first + BLOCK); message++) {
+        if (Number.isNaN(departed[message] + arrived[message])) continue;
+        from = Math.min(from, departed[message]);
+        to = Math.max(to, arrived[message]);
+      }
+      this.blocks.push({ from, to });
+    }
+  }
+
+  get path(): readonly PathSegment[] {
+    this.segments ??= this.summary ? [] : criticalPath(this.timeline).segments;
+    return this.segments;
+  }
+
+  nameOf(rank: number): string {
+    const { label, parent } = this.timeline.ranks[rank];
+    return `${parent === undefined ? "rank" : "thread"} ${label}`;
+  }
+
+  /** Visits the messages that are in flight during `span`, while `visit` returns true. Returns whether it always did. */
+  everyFlight({ from, to }: Span, visit: (message: number) => boolean): boolean {
+    const { count, departed, arrived } = this.timeline.messages;
+    for (const [i, block] of this.blocks.entries()) {
+      if (block.to < from || block.from > to) continue;
+      for (let message = i * BLOCK, end = Math.min(count, message + BLOCK); message < end; message++) {
+        if (arrived[message] >= from && departed[message] <= to && !visit(message)) return false;
+      }
+    }
+    return true;
+  }
+
+  callAround(rank: number, state: number): Call {
+    const track = this.timeline.ranks[rank];
+    const { calls, regions, causes, ends } = track;
+    const { collectives } = this.timeline.messages;
+    // Two collectives in a row are told apart by their messages.
+    let collective = collectives[causes[state]];
+    const belongs = (other: number) => {
+      if (calls[other] !== calls[state] || regions[other] !== regions[state]) return false;
+      collective ??= collectives[causes[other]];
+      return causes[other] < 0 || collectives[causes[other]] === collective;
+    };
+    let [first, last] = [state, state];
+    while (belongs(last + 1)) last++;
+    while (belongs(first - 1)) first--;
+    return { first, last, from: startOf(track, first), to: ends[last] };
+  }
+
+  /** The collective that a state is part of or waits for, or -1. */
+  collectiveAt(rank: number, state: number): number {
+    const { ranks, messages, collectives, callNames } = this.timeline;
+    const { causes, calls } = ranks[rank];
+    if (causes[state] >= 0) return messages.collectives[causes[state]];
+    const { first, last, from, to } = this.callAround(rank, state);
+    const cause = causes.subarray(first, last + 1).find((each) => each >= 0);
+    if (cause !== undefined) return messages.collectives[cause];
+    // A rank that only sends is woken by no message.
+    const isOwn = (collective: number, message: number) =>
+      messages.sources[message] === rank &&
+      messages.sendPosted[message] >= from &&
+      messages.sendPosted[message] <= to &&
+      collectives[collective]?.name === callNames[calls[state]];
+    return messages.collectives.find(isOwn) ?? -1;
+  }
+}

@@ -1,0 +1,24 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+export function launchChromium() {
+  const executablePath = process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, "chromium"))
+    .find(existsSync);
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** Opens a page from disk. `faults` gathers its console errors, and its requests for anything else. */
+export async function openPage(browser, path, options = {}) {
+  const page = await browser.newPage({ viewport: { width: 1366, height: 900 }, ...options });
+  const url = pathToFileURL(path).href;
+  const faults = [];
+  page.setDefaultTimeout(15_000);
+  page.on("console", (message) => ["error", "warning"].includes(message.type()) && faults.push(message.text()));
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("request", (request) => request.url() !== url && faults.push(`requested ${request.url()}`));
+  await page.goto(url);
+  return { page, faults };
+}
