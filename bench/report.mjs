@@ -11,7 +11,7 @@ const PROGRAM = `import { bytes, program } from "ranksim";
 export default program(function* (mpi) {
   const { world } = mpi;
   const { rank, size } = world;
-  for (let step = 1; step <= 450; step++) {
+  for (let step = 1; step <= 700; step++) {
     yield* mpi.compute({ flops: 1e6 * (1 + mpi.random()) });
     yield* mpi.waitAll([
       yield* world.irecv(bytes(2e5), (rank + size - 1) % size),
@@ -25,14 +25,16 @@ const folder = mkdtempSync(join(tmpdir(), "ranksim-bench-"));
 const report = join(folder, "report.html");
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-function secondsOf(...flags) {
-  const once = () => {
+/** The best of five for each list of flags, taken in turns so that a busy moment does not favour one. */
+function secondsOf(...variants) {
+  const once = (flags) => {
     const start = performance.now();
     const words = [CLI, "run", "ring.ts", "--np", "1024", "--platform", "dragonfly", ...flags];
     execFileSync(process.execPath, words, { cwd: folder, stdio: "ignore" });
     return (performance.now() - start) / 1000;
   };
-  return median([once(), once(), once()]);
+  const rounds = Array.from({ length: 5 }, () => variants.map(once));
+  return variants.map((_, i) => Math.min(...rounds.map((round) => round[i])));
 }
 
 /** In the page: the milliseconds from a key to the last pixel of the chart, which reading a pixel forces. */
@@ -66,7 +68,7 @@ async function slowestRedraw(page) {
 
 try {
   writeFileSync(join(folder, "ring.ts"), PROGRAM);
-  const [plain, recorded, written] = [secondsOf(), secondsOf("--explain"), secondsOf("-o", report)];
+  const [plain, recorded, written] = secondsOf([], ["--explain"], ["-o", report]);
   const browser = await launchChromium();
   const start = performance.now();
   const { page } = await openPage(browser, report);

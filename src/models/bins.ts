@@ -1,3 +1,5 @@
+import { grown } from "../base/columns.ts";
+
 /** An amount for each of some rows and each equal slice of time. Row r's slices are at [r × count, (r + 1) × count). */
 export interface Binned {
   /** Seconds. The last slice may reach past the end of the run. */
@@ -15,62 +17,87 @@ const BUDGET = 1 << 22;
 export class Bins {
   private width = 2 ** -30;
   private readonly count: number;
-  private readonly rows: (Float64Array | undefined)[];
+  /** By row: one more than its place among the rows in use, or 0. */
+  private readonly places: Int32Array;
+  private used = 0;
+  /** By place, then by bin. */
+  private amounts = new Float64Array(0);
+  /** Nearly all amounts fall in the latest bin. They gather here, by place, where they stay in the processor's cache. */
+  private recent = new Float64Array(0);
+  private recentFrom = 0;
+  private recentTo = 0;
 
   constructor(rows: number) {
     this.count = Math.max(FEWEST_BINS, Math.min(MOST_BINS, 2 ** Math.floor(Math.log2(BUDGET / rows))));
-    this.rows = new Array(rows).fill(undefined);
+    this.places = new Int32Array(rows);
   }
 
-  /** Whether two times lie in one bin. */
-  joins(from: number, to: number): boolean {
-    return Math.floor(from / this.width) === Math.floor(to / this.width);
+  /** Whether `time` lies in the bin that was last added to or turned to. */
+  isRecent(time: number): boolean {
+    return time >= this.recentFrom && time < this.recentTo;
   }
 
   add(row: number, time: number, amount: number): void {
-    this.reach(time);
-    this.rowOf(row)[Math.floor(time / this.width)] += amount;
+    if (!this.isRecent(time)) this.turnTo(time);
+    const place = this.places[row] === 0 ? this.admit(row) : this.places[row] - 1;
+    this.recent[place] += amount;
   }
 
   /** Adds `rate` for each second from `from` to `to`. */
   spread(row: number, from: number, to: number, rate: number): void {
-    this.reach(to);
-    const { width } = this;
-    const amounts = this.rowOf(row);
-    for (let bin = Math.floor(from / width); bin * width < to; bin++) {
-      amounts[bin] += rate * (Math.min(to, (bin + 1) * width) - Math.max(from, bin * width));
+    this.add(row, to, 0);
+    const { width, recentFrom, amounts } = this;
+    const place = this.places[row] - 1;
+    this.recent[place] += rate * (to - Math.max(from, recentFrom));
+    for (let bin = Math.floor(from / width); bin * width < recentFrom; bin++) {
+      amounts[place * this.count + bin] += rate * ((bin + 1) * width - Math.max(from, bin * width));
     }
   }
 
   /** The rows that anything was added to. */
   usedRows(): number[] {
-    return this.rows.flatMap((amounts, row) => (amounts ? [row] : []));
+    const rows: number[] = [];
+    for (let row = 0; row < this.places.length; row++) if (this.places[row] > 0) rows.push(row);
+    return rows;
   }
 
   read(rows: readonly number[], end: number): Binned {
-    this.reach(end);
+    this.turnTo(end);
     const count = Math.max(1, Math.ceil(end / this.width));
     const amounts = new Float32Array(rows.length * count);
-    for (const [place, row] of rows.entries()) amounts.set(this.rowOf(row).subarray(0, count), place * count);
+    for (const [i, row] of rows.entries()) {
+      const first = (this.places[row] - 1) * this.count;
+      if (first >= 0) amounts.set(this.amounts.subarray(first, first + count), i * count);
+    }
     return { width: this.width, count, amounts };
   }
 
-  reach(time: number): void {
-    if (time < this.width * this.count) return;
-    let factor = 2;
-    while (time >= this.width * factor * this.count) factor *= 2;
-    this.width *= factor;
-    for (const amounts of this.rows) {
-      for (let bin = 1; amounts && bin < this.count; bin++) {
-        const amount = amounts[bin];
-        amounts[bin] = 0;
-        amounts[Math.floor(bin / factor)] += amount;
+  /** Makes the bin of `time` the recent one. */
+  turnTo(time: number): void {
+    const { amounts, recent, count, used } = this;
+    const former = this.recentFrom / this.width;
+    for (let place = 0; place < used; place++) amounts[place * count + former] += recent[place];
+    recent.fill(0);
+    let factor = 1;
+    while (time >= this.width * factor * count) factor *= 2;
+    for (let first = 0; factor > 1 && first < used * count; first += count) {
+      for (let bin = 1; bin < count; bin++) {
+        const amount = amounts[first + bin];
+        amounts[first + bin] = 0;
+        amounts[first + Math.floor(bin / factor)] += amount;
       }
     }
+    this.width *= factor;
+    this.recentFrom = Math.floor(time / this.width) * this.width;
+    this.recentTo = this.recentFrom + this.width;
   }
 
-  private rowOf(row: number): Float64Array {
-    this.rows[row] ??= new Float64Array(this.count);
-    return this.rows[row];
+  private admit(row: number): number {
+    if (this.used === this.recent.length) {
+      this.recent = grown(this.recent, Math.min(this.places.length, 2 * this.used + 16));
+      this.amounts = grown(this.amounts, this.recent.length * this.count);
+    }
+    this.places[row] = ++this.used;
+    return this.used - 1;
   }
 }

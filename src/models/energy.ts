@@ -32,11 +32,12 @@ export interface PowerLog {
 class Meter {
   readonly name: string;
   private readonly power: () => number;
-  /** If set, told of each stretch of constant power. */
-  onStretch: ((from: number, to: number, watts: number) => void) | undefined = undefined;
+  /** If set, its row there gets the energy over time. */
+  bins: Bins | undefined = undefined;
+  row = 0;
   private watts: number;
   private since = 0;
-  private joules = 0;
+  joules = 0;
 
   constructor(name: string, power: () => number) {
     this.name = name;
@@ -44,12 +45,12 @@ class Meter {
     this.watts = power();
   }
 
-  update(now: number): number {
+  update(now: number): this {
     this.joules += this.watts * (now - this.since);
-    if (now > this.since) this.onStretch?.(this.since, now, this.watts);
+    if (now > this.since) this.bins?.spread(this.row, this.since, now, this.watts);
     this.since = now;
     this.watts = this.power();
-    return this.joules;
+    return this;
   }
 }
 
@@ -80,7 +81,8 @@ export class EnergyMeters {
     this.drawn = occupied.flatMap((host) => this.hosts.get(host) ?? []);
     this.bins = new Bins(this.drawn.length);
     for (const [row, meter] of this.drawn.entries()) {
-      meter.onStretch = (from, to, watts) => this.bins.spread(row, from, to, watts);
+      meter.bins = this.bins;
+      meter.row = row;
     }
   }
 
@@ -88,7 +90,7 @@ export class EnergyMeters {
   read(): Energy | undefined {
     if (!this.plugins) return undefined;
     const read = (meters: Meters) =>
-      [...meters.values()].map((meter) => ({ name: meter.name, energy: meter.update(this.context.kernel.now) }));
+      [...meters.values()].map((meter) => ({ name: meter.name, energy: meter.update(this.context.kernel.now).joules }));
     const parts = { hosts: this.plugins.includes("host_energy") ? read(this.hosts) : [], links: read(this.links) };
     return { total: [...parts.hosts, ...parts.links].reduce((sum, { energy }) => sum + energy, 0), ...parts };
   }
@@ -114,13 +116,17 @@ function meterForDrawing(context: ModelContext, cpu: Cpu, hosts: readonly number
 
 function meterHosts(context: ModelContext, cpu: Cpu, indexes: Iterable<number>): Meters {
   const meters: Meters = new Map();
+  const tables = new Map<Props, Wattages[] | undefined>();
   for (const index of indexes) {
     const host = context.platform.hosts[index];
-    const states = hostWattages(host);
+    // The hosts of a cluster share their props, and then one table, which stays in the processor's cache.
+    const known = tables.get(host.props);
+    const states = known?.length === host.speeds.length ? known : hostWattages(host);
+    tables.set(host.props, states);
     if (!states) continue;
     const off = wattsWhenOff(host.props);
     const power = () => {
-      const [idle, epsilon, full] = states[cpu.pstate(index)];
+      const { idle, epsilon, full } = states[cpu.pstate(index)];
       const load = cpu.load(index);
       if (cpu.isOff(index)) return off;
       return load === 0 ? idle : epsilon + load * (full - epsilon);
@@ -162,8 +168,14 @@ function meterLinks(context: ModelContext, states: LinkStates): Meters {
   return meters;
 }
 
-/** Idle, epsilon and full watts for each pstate. */
-function hostWattages(host: Host): number[][] | undefined {
+interface Wattages {
+  readonly idle: number;
+  readonly epsilon: number;
+  readonly full: number;
+}
+
+/** For each pstate. */
+function hostWattages(host: Host): Wattages[] | undefined {
   const prop = host.props.get("wattage_per_state") ?? host.props.get("watt_per_state");
   if (!prop) return undefined;
   const states = prop.value.split(",").map((text) => parseWatts(prop, text, [2, 3], "idle:epsilon:full or idle:full"));
@@ -174,7 +186,7 @@ function hostWattages(host: Host): number[][] | undefined {
       hint: "give one idle:epsilon:full for each speed, separated by commas",
     });
   }
-  return states.map((watts) => (watts.length === 2 ? [watts[0], ...watts] : watts));
+  return states.map((watts) => ({ idle: watts[0], epsilon: watts[watts.length - 2], full: watts[watts.length - 1] }));
 }
 
 function wattsWhenOff(props: Props): number {

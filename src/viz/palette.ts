@@ -1,4 +1,4 @@
-import { interpolateYlOrRd } from "d3-scale-chromatic";
+import { interpolateInferno, interpolateYlOrRd } from "d3-scale-chromatic";
 import type { ActivityName } from "../smpi/activity.ts";
 
 export const INK = "#1b1f24";
@@ -40,5 +40,10 @@ export const DARK_PALETTE: Readonly<Record<ActivityName, Swatch>> = {
 /** The critical path, which is drawn over the states with a halo of PAPER. */
 export const PATH_INK = "#a4007c";
 
+const load = (share: number) => Math.min(1, Math.max(0, share));
+
 /** The colour of a load from 0 to 1. It darkens steadily, so it reads in greyscale too. */
-export const heat = (share: number): string => interpolateYlOrRd(0.05 + 0.9 * Math.min(1, Math.max(0, share)));
+export const heat = (share: number): string => interpolateYlOrRd(0.05 + 0.9 * load(share));
+
+/** On a dark page it is the high loads that must be bright. */
+export const darkHeat = (share: number): string => interpolateInferno(0.22 + 0.7 * load(share));

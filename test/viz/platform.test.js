@@ -60,6 +60,7 @@ test.each(Object.keys(PLATFORMS))("a %s shows each host and each link once", (ki
 
 test("an edge shows its busiest link, a host its computing, and both their selection", () => {
   const svg = draw(load(cluster()), {
+    colourOf: heat,
     linkUse: (number) => ({ 1: 0.25, 2: 0.75 })[number] ?? 0,
     hostUse: (name) => (name === "n0" ? 0.5 : undefined),
     selectedHosts: new Set(["n1"]),

@@ -83,6 +83,10 @@ export class LinkMeter implements SolverWatcher {
   private readonly holds: Int32Array;
   private readonly holdsSince: Float64Array;
   private readonly usage: Float64Array;
+  /** What the flow that is being billed has moved. */
+  private billed = Number.NaN;
+  /** Of the flow about to be opened. The network fills it in: an object for each message would double a run's garbage. */
+  readonly conditions: { -readonly [Figure in keyof Conditions]: number } = plainConditions(Number.NaN, Number.NaN);
 
   /** `bandwidth` holds the links' current figures. */
   constructor(
@@ -100,11 +104,14 @@ export class LinkMeter implements SolverWatcher {
     this.holdsSince = new Float64Array(links.count);
     this.usage = new Float64Array(links.count);
     solver.watcher = this;
-    kernel.beforeAdvance = (time) => this.advance(time);
+    kernel.beforeAdvance = (time) => {
+      if (!this.busy.isRecent(time)) this.advance(time);
+    };
   }
 
   /** A new flow, on `path`. */
-  open(id: number, message: number, path: Path, conditions: Omit<Conditions, "perByteAlone">): void {
+  open(id: number, message: number, path: Path): void {
+    const { conditions } = this;
     let perByteAlone = conditions.perByteCapped;
     for (let i = 0; i < path.count; i++) {
       const bandwidth = this.bandwidth[path.links[i]];
@@ -116,16 +123,8 @@ export class LinkMeter implements SolverWatcher {
     flow.perByteAlone = perByteAlone;
     flow.worstLink = NO_LINK;
     flow.worstLoss = this.kernel.precision;
-    const { latency, latencyFactor, envelope, bandwidthFactor, perByte, perByteCapped } = conditions;
-    this.observer.travels(message, {
-      latency,
-      latencyFactor,
-      envelope,
-      bandwidthFactor,
-      perByte,
-      perByteCapped,
-      perByteAlone,
-    });
+    conditions.perByteAlone = perByteAlone;
+    this.observer.travels(message, conditions);
   }
 
   started(id: number, owner: number, amount: number): void {
@@ -190,22 +189,21 @@ export class LinkMeter implements SolverWatcher {
   /** Charges the flow's links, in the current bin, for what it has moved since they were last charged. */
   private bill(id: number, left: number): void {
     const flow = this.flows[id];
-    const moved = flow.unbilled - left;
+    this.billed = flow.unbilled - left;
     flow.unbilled = left;
-    if (moved <= 0) return;
-    this.solver.visitUses(id, (link, weight) => {
-      const seconds = (weight * moved) / this.bandwidth[link];
-      this.busyTime[link] += seconds;
-      this.busy.add(link, this.kernel.now, seconds);
-    });
+    if (this.billed > 0) this.solver.visitUses(id, this.charge);
   }
+
+  private readonly charge = (link: number, weight: number): void => {
+    const seconds = (weight * this.billed) / this.bandwidth[link];
+    this.busyTime[link] += seconds;
+    this.busy.add(link, this.kernel.now, seconds);
+  };
 
   /** Flows are looked at only when the clock is about to leave a bin. Until `time`, no rate changes. */
   private advance(time: number): void {
     const { now } = this.kernel;
     const { usage } = this;
-    this.busy.reach(time);
-    if (this.busy.joins(now, time)) return;
     const inUse: number[] = [];
     for (const id of this.active) {
       const rate = this.solver.rate(id);
@@ -222,5 +220,6 @@ export class LinkMeter implements SolverWatcher {
       this.busyTime[link] += usage[link] * (time - now);
       usage[link] = 0;
     }
+    this.busy.turnTo(time);
   }
 }

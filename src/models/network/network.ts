@@ -143,14 +143,16 @@ export class Network<Cargo extends { readonly message: number }> implements Link
     this.penalty[flow] = delay > 0 ? penalty : 1;
     this.narrowest[flow] = narrowest;
     this.capDivisor[flow] = 1;
-    this.meter?.open(flow, cargo.message, path, {
-      latency,
-      latencyFactor,
-      envelope: ENVELOPE_BYTES,
-      bandwidthFactor,
-      perByte: 1 / narrowest,
-      perByteCapped: 1 / this.capOf(flow),
-    });
+    if (this.meter) {
+      const { conditions } = this.meter;
+      conditions.latency = latency;
+      conditions.latencyFactor = latencyFactor;
+      conditions.envelope = ENVELOPE_BYTES;
+      conditions.bandwidthFactor = bandwidthFactor;
+      conditions.perByte = 1 / narrowest;
+      conditions.perByteCapped = 1 / this.capOf(flow);
+      this.meter.open(flow, cargo.message, path);
+    }
     if (length === 0) {
       kernel.schedule(kernel.now + delay, this.endDelay, flow);
       return;

@@ -23,7 +23,33 @@ export const TERMS = {
 export type MessageTerms = Record<keyof typeof TERMS, number>;
 
 /** The terms of a message that arrived. They add up to the time from the start of its packing to its unpacking's end, less any time that it then lay uncollected. */
-export function messageTerms({ messages, conditions }: Timeline, message: number): MessageTerms {
+export function messageTerms(timeline: Timeline, message: number): MessageTerms {
+  const terms = noTerms();
+  addTerms(terms, timeline, message);
+  return terms;
+}
+
+/** Spelled out, because V8 then keeps the numbers unboxed. */
+function noTerms(): MessageTerms {
+  return {
+    packing: 0,
+    sendOverhead: 0,
+    peer: 0,
+    latency: 0,
+    latencyFactor: 0,
+    size: 0,
+    envelope: 0,
+    bandwidthFactor: 0,
+    window: 0,
+    crossTraffic: 0,
+    contention: 0,
+    transfer: 0,
+    receiveOverhead: 0,
+    unpacking: 0,
+  };
+}
+
+function addTerms(sums: MessageTerms, { messages, conditions }: Timeline, message: number): void {
   const flight = messages.arrived[message] - messages.departed[message];
   const bytes = messages.bytes[message];
   const known = messages.conditions[message] >= 0;
@@ -31,22 +57,20 @@ export function messageTerms({ messages, conditions }: Timeline, message: number
   const onWire = bytes + given.envelope;
   const amount = onWire / given.bandwidthFactor;
   const alone = given.latency * given.latencyFactor + amount * given.perByteAlone;
-  return {
-    packing: messages.packing[message],
-    sendOverhead: messages.sendOverhead[message],
-    peer: messages.departed[message] - messages.sendPosted[message],
-    latency: given.latency,
-    latencyFactor: given.latency * (given.latencyFactor - 1),
-    size: bytes * given.perByte,
-    envelope: given.envelope * given.perByte,
-    bandwidthFactor: (amount - onWire) * given.perByte,
-    window: amount * (given.perByteCapped - given.perByte),
-    crossTraffic: amount * (given.perByteAlone - given.perByteCapped),
-    contention: known ? flight - alone : 0,
-    transfer: known ? 0 : flight,
-    receiveOverhead: messages.receiveOverhead[message],
-    unpacking: messages.unpacking[message],
-  };
+  sums.packing += messages.packing[message];
+  sums.sendOverhead += messages.sendOverhead[message];
+  sums.peer += messages.departed[message] - messages.sendPosted[message];
+  sums.latency += given.latency;
+  sums.latencyFactor += given.latency * (given.latencyFactor - 1);
+  sums.size += bytes * given.perByte;
+  sums.envelope += given.envelope * given.perByte;
+  sums.bandwidthFactor += (amount - onWire) * given.perByte;
+  sums.window += amount * (given.perByteCapped - given.perByte);
+  sums.crossTraffic += amount * (given.perByteAlone - given.perByteCapped);
+  sums.contention += known ? flight - alone : 0;
+  sums.transfer += known ? 0 : flight;
+  sums.receiveOverhead += messages.receiveOverhead[message];
+  sums.unpacking += messages.unpacking[message];
 }
 
 const UNKNOWN = plainConditions(0, 0);
@@ -54,32 +78,12 @@ const UNKNOWN = plainConditions(0, 0);
 /** The sum of the terms of the messages that arrived, among those that `includes` picks. */
 export function sumTerms(timeline: Timeline, includes: (message: number) => boolean = () => true) {
   const { count, arrived, bytes } = timeline.messages;
-  const total = {
-    count: 0,
-    bytes: 0,
-    terms: Object.fromEntries(Object.keys(TERMS).map((term) => [term, 0])) as MessageTerms,
-  };
-  const sums = total.terms;
+  const total = { count: 0, bytes: 0, terms: noTerms() };
   for (let message = 0; message < count; message++) {
     if (Number.isNaN(arrived[message]) || !includes(message)) continue;
-    const terms = messageTerms(timeline, message);
     total.count++;
     total.bytes += bytes[message];
-    // Spelled out, because a loop over the names takes ten times as long.
-    sums.packing += terms.packing;
-    sums.sendOverhead += terms.sendOverhead;
-    sums.peer += terms.peer;
-    sums.latency += terms.latency;
-    sums.latencyFactor += terms.latencyFactor;
-    sums.size += terms.size;
-    sums.envelope += terms.envelope;
-    sums.bandwidthFactor += terms.bandwidthFactor;
-    sums.window += terms.window;
-    sums.crossTraffic += terms.crossTraffic;
-    sums.contention += terms.contention;
-    sums.transfer += terms.transfer;
-    sums.receiveOverhead += terms.receiveOverhead;
-    sums.unpacking += terms.unpacking;
+    addTerms(total.terms, timeline, message);
   }
   return total;
 }

@@ -1,6 +1,6 @@
 import { range } from "d3-array";
 import type { Vertex } from "../../platforms/machine.ts";
-import { heat, PALETTE } from "../palette.ts";
+import { PALETTE } from "../palette.ts";
 import { element, text } from "../svg.ts";
 import { textWidth } from "../text-fit.ts";
 import type { Figure } from "./figure.ts";
@@ -30,6 +30,7 @@ export function drawLegend(
       "stroke-opacity": load ? 0.28 : 0.62,
       ...style,
     });
+  const heat = load?.colourOf ?? (() => THEME.paper);
   const ramp = range(20).map((i) => element("rect", { x: 5 * i, y: -5, width: 5.5, height: 10, fill: heat(i / 19) }));
   const inner = vertices.some(({ links }) => links?.some((link) => load && load.linkUse(link) > 0));
   const entries: (Entry | false | undefined)[] = [

@@ -1,7 +1,7 @@
 import { percent, plural } from "../../base/text.ts";
 import { formatBandwidth, formatSpeed, formatTime } from "../../base/units.ts";
 import type { Cable, Vertex } from "../../platforms/machine.ts";
-import { heat, INK, MUTED_INK, PALETTE, PAPER, RULE } from "../palette.ts";
+import { INK, MUTED_INK, PALETTE, PAPER, RULE } from "../palette.ts";
 import { baseline, element, escapeXml, text } from "../svg.ts";
 import { shorten } from "../text-fit.ts";
 import { captionOf } from "./captions.ts";
@@ -9,6 +9,7 @@ import { clamp, type Figure, FRAME, type Inset, LABEL_SIZE, type Line, type Mark
 
 /** What a run did with a machine. Shares go from 0 to 1. */
 export interface Load {
+  colourOf(share: number): string;
   linkUse(link: number): number;
   /** The share of time spent computing, or undefined for a host without ranks. */
   hostUse(host: string): number | undefined;
@@ -46,10 +47,10 @@ function paintLine({ path, width, cable, bypass }: Line, load?: Load): string {
   const thick = width * (1.1 + 0.5 * Math.min(1, use));
   if (isSelected(cable.links, load)) parts.push(stroke(THEME.accent, thick + 4));
   // The palest colours of the scale need an outline to show on white.
-  if (use > 0)
+  if (load && use > 0)
     parts.push(
       stroke(THEME.muted, thick + Math.min(1, width / 2), { "stroke-opacity": 0.55, ...dashes }),
-      stroke(heat(use), thick, dashes),
+      stroke(load.colourOf(use), thick, dashes),
     );
   else parts.push(stroke(THEME.muted, width, { "stroke-opacity": load ? 0.28 : 0.62, ...dashes }));
   return element("g", { "data-links": cable.links.join(" ") }, parts);
@@ -86,14 +87,14 @@ function paintMark({ vertex, at, size }: Mark, load?: Load): string {
   let data = {};
   if (cable) {
     data = { "data-links": cable.links.join(" ") };
-    if (load && busiest(cable.links, load) > 0) fill = heat(busiest(cable.links, load));
+    if (load && busiest(cable.links, load) > 0) fill = load.colourOf(busiest(cable.links, load));
   } else if (kind === "host") {
     const use = load?.hostUse(name);
     data = { "data-host": escapeXml(name) };
     lines.push(`${plural(cores, "core")} of ${formatSpeed(speed)}`);
     if (load) lines.push(use === undefined ? "no ranks" : `computing ${percent(use)} of the time`);
     if (!load) fill = PALETTE.computing.fill;
-    else if (use !== undefined) fill = heat(use);
+    else if (load && use !== undefined) fill = load.colourOf(use);
   }
   const inner = load ? busiest(links, load) : 0;
   if (inner > 0) lines.push(`loopback or limiter ${percent(inner)} used`);
@@ -102,8 +103,14 @@ function paintMark({ vertex, at, size }: Mark, load?: Load): string {
     tooltip(lines),
     ...(selected ? [shapeOf(shape, at, size + clamp(size / 2, 4, 7), { fill: THEME.accent })] : []),
     shapeOf(shape, at, size, { fill, stroke: THEME.muted, "stroke-width": thin }),
-    ...(inner > 0
-      ? [shapeOf("router", at, 0.42 * size, { fill: heat(inner), stroke: THEME.muted, "stroke-width": thin / 2 })]
+    ...(load && inner > 0
+      ? [
+          shapeOf("router", at, 0.42 * size, {
+            fill: load.colourOf(inner),
+            stroke: THEME.muted,
+            "stroke-width": thin / 2,
+          }),
+        ]
       : []),
   ]);
 }

@@ -1,4 +1,4 @@
-import { DARK_PALETTE, INK, MUTED_INK, PALETTE, PAPER, RULE } from "../palette.ts";
+import { DARK_PALETTE, darkHeat, heat, INK, MUTED_INK, PALETTE, PAPER, RULE } from "../palette.ts";
 
 const LIGHT = {
   ink: INK,
@@ -20,16 +20,20 @@ const DARK: typeof LIGHT = {
   alarm: "#ff8f85",
 };
 
-export const THEMES = { light: { ...LIGHT, states: PALETTE }, dark: { ...DARK, states: DARK_PALETTE } };
+export const THEMES = {
+  light: { ...LIGHT, states: PALETTE, heat },
+  dark: { ...DARK, states: DARK_PALETTE, heat: darkHeat },
+};
 
 export type ThemeName = keyof typeof THEMES;
 export type Theme = (typeof THEMES)[ThemeName];
 
 /** Gives the style sheet the colours that the canvases use. */
 export function applyTheme(name: ThemeName): void {
-  const { states, ...colours } = THEMES[name];
+  const { states, heat, ...colours } = THEMES[name];
   const { style } = document.documentElement;
   style.colorScheme = name;
+  style.setProperty("--heat", `linear-gradient(to right, ${[0, 0.2, 0.4, 0.6, 0.8, 1].map(heat)})`);
   for (const [key, colour] of Object.entries(colours)) style.setProperty(`--${key}`, colour);
   for (const [activity, { fill }] of Object.entries(states)) style.setProperty(`--${activity}`, fill);
 }

@@ -43,19 +43,22 @@ export function drawGutter(pen: Pen, frame: Frame): void {
   }
 
   pen.textAlign = "left";
-  let free = -Infinity;
   for (let row = firstRow, end = row; row < endRow; row = end) {
     const { host } = tracks[shown.ranks[row]];
     const ranks = shown.ranksOn.get(host) ?? [];
     end = shown.rows[ranks[0]] + ranks.length;
     const [top, bottom] = [Math.max(0, frame.top(row)), Math.min(height, frame.top(end) - gap)];
     pen.fillStyle = theme.rule;
-    if (bottom - top >= 5) pen.fillRect(-RANK_COLUMN, top + 1, 2, bottom - top - 2);
-    const y = Math.max(5, (top + bottom) / 2);
-    if (y < free || y > height - 4) continue;
+    if (bottom - top >= 5 && ranks.length > 1) pen.fillRect(-RANK_COLUMN, top + 1, 2, bottom - top - 2);
+    // A host that is thinner than a line is named only beside a rank that is.
+    const named = Math.ceil(row / every) * every;
+    const isTall = ranks.length >= every;
+    if (!isTall && named >= Math.min(end, endRow)) continue;
+    const y = isTall ? (top + bottom) / 2 : frame.y(shown.ranks[named]);
+    if (y < 0 || y > height - 4 || (isTall && bottom - top + gap < LINE - 3)) continue;
     pen.fillStyle = theme.muted;
-    pen.fillText(shorten(host, MARGIN.left - RANK_COLUMN - 6, 12), -MARGIN.left, y, MARGIN.left - RANK_COLUMN - 6);
-    free = y + (bottom - top + gap >= LINE - 2 ? LINE - 3 : 1.5 * LINE);
+    const room = MARGIN.left - RANK_COLUMN - 6;
+    pen.fillText(shorten(host, room, 12), -MARGIN.left, Math.max(5, y), room);
   }
 
   pen.fillStyle = theme.accent;

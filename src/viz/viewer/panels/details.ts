@@ -3,6 +3,7 @@ import { mean, sum } from "d3-array";
 import { formatCount, percent, plural } from "../../../base/text.ts";
 import { formatBandwidth, formatSize, formatTime } from "../../../base/units.ts";
 import { ACTIVITIES, Activity } from "../../../smpi/activity.ts";
+import { listAlgorithms } from "../../../smpi/collectives/catalogue.ts";
 import { messageTerms, sumTerms, TERMS } from "../../../traces/analysis/message-terms.ts";
 import { scaled, totalOf } from "../../../traces/analysis/shares.ts";
 import { splitTime } from "../../../traces/analysis/time-split.ts";
@@ -97,9 +98,10 @@ function collectiveOf(shown: ShownRun, collective: number): Child {
   const { collectives, messages, duration } = shown.timeline;
   if (collective < 0) return undefined;
   const { name, algorithm } = collectives[collective];
+  const about = listAlgorithms().find((each) => each.collective === name && each.algorithm === algorithm)?.description;
   const isPart = (message: number) => messages.collectives[message] === collective;
   return [
-    section(`This ${name}`, facts([["Algorithm", algorithm || "not recorded"]])),
+    section(`This ${name}`, [facts([["Algorithm", algorithm || "not recorded"]]), about && note(about)]),
     averageMessage(shown, isPart, { from: 0, to: duration }),
   ];
 }

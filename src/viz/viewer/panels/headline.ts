@@ -1,6 +1,6 @@
 // The answer: how long the run took, where the time went, and why. Or why it never ended.
 import { formatLocation, type Location } from "../../../base/errors.ts";
-import { formatCount, percent, plural } from "../../../base/text.ts";
+import { percent, plural } from "../../../base/text.ts";
 import { formatSize, formatTime } from "../../../base/units.ts";
 import type { BlockedRank } from "../../../smpi/explain/deadlock.ts";
 import { noticeable, totalOf } from "../../../traces/analysis/shares.ts";
@@ -94,7 +94,7 @@ function caveats({ run: { warnings }, summary }: ShownRun): Child {
       h(
         "p",
         { class: "caveat" },
-        `This run has ${formatCount(summary.states)} states and ${formatCount(summary.messages)} messages, too many for one page. `,
+        `This run has ${plural(summary.states, "state")} and ${plural(summary.messages, "message")}, too many for one page. `,
         `The chart sums them up in slices of ${formatTime(summary.sliceSeconds)}, without calls or messages. The figures are of the whole recording.`,
       ),
     items.length > 0 &&

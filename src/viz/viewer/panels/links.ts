@@ -1,7 +1,6 @@
 import { range } from "d3-array";
 import { percent, plural } from "../../../base/text.ts";
 import { formatBandwidth, formatTime } from "../../../base/units.ts";
-import { heat } from "../../palette.ts";
 import { shorten } from "../../text-fit.ts";
 import { drawAxis } from "../chart/labels.ts";
 import { addTooltip, type Child, h, offsetIn, penOf } from "../dom.ts";
@@ -44,7 +43,7 @@ export function linksCard(viewer: Viewer, shown: ShownRun): Child {
       for (let bin = 0; bin < busy.count; bin++) {
         const span = binSpan(busy, bin, duration);
         const share = rateOf(busy, row, span, duration);
-        pen.fillStyle = share > 0 ? heat(share) : theme.page;
+        pen.fillStyle = share > 0 ? theme.heat(share) : theme.page;
         pen.fillRect(x(span.from), i * PITCH, x(span.to) - x(span.from), PITCH - 2);
       }
       const y = (i + 0.5) * PITCH - 1;

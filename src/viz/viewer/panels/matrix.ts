@@ -2,7 +2,6 @@ import { max } from "d3-array";
 import { plural } from "../../../base/text.ts";
 import { formatSize } from "../../../base/units.ts";
 import { type Traffic, trafficOf } from "../../../traces/analysis/traffic.ts";
-import { heat } from "../../palette.ts";
 import { addTooltip, type Child, fill, h, offsetIn, penOf } from "../dom.ts";
 import { sightOf, type Viewer, watch } from "../interaction.ts";
 import { focusOf } from "../selection.ts";
@@ -42,7 +41,7 @@ export function matrixCard(viewer: Viewer, shown: ShownRun): Child {
     pen.fillRect(0, 0, edge(size), edge(size));
     for (const [i, count] of counts.entries()) {
       if (count === 0) continue;
-      pen.fillStyle = heat(0.15 + 0.85 * Math.sqrt(values[i] / most));
+      pen.fillStyle = theme.heat(0.15 + 0.85 * Math.sqrt(values[i] / most));
       pen.fillRect(...box(Math.floor(i / size), i % size, cell > 8 ? 1 : 0));
     }
     pen.fillStyle = theme.muted;

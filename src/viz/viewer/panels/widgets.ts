@@ -1,9 +1,7 @@
 // The pieces that the panels are made of.
-import { range } from "d3-array";
 import { percent } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
 import { noticeable } from "../../../traces/analysis/shares.ts";
-import { heat } from "../../palette.ts";
 import { type Child, h } from "../dom.ts";
 import type { Sight, Viewer } from "../interaction.ts";
 import type { Selection } from "../selection.ts";
@@ -72,14 +70,7 @@ export function linkTo(viewer: Viewer, selection: Selection, words: string): HTM
 }
 
 export function heatScale(low: string, high: string): HTMLElement {
-  const stops = range(6).map((i) => heat(i / 5));
-  return h(
-    "p",
-    { class: "note scale" },
-    low,
-    h("i", { style: `background: linear-gradient(to right, ${stops})` }),
-    high,
-  );
+  return h("p", { class: "note scale" }, low, h("i"), high);
 }
 
 export function describeRange({ range }: Sight): string {
