@@ -8,6 +8,7 @@ import type { Layer, Plot } from "./layout.ts";
 
 interface Scales extends Span {
   readonly width: number;
+  readonly pitch: number;
   x(seconds: number): number;
   y(rank: number): number | undefined;
 }
@@ -24,6 +25,8 @@ export function tracePath(
   const { from, to, width } = scales;
   const pixel = (to - from) / width;
   const isDense = segmentAt(segments, to) - segmentAt(segments, from) > width / 2;
+  // Below the middle of the row, where the calls' names are.
+  const drop = 0.28 * scales.pitch;
   let isJoined = false;
   for (let i = segmentAt(segments, from); i < segments.length && segments[i].start < to; i++) {
     const { start, end, rank, message } = segments[i];
@@ -34,11 +37,12 @@ export function tracePath(
       isJoined = false;
     } else if (isDense) {
       // Joining the pieces of a dense path would only paint the chart over.
-      pen.moveTo(scales.x(start), y0);
-      pen.lineTo(Math.max(scales.x(end), scales.x(start) + 2), rank >= 0 ? y1 : y0);
+      pen.moveTo(scales.x(start), y0 + drop);
+      pen.lineTo(Math.max(scales.x(end), scales.x(start) + 2), y0 + drop);
     } else {
       // Cut at the view's ends, because far-off coordinates are drawn wrongly.
-      const point = (time: number) => [scales.x(time), y0 + ((y1 - y0) * (time - start)) / (end - start)] as const;
+      const point = (time: number) =>
+        [scales.x(time), drop + y0 + ((y1 - y0) * (time - start)) / (end - start)] as const;
       pen[isJoined ? "lineTo" : "moveTo"](...point(Math.max(start, from)));
       pen.lineTo(...point(Math.min(end, to)));
       isJoined = true;
