@@ -72,25 +72,56 @@ export function requireWritable(path: string): void {
   });
 }
 
-function writeChunks(path: string, chunks: Iterable<string | Uint8Array>): void {
-  const descriptor = openSync(path, "w");
-  try {
-    for (const chunk of chunks) writeFileSync(descriptor, chunk);
-  } finally {
-    closeSync(descriptor);
+/** A file that is written beside its place and then renamed, so that a failure leaves an earlier one of its name whole. */
+export class Draft {
+  private readonly path: string;
+  private readonly temporary: string;
+  private readonly descriptor: number;
+  private isOpen = true;
+
+  constructor(path: string) {
+    this.path = path;
+    this.temporary = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+    this.descriptor = this.attempt(() => {
+      mkdirSync(dirname(path), { recursive: true });
+      return openSync(this.temporary, "w");
+    });
+  }
+
+  append(chunk: string | Uint8Array): void {
+    this.attempt(() => writeFileSync(this.descriptor, chunk));
+  }
+
+  commit(): void {
+    this.attempt(() => {
+      this.close();
+      renameSync(this.temporary, this.path);
+    });
+  }
+
+  /** Removes what is left of it. Call it in any case. */
+  dispose(): void {
+    this.close();
+    rmSync(this.temporary, { force: true });
+  }
+
+  private close(): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    closeSync(this.descriptor);
+  }
+
+  private attempt<T>(operation: () => T): T {
+    return attempt("write", this.path, WRITE_HINT, operation);
   }
 }
 
-/** Writes beside the file and then renames, so that a failure leaves an earlier file of that name whole. */
 export function writeWhole(path: string, content: string | Iterable<string | Uint8Array>): void {
-  const draft = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
-  attempt("write", path, WRITE_HINT, () => {
-    mkdirSync(dirname(path), { recursive: true });
-    try {
-      writeChunks(draft, typeof content === "string" ? [content] : content);
-      renameSync(draft, path);
-    } finally {
-      rmSync(draft, { force: true });
-    }
-  });
+  const draft = new Draft(path);
+  try {
+    for (const chunk of typeof content === "string" ? [content] : content) draft.append(chunk);
+    draft.commit();
+  } finally {
+    draft.dispose();
+  }
 }

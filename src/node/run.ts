@@ -4,9 +4,11 @@ import type { Result } from "../simulation/result.ts";
 import { type ProgramOptions, programSetup, replaySetup, seeThrough } from "../simulation/simulate.ts";
 import type { RunOptions, Setup } from "../simulation/simulation.ts";
 import type { Program } from "../smpi/api/program.ts";
-import { diskFiles } from "./files.ts";
+import type { Job } from "../smpi/job.ts";
+import { Draft, diskFiles } from "./files.ts";
 import { interruptibly } from "./interrupt.ts";
-import { prepareOutputs } from "./writers.ts";
+import { withTrace } from "./traces/staging.ts";
+import { isTrace, prepareOutputs, traceWriterOf } from "./writers.ts";
 
 export interface Outputs {
   /** Files to write, each in the format that its extension names, such as `.html` for the report. */
@@ -26,15 +28,29 @@ function muted<T>(slice: () => T): T {
 
 async function run(title: string, options: Outputs & Control, prepare: () => Promise<Setup>): Promise<Result> {
   const { out = [], signal, onProgress } = options;
-  const write = prepareOutputs(out);
-  const { result, toRun } = await seeThrough({
-    prepare: async () => ({ ...(await prepare()), ...(out.length > 0 && { explain: true }) }),
-    guard: (slice, isRerun) => (isRerun ? muted(() => interruptibly(slice)) : interruptibly(slice)),
-    signal,
-    onProgress,
-  });
-  if (toRun && out.length > 0) await write(await toRun(title));
-  return result;
+  const [traces, timelines] = [out.filter(isTrace), out.filter((path) => !isTrace(path))];
+  const write = prepareOutputs(timelines);
+  const drafts: Draft[] = [];
+  try {
+    const traceWriters = [];
+    for (const path of new Set(traces)) {
+      const [open, draft] = [await traceWriterOf(path), new Draft(path)];
+      drafts.push(draft);
+      traceWriters.push((job: Job) => open(job, (text) => draft.append(text)));
+    }
+    const extras: Partial<Setup> = { traceWriters, ...(timelines.length > 0 && { explain: true }) };
+    const { result, toRun } = await seeThrough({
+      prepare: async () => ({ ...(await prepare()), ...extras }),
+      guard: (slice, isRerun) => (isRerun ? muted(() => interruptibly(slice)) : interruptibly(slice)),
+      signal,
+      onProgress,
+    });
+    if (toRun && timelines.length > 0) await write(await toRun(title));
+    for (const draft of drafts) draft.commit();
+    return result;
+  } finally {
+    for (const draft of drafts) draft.dispose();
+  }
 }
 
 /** Runs a rank program, given as a value or as the path of a TypeScript or JavaScript file. */
@@ -55,5 +71,5 @@ export async function simulate(
 /** Replays the trace at `path`. */
 export async function replay(path: string, options: RunOptions & Outputs & Control = {}): Promise<Result> {
   checkArguments(options, { ...RUN_RULES, out: TEXTS });
-  return run(path, options, async () => replaySetup(path, options, diskFiles));
+  return withTrace(path, (files) => run(path, options, () => replaySetup(path, options, files)));
 }

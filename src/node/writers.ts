@@ -2,6 +2,7 @@ import { extname } from "node:path";
 import { RanksimError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { describeRun, type Run } from "../traces/run.ts";
+import type { OpenTraceWriter } from "../traces/trace-writer.ts";
 import { requireWritable, writeWhole } from "./files.ts";
 
 type Writer = (...runs: Run[]) => Promise<Iterable<string | Uint8Array>>;
@@ -25,11 +26,27 @@ const WRITERS: Readonly<Record<string, Writer>> = {
   ".csv": async (run) => (await import("../traces/formats/csv.ts")).writeCsv(run),
 };
 
+/** These hold a run's calls, and not its timeline, so they are written while it goes on. */
+const TRACE_WRITERS: Readonly<Record<string, () => Promise<OpenTraceWriter>>> = {
+  ".rtrace": async () => (await import("../traces/rtrace/write.ts")).openRtraceWriter,
+};
+
+const extensionOf = (path: string) => extname(path).toLowerCase();
+
+export const isTrace = (path: string): boolean => Object.hasOwn(TRACE_WRITERS, extensionOf(path));
+
+export const traceWriterOf = (path: string): Promise<OpenTraceWriter> => TRACE_WRITERS[extensionOf(path)]();
+
 function writerOf(path: string, runs: number): Writer {
-  const extension = extname(path).toLowerCase();
+  const extension = extensionOf(path);
+  if (isTrace(path)) {
+    throw new RanksimError("usage", `${quote(path)} would hold calls, and a timeline has none`, {
+      hint: "ranksim run and ranksim replay write traces",
+    });
+  }
   if (!Object.hasOwn(WRITERS, extension)) {
     throw new RanksimError("unknown-format", `cannot tell what to write to ${quote(path)}`, {
-      hint: `end the name with ${Object.keys(WRITERS).join(", ")}`,
+      hint: `end the name with ${Object.keys({ ...WRITERS, ...TRACE_WRITERS }).join(", ")}`,
     });
   }
   if (runs === 1 || extension === ".html") return WRITERS[extension];

@@ -2,7 +2,7 @@ import { type Files, memoryFiles } from "../base/files.ts";
 import type { Scaling } from "../models/context.ts";
 import type { ParamValue, Program } from "../smpi/api/program.ts";
 import { programWorkload } from "../smpi/api/workload.ts";
-import { simgridReplay } from "../traces/simgrid/replay.ts";
+import { replayFor } from "../traces/replay.ts";
 import { checkArguments, IN_MEMORY_RULES, PROGRAM_RULES, RUN_RULES } from "./arguments.ts";
 import { type Control, runToEnd } from "./lifecycle.ts";
 import type { Result } from "./result.ts";
@@ -25,8 +25,9 @@ export function programSetup(program: Program, options: ProgramOptions, files: F
   return { ...options, files, openWorkload: (warn) => programWorkload(program, options, files, warn) };
 }
 
-export function replaySetup(path: string, options: RunOptions, files: Files): Setup {
-  return { ...options, files, openWorkload: (warn) => simgridReplay(path, options.np, files, warn) };
+export async function replaySetup(path: string, options: RunOptions, files: Files): Promise<Setup> {
+  const open = await replayFor(path, files);
+  return { ...options, files, openWorkload: (warn) => open(path, options.np, files, warn) };
 }
 
 /** How a host sees a run through. `prepare` is called afresh for each run that a what-if adds. */
@@ -52,7 +53,7 @@ export async function seeThrough({ prepare, guard, signal, onProgress }: Hosting
 
   const analysis = (await import("../traces/analysis/analysis.ts")).analyse(timeline);
   const rerun = async (scaling: Scaling) =>
-    (await attempt(prepare(), { scaling, explain: false, whatIf: false, check: false })).result;
+    (await attempt(prepare(), { scaling, explain: false, whatIf: false, check: false, traceWriters: [] })).result;
   const whatIf = setup.whatIf && plain.status === "finished" ? await askWhatIf(rerun) : undefined;
   const { ranks, ...rest } = plain;
   const result: Result = { ...rest, ...(whatIf && { whatIf }), analysis, ranks };
@@ -72,5 +73,5 @@ export async function simulate(program: Program, options: ProgramOptions & InMem
 /** Replays the trace that `options.files` holds under `path`. */
 export async function replay(path: string, options: RunOptions & InMemory & Control = {}): Promise<Result> {
   checkArguments(options, { ...RUN_RULES, ...IN_MEMORY_RULES });
-  return run(options, replaySetup(path, options, memoryFiles(options.files ?? {})));
+  return run(options, await replaySetup(path, options, memoryFiles(options.files ?? {})));
 }

@@ -9,11 +9,13 @@ import { placeRanks } from "../platforms/placement.ts";
 import { ACTIVITIES } from "../smpi/activity.ts";
 import { History } from "../smpi/check/history.ts";
 import { type Ending, Job } from "../smpi/job.ts";
+import type { Tracer } from "../smpi/tracer.ts";
 import type { Workload } from "../smpi/workload.ts";
 import type { Analysis } from "../traces/analysis/analysis.ts";
 import { Recorder } from "../traces/recorder.ts";
 import type { Run } from "../traces/run.ts";
 import type { Timeline } from "../traces/timeline.ts";
+import type { TraceWriter } from "../traces/trace-writer.ts";
 import { optionsGiven, optionsUsed, precisionOption, resolveSettings } from "./options.ts";
 import type { RankResult, Result, TimeSplit } from "./result.ts";
 import { sourceLines } from "./sources.ts";
@@ -47,6 +49,8 @@ export interface Setup extends RunOptions {
   readonly files: Files;
   readonly openWorkload: (warn: Warn) => Workload;
   readonly scaling?: Scaling;
+  /** They are told the run's calls. */
+  readonly traceWriters?: readonly ((job: Job) => TraceWriter)[];
 }
 
 export interface Progress {
@@ -63,6 +67,7 @@ export class Simulation {
   private readonly files: Files;
   private readonly seed: number;
   private readonly recorder: Recorder | undefined;
+  private readonly traceWriters: readonly TraceWriter[];
   private readonly warnings: Diagnostic[] = [];
 
   constructor(setup: Setup) {
@@ -86,6 +91,13 @@ export class Simulation {
     this.seed = seed;
     this.recorder = setup.explain || setup.whatIf ? new Recorder(placement.length) : undefined;
     const history = setup.check ? new History() : undefined;
+    const tracer: Tracer | undefined = setup.traceWriters?.length
+      ? {
+          note: (rank, call) => {
+            for (const writer of this.traceWriters) writer.note(rank, call);
+          },
+        }
+      : undefined;
     this.job = new Job({
       platform,
       placement,
@@ -94,9 +106,11 @@ export class Simulation {
       seed,
       warn,
       observer: this.recorder,
+      tracer,
       history,
       scaling: setup.scaling,
     });
+    this.traceWriters = setup.traceWriters?.map((open) => open(this.job)) ?? [];
     this.job.start((member) => workload.codeOf(member));
   }
 
@@ -144,6 +158,7 @@ export class Simulation {
       return code?.returned === undefined ? result : { ...result, value: code.returned };
     });
     const { status, error, deadlock, warnings } = judge(job, ending, this.workload);
+    const lost = [...(this.workload.lastWarnings?.() ?? []), ...this.traceWriters.flatMap((writer) => writer.finish())];
     const energy = job.energy.read();
     return {
       status,
@@ -153,7 +168,7 @@ export class Simulation {
       ),
       ...(error && { error: toDiagnostic(error) }),
       ...(deadlock && { deadlock }),
-      warnings: [...this.warnings, ...warnings.map(toDiagnostic)],
+      warnings: [...this.warnings, ...[...warnings, ...lost].map(toDiagnostic)],
       ...(energy && { energy }),
       algorithms: job.selection.used(),
       version: VERSION,

@@ -18,6 +18,7 @@ function failure(error: Diagnostic, job: Job, warnings: readonly Diagnostic[] = 
 
 /** What became of a job. One whose ranks all finished may still have been wrong. */
 export function judge(job: Job, ending: Ending, workload: Workload): Verdict {
+  if (ending.status !== "finished") workload.requireIntact?.();
   if (ending.status === "failed") return failure(ending.cause, job);
   const mistake = workload.findMistake?.();
   if (mistake) return failure(mistake, job);

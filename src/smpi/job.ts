@@ -1,7 +1,7 @@
 import { grown } from "../base/columns.ts";
 import { type Diagnostic, RanksimError, toDiagnostic, type Warn } from "../base/errors.ts";
 import type { Settings } from "../base/options.ts";
-import { quote } from "../base/text.ts";
+import { plural, quote } from "../base/text.ts";
 import { formatTime } from "../base/units.ts";
 import { Kernel } from "../engine/kernel.ts";
 import { AS_DECLARED, type ModelContext, type Scaling } from "../models/context.ts";
@@ -22,6 +22,7 @@ import { Mistake } from "./mistake.ts";
 import { NO_MESSAGE, type Observer } from "./observer.ts";
 import { hostOverheads, mpiOptions, type Overheads } from "./options.ts";
 import { Rank, type RankCode } from "./rank.ts";
+import type { Tracer } from "./tracer.ts";
 
 export interface JobSetup {
   readonly platform: Platform;
@@ -32,6 +33,7 @@ export interface JobSetup {
   readonly seed: number;
   readonly warn: Warn;
   readonly observer?: Observer;
+  readonly tracer?: Tracer;
   readonly history?: History;
   readonly scaling?: Scaling;
 }
@@ -53,6 +55,7 @@ export class Job {
   readonly polling: Polling;
   readonly selection: Selection;
   readonly observer: Observer | undefined;
+  readonly tracer: Tracer | undefined;
   /** Kept only for `--check`. */
   readonly history: History | undefined;
   readonly warn: Warn;
@@ -94,6 +97,7 @@ export class Job {
     seed,
     warn,
     observer,
+    tracer,
     history,
     scaling = AS_DECLARED,
   }: JobSetup) {
@@ -109,6 +113,7 @@ export class Job {
     this.kernel = kernel;
     this.platform = platform;
     this.observer = observer;
+    this.tracer = tracer;
     this.history = history;
     this.warn = warn;
     this.seed = seed;
@@ -187,13 +192,26 @@ export class Job {
   /** The program's own computation. */
   compute(rank: Rank, flops: number): void {
     this.progress++;
+    this.tracer?.note(rank, { kind: "compute", flops });
     if (this.computes) rank.work(flops, Activity.computing);
   }
 
   /** The program's own pause. */
   sleep(rank: Rank, seconds: number): void {
     this.progress++;
+    this.tracer?.note(rank, { kind: "sleep", seconds });
     rank.sleep(seconds, Activity.sleeping);
+  }
+
+  setPstate(rank: Rank, pstate: number): void {
+    const { name, speeds } = this.platform.hosts[rank.host];
+    if (pstate >= speeds.length) {
+      throw new Mistake("bad-pstate", `host ${quote(name)} has no pstate ${pstate}`, {
+        hint: `it has ${plural(speeds.length, "pstate")}, numbered from 0; its speed attribute lists them`,
+      });
+    }
+    this.tracer?.note(rank, { kind: "pstate", pstate });
+    this.cpu.setPstate(rank.host, pstate);
   }
 
   startSleep(rank: Rank, seconds: number): void {
@@ -209,6 +227,7 @@ export class Job {
       rank.perform(barrier(this.world[rank.id]).run());
       return;
     }
+    this.tracer?.note(rank, { kind: "end" });
     rank.end();
     if (rank.thread !== 0) return;
     this.finishTimes[rank.id] = this.kernel.now;

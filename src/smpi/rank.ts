@@ -147,6 +147,19 @@ export class Rank implements Actor {
     this.site = site;
   }
 
+  /** Returns the regions that it was in, for `leaveRegion`. */
+  enterRegion(name: string): string {
+    const outer = this.region;
+    this.region = outer ? `${outer}/${name}` : name;
+    this.job.tracer?.note(this, { kind: "enter", region: name });
+    return outer;
+  }
+
+  leaveRegion(outer: string): void {
+    this.region = outer;
+    this.job.tracer?.note(this, { kind: "leave" });
+  }
+
   /** Makes `routine` the rest of the current call. */
   perform(routine: Routine<unknown>): void {
     this.routine = routine;

@@ -15,6 +15,7 @@ export function fork(parent: Rank, threads: readonly (RankCode & { readonly rank
 }
 
 function* join(parent: Rank, threads: readonly Rank[]): Routine {
+  parent.job.tracer?.note(parent, { kind: "join" });
   for (const thread of threads) {
     if (!thread.isOver) yield parent.awaitThread(thread);
     parent.job.history?.orders(thread, parent);

@@ -10,6 +10,10 @@ export interface Workload {
   readonly isProgram?: boolean;
   /** A mistake that only the front end can see, once the run has ended. */
   findMistake?(): Diagnostic | undefined;
+  /** Called when the run did not finish. Throws a RanksimError if the input is damaged, which is then the likelier cause. */
+  requireIntact?(): void;
+  /** Those that count something over the whole run. */
+  lastWarnings?(): readonly Diagnostic[];
   codeOf(member: Member): RankCode;
   /** How much of it has been run, from 0 to 1, if that can be known. */
   fractionDone?(): number;

@@ -1,9 +1,9 @@
 // From a program's arguments to the core's collectives. The blocking and the non-blocking forms share these.
 import { plural } from "../../base/text.ts";
 import type { Buffer } from "../buffer.ts";
-import type { CollectiveCall } from "../collectives/call.ts";
-import { neighbourExchange, neighboursOf } from "../collectives/neighbours.ts";
-import * as core from "../collectives/operations.ts";
+import type { CollectiveOrder, NeighbourName } from "../collectives/dispatch.ts";
+import { neighboursOf } from "../collectives/neighbours.ts";
+import { facesRoot, isRoot, THIS_ROOT } from "../collectives/operations.ts";
 import { sum } from "../collectives/parts/cuts.ts";
 import type { Member } from "../communicator.ts";
 import { reductionFor } from "../datatypes/operators.ts";
@@ -16,7 +16,7 @@ import { toBuffer } from "./datatypes.ts";
 export type Cell = Float64Array | Int32Array;
 
 interface Prepared {
-  readonly call: CollectiveCall;
+  readonly order: CollectiveOrder;
   /** Where the result is, if the program passed a single value and this rank gets one back. */
   readonly cell?: Cell;
 }
@@ -25,7 +25,7 @@ type Options = { readonly into?: unknown; readonly counts?: unknown } | undefine
 
 function toRoot({ bridged }: Member, value: unknown): number {
   if (!bridged) return toNatural(value, "root", "give a rank from 0 up");
-  if (value === "root") return core.THIS_ROOT;
+  if (value === "root") return THIS_ROOT;
   const hint = 'the root passes "root", the rest of its group null, and the other group the rank of the root';
   return value === null ? NO_PEER : toNatural(value, "root", hint);
 }
@@ -41,12 +41,12 @@ function reduction(
   data: unknown,
   options: Options,
   getsResult: boolean,
-  make: (own: Buffer, result: Buffer) => CollectiveCall,
+  make: (own: Buffer, result: Buffer) => CollectiveOrder,
 ): Prepared {
   checkOptions(options, ["into"]);
   const [own, cell] = valueOrBuffer(data);
-  if (!getsResult || options?.into === undefined) return { call: make(own, own), cell: getsResult ? cell : undefined };
-  return { call: make(own, toBuffer(options.into)) };
+  if (!getsResult || options?.into === undefined) return { order: make(own, own), cell: getsResult ? cell : undefined };
+  return { order: make(own, toBuffer(options.into)) };
 }
 
 /** Checks that `data` is made of `count` equal blocks. */
@@ -87,34 +87,43 @@ function rooted<All extends Buffer | Buffer[]>(
   read: (all: unknown, count: number) => All,
 ) {
   const at = toRoot(member, root);
-  const blocks = core.isRoot(member, at) ? read(all, peersOf(member)) : undefined;
-  return { at, blocks, block: core.facesRoot(at) ? ownBlock(member, own, blocks) : undefined };
+  const blocks = isRoot(member, at) ? read(all, peersOf(member)) : undefined;
+  return { at, blocks, block: facesRoot(at) ? ownBlock(member, own, blocks) : undefined };
 }
 
-function rootless(make: typeof core.allreduce, getsResult = (_: Member) => true) {
+function rootless(name: "allreduce" | "scan" | "exscan", getsResult = (_: Member) => true) {
   return (member: Member, data: unknown, operator: unknown, options: Options) =>
-    reduction(data, options, getsResult(member), (own, result) =>
-      make(member, own, result, reductionFor(operator, own)),
-    );
+    reduction(data, options, getsResult(member), (own, result) => ({
+      name,
+      sent: own,
+      received: result,
+      op: reductionFor(operator, own),
+    }));
 }
 
 /** Each takes the member, and then the arguments of the method of that name. */
 const CALLS = {
-  barrier: (member: Member) => ({ call: core.barrier(member) }),
+  barrier: (_: Member) => ({ order: { name: "barrier" } }),
   bcast(member: Member, data: unknown, root: unknown) {
     const [buffer, cell] = valueOrBuffer(data);
-    return { call: core.bcast(member, buffer, toRoot(member, root)), cell };
+    return { order: { name: "bcast", sent: buffer, root: toRoot(member, root) }, cell };
   },
   reduce(member: Member, data: unknown, operator: unknown, root: unknown, options: Options) {
     const at = toRoot(member, root);
-    const isRoot = core.isRoot(member, at);
-    return reduction(data, options, isRoot, (own, result) =>
-      core.reduce(member, own, isRoot ? result : undefined, reductionFor(operator, own), at),
-    );
+    const getsResult = isRoot(member, at);
+    return reduction(data, options, getsResult, (own, result) => {
+      return {
+        name: "reduce",
+        sent: own,
+        received: getsResult ? result : undefined,
+        op: reductionFor(operator, own),
+        root: at,
+      };
+    });
   },
-  allreduce: rootless(core.allreduce),
-  scan: rootless(core.scan),
-  exscan: rootless(core.exscan, ({ index }) => index > 0),
+  allreduce: rootless("allreduce"),
+  scan: rootless("scan"),
+  exscan: rootless("exscan", ({ index }) => index > 0),
   reduceScatter(member: Member, data: unknown, into: unknown, operator: unknown, options: Options) {
     checkOptions(options, ["counts"]);
     const [own, result] = [toBuffer(data), toBuffer(into)];
@@ -125,38 +134,48 @@ const CALLS = {
         hint: "the counts, one for each rank, must add up to the length of the data; without counts, the parts are equal",
       });
     }
-    return { call: core.reduceScatter(member, own, result, counts, reductionFor(operator, own)) };
+    return {
+      order: { name: "reduce_scatter", sent: own, received: result, parts: counts, op: reductionFor(operator, own) },
+    };
   },
 
   gather(member: Member, own: unknown, all: unknown, root: unknown) {
     const { at, blocks, block } = rooted(member, own, all, root, toBlocks);
-    return { call: core.gather(member, block, blocks, at) };
+    return { order: { name: "gather", sent: block, received: blocks, root: at } };
   },
   gatherv(member: Member, own: unknown, all: unknown, root: unknown) {
     const { at, blocks, block } = rooted(member, own, all, root, toBuffers);
-    return { call: core.gatherv(member, block, blocks, at) };
+    return { order: { name: "gatherv", sent: block, received: blocks, root: at } };
   },
   scatter(member: Member, all: unknown, own: unknown, root: unknown) {
     const { at, blocks, block } = rooted(member, own, all, root, toBlocks);
-    return { call: core.scatter(member, blocks, block, at) };
+    return { order: { name: "scatter", sent: blocks, received: block, root: at } };
   },
   scatterv(member: Member, all: unknown, own: unknown, root: unknown) {
     const { at, blocks, block } = rooted(member, own, all, root, toBuffers);
-    return { call: core.scatterv(member, blocks, block, at) };
+    return { order: { name: "scatterv", sent: blocks, received: block, root: at } };
   },
   allgather(member: Member, own: unknown, all: unknown) {
     const blocks = toBlocks(all, peersOf(member));
-    return { call: core.allgather(member, ownBlock(member, own, blocks), blocks) };
+    return { order: { name: "allgather", sent: ownBlock(member, own, blocks), received: blocks } };
   },
   allgatherv(member: Member, own: unknown, all: unknown) {
     const blocks = toBuffers(all, peersOf(member));
-    return { call: core.allgatherv(member, ownBlock(member, own, blocks), blocks) };
+    return { order: { name: "allgatherv", sent: ownBlock(member, own, blocks), received: blocks } };
   },
   alltoall: (member: Member, outgoing: unknown, incoming: unknown) => ({
-    call: core.alltoall(member, toBlocks(outgoing, peersOf(member)), toBlocks(incoming, peersOf(member))),
+    order: {
+      name: "alltoall",
+      sent: toBlocks(outgoing, peersOf(member)),
+      received: toBlocks(incoming, peersOf(member)),
+    },
   }),
   alltoallv: (member: Member, outgoing: unknown, incoming: unknown) => ({
-    call: core.alltoallv(member, toBuffers(outgoing, peersOf(member)), toBuffers(incoming, peersOf(member))),
+    order: {
+      name: "alltoallv",
+      sent: toBuffers(outgoing, peersOf(member)),
+      received: toBuffers(incoming, peersOf(member)),
+    },
   }),
 
   neighborAllgather: neighbourly("neighbor_allgather", toBuffer, eachBlock),
@@ -204,11 +223,15 @@ function listed(data: unknown, count: number): Buffer[] {
   return toBuffers(data, count, "neighbour");
 }
 
-function neighbourly(name: string, readSent: (data: unknown, count: number) => Buffer | Buffer[], read: typeof listed) {
+function neighbourly(
+  name: NeighbourName,
+  readSent: (data: unknown, count: number) => Buffer | Buffer[],
+  read: typeof listed,
+) {
   return (member: Member, outgoing: unknown, incoming: unknown): Prepared => {
     const { sources, destinations } = neighboursOf(member);
     return {
-      call: neighbourExchange(member, name, readSent(outgoing, destinations.length), read(incoming, sources.length)),
+      order: { name, sent: readSent(outgoing, destinations.length), received: read(incoming, sources.length) },
     };
   };
 }

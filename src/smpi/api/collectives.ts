@@ -1,3 +1,4 @@
+import { runCollective, startCollective } from "../collectives/dispatch.ts";
 import type { Member } from "../communicator.ts";
 import { type Cell, type CollectiveMethod, prepare, SIGNATURES } from "./collective-calls.ts";
 import { ProgramMessaging } from "./messaging.ts";
@@ -21,14 +22,14 @@ export class ProgramCollectives extends ProgramMessaging {
       Object.assign(ProgramCollectives.prototype, {
         [name](this: ProgramCollectives, ...args: unknown[]) {
           this.#code.begin(name);
-          const { call, cell } = prepare(name, this.#member, args);
-          this.#code.rank.perform(call.run());
+          const { order, cell } = prepare(name, this.#member, args);
+          this.#code.rank.perform(runCollective(this.#member, order));
           return this.#code.yields(cell, valueIn);
         },
         [`i${name}`](this: ProgramCollectives, ...args: unknown[]) {
           this.#code.begin(`i${name}`);
-          const { call, cell } = prepare(name, this.#member, args);
-          return this.#code.starts(call.start(), () => valueIn(cell));
+          const { order, cell } = prepare(name, this.#member, args);
+          return this.#code.starts(startCollective(this.#member, order), () => valueIn(cell));
         },
       });
     }

@@ -1,15 +1,12 @@
 import { plural, quote } from "../../base/text.ts";
 import { neighboursOf } from "../collectives/neighbours.ts";
 import type { Member } from "../communicator.ts";
-import { create, duplicate, split, splitByHost } from "../communicators/create.ts";
-import { fillDims, Grid } from "../communicators/grid.ts";
-import { connect, merge } from "../communicators/inter.ts";
-import { cartesian, graph, slice } from "../communicators/topologies.ts";
+import { fillDims, type Grid, gridOf } from "../communicators/grid.ts";
+import { type Making, makeCommunicator } from "../communicators/making.ts";
 import { show } from "../datatypes/fields.ts";
 import { checkRank } from "../messages/point-to-point.ts";
 import { NO_PEER } from "../messages/request.ts";
 import { Mistake } from "../mistake.ts";
-import type { Routine } from "../rank.ts";
 import { checkOptions, toFlag, toInteger, toList, toNatural, toSendTag, toWhole, toWholes } from "./arguments.ts";
 import { ProgramCollectives } from "./collectives.ts";
 import { ProgramGroup } from "./group.ts";
@@ -59,7 +56,7 @@ export class ProgramCommunicator extends ProgramCollectives {
 
   dup(options?: Public.Naming) {
     this.#code.begin("dup");
-    return this.#makes(duplicate(this.#member, nameIn(options)));
+    return this.#makes({ how: "dup" }, nameIn(options));
   }
 
   split(color: number | null, options?: Public.SplitOptions) {
@@ -68,21 +65,19 @@ export class ProgramCommunicator extends ProgramCollectives {
     const key = toInteger(options?.key ?? 0, "a key");
     if (color === undefined)
       throw new Mistake("bad-argument", "it needs a colour", { hint: "pass null to join no part" });
-    return this.#makes(
-      split(this.#member, color === null ? undefined : { color: toWhole(color, "a colour"), key, name }),
-    );
+    return this.#makes({ how: "split", color: color === null ? undefined : toWhole(color, "a colour"), key }, name);
   }
 
   splitByHost(options?: Public.SplitOptions) {
     this.#code.begin("splitByHost");
     const name = nameIn(options, ["key"]);
     const key = options?.key === undefined ? undefined : toInteger(options.key, "a key");
-    return this.#makes(splitByHost(this.#member, key, name));
+    return this.#makes({ how: "byHost", key }, name);
   }
 
   create(group: Public.Group, options?: Public.Naming) {
     this.#code.begin("create");
-    return this.#makes(create(this.#member, ProgramGroup.coreOf(group), nameIn(options)));
+    return this.#makes({ how: "create", group: ProgramGroup.coreOf(group) }, nameIn(options));
   }
 
   cartesian(dims: readonly number[], options?: Public.CartesianOptions) {
@@ -92,8 +87,10 @@ export class ProgramCommunicator extends ProgramCollectives {
     const periodic = options?.periodic ?? false;
     const flags = typeof periodic === "boolean" ? given.map(() => periodic) : periodic;
     const lengths = given.includes(0) ? fillDims(this.size, given) : given;
-    const grid = new Grid(lengths, perDimension(flags, "periodic", given.length, toFlag));
-    return this.#makes(cartesian(this.#member, grid, name));
+    return this.#makes(
+      { how: "cartesian", dims: lengths, periodic: perDimension(flags, "periodic", given.length, toFlag) },
+      name,
+    );
   }
 
   graph(neighbors: readonly number[] | Public.Neighbors, options?: Public.Naming) {
@@ -102,12 +99,13 @@ export class ProgramCommunicator extends ProgramCollectives {
     const lists = isList ? { sources: neighbors, destinations: neighbors } : (neighbors as Public.Neighbors);
     const sources = toWholes(lists?.sources, "sources");
     const destinations = toWholes(lists?.destinations, "destinations");
-    return this.#makes(graph(this.#member, { sources, destinations }, nameIn(options)));
+    return this.#makes({ how: "graph", sources, destinations }, nameIn(options));
   }
 
   intercommunicator(via: unknown, remoteLeader: number, options?: Public.IntercommunicatorOptions) {
     this.#code.begin("intercommunicator");
     const name = nameIn(options, ["leader", "tag"]);
+    const leader = toWhole(options?.leader ?? 0, "a rank");
     const contact = () => ({
       via: ProgramCommunicator.memberOf(via, this.#code),
       remoteLeader: toNatural(
@@ -117,7 +115,10 @@ export class ProgramCommunicator extends ProgramCollectives {
       ),
       tag: toSendTag(options?.tag),
     });
-    return this.#makes(connect(this.#member, toWhole(options?.leader ?? 0, "a rank"), contact, name));
+    return this.#makes(
+      { how: "intercommunicator", leader, contact: leader === this.rank ? contact() : undefined },
+      name,
+    );
   }
 
   get remoteSize(): number | undefined {
@@ -132,7 +133,7 @@ export class ProgramCommunicator extends ProgramCollectives {
   merge(options?: Public.Naming & { readonly high?: boolean }) {
     this.#code.begin("merge");
     const name = nameIn(options, ["high"]);
-    return this.#makes(merge(this.#member, toFlag(options?.high ?? false), name));
+    return this.#makes({ how: "merge", isHigh: toFlag(options?.high ?? false) }, name);
   }
 
   get neighbors(): Public.Neighbors<number | null> {
@@ -175,21 +176,19 @@ export class ProgramCommunicator extends ProgramCollectives {
 
   sub(keep: readonly boolean[], options?: Public.Naming) {
     this.#code.begin("sub");
-    const grid = this.#grid;
     return this.#makes(
-      slice(this.#member, grid, perDimension(keep, "keep", grid.dims.length, toFlag), nameIn(options)),
+      { how: "sub", keep: perDimension(keep, "keep", this.#grid.dims.length, toFlag) },
+      nameIn(options),
     );
   }
 
   get #grid(): Grid {
-    const { name, topology } = this.#member.communicator;
-    if (topology instanceof Grid) return topology;
-    throw new Mistake("bad-communicator", `${name} is not a grid`, { hint: "use what cartesian() gives" });
+    return gridOf(this.#member);
   }
 
-  #makes(routine: Routine<Member | undefined>) {
+  #makes(making: Making, name: string | undefined) {
     const code = this.#code;
-    code.rank.perform(routine);
+    code.rank.perform(makeCommunicator(this.#member, making, name));
     return code.yields(undefined, (_, { result }) => (result ? new ProgramCommunicator(code, result as Member) : null));
   }
 }

@@ -141,19 +141,16 @@ export class ProgramMessaging {
     const code = this.#code;
     const member = this.#member;
     const isReal = send.source !== NO_PEER;
-    if (isReal) member.rank.job.transport.claim(member.rank, send);
-    const post = (call: string, into: Data) => {
-      code.begin(call);
-      return isReal ? p2p.irecvClaimed(member, toBuffer(into), send) : send;
+    if (isReal) p2p.claim(member, send);
+    const post = (kind: "recv" | "irecv", into: Data) => {
+      code.begin(kind === "recv" ? "mrecv" : "imrecv");
+      if (isReal) return p2p.receiveClaimed(kind, member, toBuffer(into), send);
+      return (kind === "recv" ? p2p.recv : p2p.irecv)(member, toBuffer(into), NO_PEER, 0);
     };
     return {
       ...describe(send),
-      recv(into) {
-        const receive = post("mrecv", into);
-        member.rank.await(receive);
-        return code.yields(receive, statusOf);
-      },
-      irecv: (into) => code.starts({ requests: [post("imrecv", into)] }, received),
+      recv: (into) => code.yields(post("recv", into), statusOf),
+      irecv: (into) => code.starts({ requests: [post("irecv", into)] }, received),
     };
   }
 }

@@ -1,7 +1,5 @@
-import { plural } from "../../base/text.ts";
 import type { Member } from "../communicator.ts";
 import { createEndpoints, selfOf } from "../communicators/create.ts";
-import { show } from "../datatypes/fields.ts";
 import { pack, unpack } from "../messages/packing.ts";
 import { Mistake } from "../mistake.ts";
 import { fork } from "../threads.ts";
@@ -72,15 +70,9 @@ export class ProgramMpi extends ProgramCompletion implements Mpi {
   }
 
   setPstate(pstate: number): Call {
-    const { job, host } = this.#code.rank;
-    const { name, speeds } = job.platform.hosts[host];
+    const { rank } = this.#code;
     this.#code.begin("setPstate");
-    if (toWhole(pstate, "a pstate") >= speeds.length) {
-      throw new Mistake("bad-pstate", `host ${show(name)} has no pstate ${pstate}`, {
-        hint: `it has ${plural(speeds.length, "pstate")}, numbered from 0; its speed attribute lists them`,
-      });
-    }
-    job.cpu.setPstate(host, pstate);
+    rank.job.setPstate(rank, toWhole(pstate, "a pstate"));
     return this.#code.yields(undefined);
   }
 
@@ -96,12 +88,11 @@ export class ProgramMpi extends ProgramCompletion implements Mpi {
     const opening = code.yields(undefined);
     return (function* () {
       yield* opening;
-      const outer = rank.region;
-      rank.region = outer ? `${outer}/${name}` : name;
+      const outer = rank.enterRegion(name);
       try {
         return yield* requireSteps(body(), "the body of a region");
       } finally {
-        rank.region = outer;
+        rank.leaveRegion(outer);
       }
     })();
   }

@@ -1,4 +1,4 @@
-// The collectives as front ends call them. A buffer is absent where a rank has no use for it, as off the root.
+// Checks and packs the arguments of each collective. A buffer is absent where a rank has no use for it, as off the root.
 import type { Buffer } from "../buffer.ts";
 import type { Bytes } from "../bytes.ts";
 import type { Member } from "../communicator.ts";
@@ -83,7 +83,13 @@ export function reduce(member: Member, own: Buffer, result: Buffer | undefined, 
   return new StandardCall(s, terms, shape, [s.sent(sent).snapshot(), s.received(result), op, root]);
 }
 
-function rootless(name: "allreduce" | "scan" | "exscan", member: Member, own: Buffer, result: Buffer, op: Reduction) {
+export function rootless(
+  name: "allreduce" | "scan" | "exscan",
+  member: Member,
+  own: Buffer,
+  result: Buffer,
+  op: Reduction,
+) {
   if (name !== "allreduce" && member.bridged) {
     throw new Mistake("bad-communicator", `an intercommunicator has no ${name}`, { hint: "merge its groups first" });
   }
@@ -92,18 +98,6 @@ function rootless(name: "allreduce" | "scan" | "exscan", member: Member, own: Bu
   const sent = s.sent(own).snapshot();
   const room = name === "exscan" && member.index === 0 ? sent.scratch() : s.received(result);
   return new StandardCall(s, terms, reductionShape(peersOf(member), own.size, op), [sent, room, op]);
-}
-
-export function allreduce(member: Member, own: Buffer, result: Buffer, op: Reduction): CollectiveCall {
-  return rootless("allreduce", member, own, result, op);
-}
-
-export function scan(member: Member, own: Buffer, result: Buffer, op: Reduction): CollectiveCall {
-  return rootless("scan", member, own, result, op);
-}
-
-export function exscan(member: Member, own: Buffer, result: Buffer, op: Reduction): CollectiveCall {
-  return rootless("exscan", member, own, result, op);
 }
 
 /** `parts` are the elements of the vector that each rank of the caller's group gets. */

@@ -136,5 +136,7 @@ export function* createEndpoints(member: Member, count: number): Routine<Member[
     return newCommunicator(`the endpoints of ${communicator.name}`, new Group(ranks), true);
   });
   const { index } = placeIn(made, rank);
-  return Array.from({ length: count }, (_, thread) => new Member(made, index + thread));
+  const own = Array.from({ length: count }, (_, thread) => new Member(made, index + thread));
+  rank.job.tracer?.note(rank, { kind: "endpoints", member, made: own });
+  return own;
 }

@@ -1,6 +1,6 @@
 // Cartesian topologies.
 import { plural } from "../../base/text.ts";
-import type { Neighbours } from "../communicator.ts";
+import type { Member, Neighbours } from "../communicator.ts";
 import { NO_PEER } from "../messages/request.ts";
 import { Mistake } from "../mistake.ts";
 
@@ -81,4 +81,9 @@ export function fillDims(size: number, dims: readonly number[]): number[] {
   throw new Mistake("bad-topology", `no grid of the form ${dims.join(" × ")} has ${plural(size, "rank")}`, {
     hint: "the dimensions that are given must divide the number of ranks; 0 leaves one free",
   });
+}
+
+export function gridOf({ communicator: { name, topology } }: Member): Grid {
+  if (topology instanceof Grid) return topology;
+  throw new Mistake("bad-communicator", `${name} is not a grid`, { hint: "use what cartesian() gives" });
 }

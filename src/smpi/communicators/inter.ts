@@ -63,13 +63,12 @@ function join(offers: Offer[], name: string | undefined): void {
   [low.side, high.side] = newSides(name, low.local.group, high.local.group, hasEndpoints);
 }
 
-/** Only the leader is asked for its `contact`. */
-export function* connect(member: Member, leader: number, contact: () => Contact, name?: string): Routine<Member> {
+export function* connect(member: Member, leader: number, contact: Contact | undefined, name?: string): Routine<Member> {
   requireOneGroup(member);
   checkRank(member, leader, "leader");
   const offer = meet(member, "intercommunicator", `leader ${leader}`).shared(() => new Offer(member.communicator));
-  if (member.index === leader) {
-    const theirs = yield* tradeOffers(offer, contact());
+  if (contact && member.index === leader) {
+    const theirs = yield* tradeOffers(offer, contact);
     if (!offer.side) join([offer, theirs], name);
   }
   yield* announce(member, HEADER_BYTES, leader);

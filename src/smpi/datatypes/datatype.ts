@@ -61,6 +61,7 @@ export class Datatype {
   readonly alignment: number;
   /** Those that hold data, in pack order. */
   readonly parts: readonly Part[];
+  readonly listing: Definition["listing"];
   readonly layout: Layout;
   /** Whether any number of items make one run. */
   readonly isDense: boolean;
@@ -117,6 +118,7 @@ export class Datatype {
     this.trueExtent = layout.end - layout.start;
     this.alignment = alignment;
     this.parts = filled;
+    this.listing = listing;
     this.layout = layout;
     this.isDense = layout.runs === 0 || (layout.runs === 1 && this.extent === this.size);
     this.group = group;

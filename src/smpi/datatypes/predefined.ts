@@ -123,3 +123,10 @@ export function predefinedType(name: string): Datatype {
     hint: suggest(spelled, PREDEFINED.keys(), 'use MPI\'s name for it, such as "MPI_DOUBLE"'),
   });
 }
+
+/** MPI's name for a predefined type, or for the elements of a typed array. */
+export function mpiNameOf(type: Datatype): string | undefined {
+  if (PREDEFINED.get(type.name) === type) return type.name;
+  if (ELEMENT_TYPES[type.name] !== type) return undefined;
+  return `MPI_${NUMBERS[type.group as Group]?.[type.name].split(" ")[0]}`;
+}

@@ -23,18 +23,35 @@ function* inTurn(finishes: readonly (() => void)[]): Routine {
   for (const finish of finishes) yield finish();
 }
 
+const pendingOf = (operations: readonly Operation[]) => operations.filter(isActive).map(({ pending }) => pending);
+
 export function waitAll(rank: Rank, operations: readonly Operation[]): void {
+  rank.job.tracer?.note(rank, { kind: "wait", done: pendingOf(operations) });
   const rest = collect(rank, operations);
   if (rest) rank.perform(rest);
 }
 
 /** Collects at most `most` of the complete operations, and returns their places in the list. */
-function* collectComplete(rank: Rank, operations: readonly Operation[], most: number): Routine<number[]> {
+function* collectComplete(
+  rank: Rank,
+  call: "test" | "wait" | "testAll",
+  operations: readonly Operation[],
+  most: number,
+): Routine<number[]> {
   const places: number[] = [];
   for (let i = 0; i < operations.length && places.length < most; i++) {
     if (operations[i].isActive && operations[i].isComplete) places.push(i);
   }
   const complete = places.map((place) => operations[place]);
+  if (rank.job.tracer) {
+    const kind = call === "testAll" ? "test" : (`${call}${most === 1 ? "any" : "some"}` as const);
+    const done = new Set(complete);
+    rank.job.tracer.note(rank, {
+      kind,
+      done: pendingOf(complete),
+      others: pendingOf(operations.filter((each) => !done.has(each))),
+    });
+  }
   for (const { started } of complete) for (const request of started.requests) request.flags |= Flag.polled;
   const rest = collect(rank, complete);
   yield;
@@ -51,7 +68,7 @@ export function* waitSome(rank: Rank, operations: readonly Operation[], most: nu
   while (active.length > 0 && !active.some(isDue)) {
     yield rank.awaitAny(active.flatMap(({ started }) => started.requests));
   }
-  return yield* collectComplete(rank, operations, most);
+  return yield* collectComplete(rank, "wait", operations, most);
 }
 
 /** Tells the observer what a successful test found, so that the polls before it are known as a wait for that. */
@@ -66,16 +83,24 @@ function noteFound({ id, job: { observer } }: Rank, operations: readonly Operati
 /** Looks once, and completes up to `most` operations. */
 export function* testSome(rank: Rank, operations: readonly Operation[], most: number): Routine<number[]> {
   if (yield* rank.job.polling.test(rank, () => operations.some(isDue))) noteFound(rank, operations);
-  return yield* collectComplete(rank, operations, most);
+  return yield* collectComplete(rank, "test", operations, most);
 }
 
 /** Completes all the operations, or none. */
 export function* testAll(rank: Rank, operations: readonly Operation[]): Routine<boolean> {
   const active = operations.filter(isActive);
-  if (active.length > 0 && !(yield* rank.job.polling.test(rank, () => active.every(isDue)))) return false;
-  noteFound(rank, active);
-  yield* collectComplete(rank, active, active.length);
-  return true;
+  if (active.length === 0) return true;
+  const succeeds = yield* rank.job.polling.test(rank, () => active.every(isDue));
+  if (succeeds) noteFound(rank, active);
+  yield* collectComplete(rank, "testAll", active, succeeds ? active.length : 0);
+  return succeeds;
+}
+
+/** Lets an operation go on with nobody to complete it. */
+export function forget(rank: Rank, operation: Operation): void {
+  if (!operation.isActive) return;
+  rank.job.tracer?.note(rank, { kind: "forget", pending: operation.pending });
+  operation.close();
 }
 
 /** Withdraws a send or a receive that nothing has matched, which completes its operation. Returns whether it could. */
@@ -87,6 +112,7 @@ export function cancel(rank: Rank, operation: Operation): boolean {
     });
   }
   if (!operation.isActive || requests.length === 0 || !rank.job.transport.withdraw(requests[0])) return false;
+  rank.job.tracer?.note(rank, { kind: "cancel", pending: operation.pending });
   operation.close();
   return true;
 }

@@ -1,5 +1,6 @@
 import { Mistake } from "../mistake.ts";
 import type { Rank, Site } from "../rank.ts";
+import type { Pending } from "../tracer.ts";
 import { Flag, type Request } from "./request.ts";
 
 /** What a non-blocking call has posted. */
@@ -40,6 +41,11 @@ export class Operation {
 
   get isActive(): boolean {
     return this.place !== INACTIVE;
+  }
+
+  /** What a tracer knows it as. */
+  get pending(): Pending {
+    return this.started.finish ? this.started : this.started.requests[0];
   }
 
   get isComplete(): boolean {

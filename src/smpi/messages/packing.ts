@@ -36,6 +36,7 @@ function requireRoom(buffer: Buffer, flat: Buffer, position: number): void {
 export function pack(rank: Rank, buffer: Buffer, into: Buffer, position: number): number {
   requireRoom(buffer, into, position);
   into.room().copyFrom(buffer.bytes(), position);
+  rank.job.tracer?.note(rank, { kind: "pack", buffer });
   charge(rank, buffer, Activity.packing);
   return position + buffer.size;
 }
@@ -45,6 +46,7 @@ export function unpack(rank: Rank, from: Buffer, position: number, buffer: Buffe
   requireRoom(buffer, from, position);
   const { data } = from.bytes();
   buffer.unpack(new Bytes(buffer.size, data?.subarray(position, position + buffer.size)));
+  rank.job.tracer?.note(rank, { kind: "unpack", buffer });
   charge(rank, buffer, Activity.unpacking);
   return position + buffer.size;
 }

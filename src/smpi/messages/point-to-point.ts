@@ -39,8 +39,7 @@ export function emptyRequest(member: Member, flags: number): Request {
   return request;
 }
 
-/** `mode` holds bits of `SendMode`. */
-export function isend(member: Member, buffer: Buffer, to: number, tag: number, mode: number): Request {
+function postSend(member: Member, buffer: Buffer, to: number, tag: number, mode: number): Request {
   if (to === NO_PEER) return emptyRequest(member, Flag.send);
   checkRank(member, to, "destination");
   checkTag(tag);
@@ -58,7 +57,7 @@ function receiveInto(member: Member, buffer: Buffer, from: number, tag: number):
   return receive;
 }
 
-export function irecv(member: Member, buffer: Buffer, from: number, tag: number): Request {
+function postReceive(member: Member, buffer: Buffer, from: number, tag: number): Request {
   if (from === NO_PEER) return emptyRequest(member, 0);
   checkPattern(member, from, tag);
   const receive = receiveInto(member, buffer, from, tag);
@@ -66,29 +65,62 @@ export function irecv(member: Member, buffer: Buffer, from: number, tag: number)
   return receive;
 }
 
-/** Receives a send that a matched probe has claimed. */
-export function irecvClaimed(member: Member, buffer: Buffer, send: Request): Request {
-  const { transport } = member.rank.job;
+/** `mode` holds bits of `SendMode`, such as `synchronous`. */
+export function isend(member: Member, buffer: Buffer, peer: number, tag: number, mode: number): Request {
+  const { rank } = member;
+  const request = postSend(member, buffer, peer, tag, mode);
+  rank.job.tracer?.note(rank, { kind: "isend", side: { buffer, peer, tag }, mode, request });
+  return request;
+}
+
+export function irecv(member: Member, buffer: Buffer, peer: number, tag: number): Request {
+  const { rank } = member;
+  const request = postReceive(member, buffer, peer, tag);
+  rank.job.tracer?.note(rank, { kind: "irecv", side: { buffer, peer, tag }, request });
+  return request;
+}
+
+/** Takes a send that a probe has found out of matching, as a matched probe does. */
+export function claim({ rank }: Member, send: Request): void {
+  rank.job.transport.claim(rank, send);
+  rank.job.tracer?.note(rank, { kind: "claim", send });
+}
+
+export function receiveClaimed(kind: "recv" | "irecv", member: Member, buffer: Buffer, send: Request): Request {
+  const { rank } = member;
+  const { transport, tracer } = rank.job;
   if (!transport.claimed.has(send)) {
     throw new Mistake("bad-request", "this message has been received already", { hint: "probe for the next one" });
   }
   const receive = receiveInto(member, buffer, send.source, send.tag);
   transport.receiveClaimed(send, receive);
+  tracer?.note(rank, { kind, side: { buffer, peer: send.source, tag: send.tag }, request: receive, claimed: send });
+  if (kind === "recv") rank.await(receive);
   return receive;
 }
 
-/** `mode` holds bits of `SendMode`, such as `synchronous`. */
-export function send(member: Member, buffer: Buffer, to: number, tag: number, mode: number = SendMode.standard): void {
-  member.rank.await(isend(member, buffer, to, tag, mode | SendMode.blocking));
+export function send(
+  member: Member,
+  buffer: Buffer,
+  peer: number,
+  tag: number,
+  mode: number = SendMode.standard,
+): void {
+  const { rank } = member;
+  const request = postSend(member, buffer, peer, tag, mode | SendMode.blocking);
+  rank.job.tracer?.note(rank, { kind: "send", side: { buffer, peer, tag }, mode, request });
+  rank.await(request);
 }
 
-export function recv(member: Member, buffer: Buffer, from: number, tag: number): Request {
-  const receive = irecv(member, buffer, from, tag);
-  member.rank.await(receive);
-  return receive;
+export function recv(member: Member, buffer: Buffer, peer: number, tag: number): Request {
+  const { rank } = member;
+  const request = postReceive(member, buffer, peer, tag);
+  rank.job.tracer?.note(rank, { kind: "recv", side: { buffer, peer, tag }, request });
+  rank.await(request);
+  return request;
 }
 
-/** One direction of a sendrecv. */
+/** A send or a receive, as a program asks for it. */
 export interface Side {
   readonly buffer: Buffer;
   readonly peer: number;
@@ -103,8 +135,16 @@ function isCopy({ index, communicator }: Member, outgoing: Side, incoming: Side)
   return fits && (incoming.tag === ANY || incoming.tag === outgoing.tag);
 }
 
-/** Returns the receive. As in SimGrid, an exchange with oneself sends nothing. */
+/** Returns the receive. */
 export function sendrecv(member: Member, outgoing: Side, incoming: Side): Request {
+  const { rank } = member;
+  const request = exchange(member, outgoing, incoming);
+  rank.job.tracer?.note(rank, { kind: "sendrecv", outgoing, incoming, request });
+  return request;
+}
+
+/** As in SimGrid, an exchange with oneself sends nothing. */
+function exchange(member: Member, outgoing: Side, incoming: Side): Request {
   const { index, rank, communicator } = member;
   if (isCopy(member, outgoing, incoming)) {
     const { buffer, tag } = outgoing;
@@ -117,8 +157,9 @@ export function sendrecv(member: Member, outgoing: Side, incoming: Side): Reques
     receive.match = new Request(member, communicator.context, index, index, tag, bytes, buffer.type);
     return receive;
   }
-  const sent = isend(member, outgoing.buffer, outgoing.peer, outgoing.tag, SendMode.standard);
-  const receive = recv(member, incoming.buffer, incoming.peer, incoming.tag);
+  const sent = postSend(member, outgoing.buffer, outgoing.peer, outgoing.tag, SendMode.standard);
+  const receive = postReceive(member, incoming.buffer, incoming.peer, incoming.tag);
+  rank.await(receive);
   rank.await(sent);
   return receive;
 }

@@ -69,6 +69,7 @@ export class Polling {
       this.job.history?.probed(rank, send);
       this.job.observer?.polled(rank.id, send.message);
     }
+    this.job.tracer?.note(rank, { kind: "probe", pattern: rank.probe, found: send });
     this.note(this.probeCost, send !== undefined);
     return send;
   }

@@ -1,8 +1,7 @@
 // What each action of SimGrid's time-independent traces asks of the MPI core.
 import { Activity } from "../../smpi/activity.ts";
 import { Buffer } from "../../smpi/buffer.ts";
-import type { CollectiveCall } from "../../smpi/collectives/call.ts";
-import * as collectives from "../../smpi/collectives/operations.ts";
+import { type CollectiveOrder, runCollective } from "../../smpi/collectives/dispatch.ts";
 import type { Reduction } from "../../smpi/collectives/signatures.ts";
 import type { Member } from "../../smpi/communicator.ts";
 import type { Datatype } from "../../smpi/datatypes/datatype.ts";
@@ -38,13 +37,13 @@ function reductionOf({ size }: Datatype): Reduction {
 /** `flopsField` finds the flops of a reduction, which every rank computes after its part of the collective. */
 function collective(
   fields: string,
-  prepare: (f: Fields, member: Member) => CollectiveCall,
+  prepare: (f: Fields, member: Member) => CollectiveOrder,
   flopsField?: (f: Fields) => number,
 ): Action {
   return {
     fields,
     replay(f, { member }) {
-      const routine = prepare(f, member).run();
+      const routine = runCollective(member, prepare(f, member));
       const flops = flopsField ? f.amount(flopsField(f), "flops") : 0;
       member.rank.perform(flops === 0 ? routine : thenCompute(member, routine, flops));
     },
@@ -53,13 +52,14 @@ function collective(
 
 function* thenCompute({ rank }: Member, routine: Routine, flops: number): Routine {
   yield* routine;
+  rank.job.tracer?.note(rank, { kind: "compute", flops });
   rank.work(flops, Activity.computing);
 }
 
-function reduction(operation: typeof collectives.allreduce): Action {
-  const prepare = (f: Fields, member: Member) => {
+function reduction(name: "allreduce" | "scan" | "exscan"): Action {
+  const prepare = (f: Fields) => {
     const buffer = f.buffer(f.elements(0), 2);
-    return operation(member, buffer, buffer, reductionOf(buffer.type));
+    return { name, sent: buffer, received: buffer, op: reductionOf(buffer.type) };
   };
   return collective("count flops [type]", prepare, () => 1);
 }
@@ -146,80 +146,83 @@ export const ACTIONS: Readonly<Record<string, Action>> = {
   },
   waitall: { fields: "…", replay: (_, { open }) => open.waitAll() },
 
-  barrier: collective("…", (_, member) => collectives.barrier(member)),
-  bcast: collective("count [root] [type]", (f, member) =>
-    collectives.bcast(member, f.buffer(f.elements(0), 2), f.root(1)),
-  ),
+  barrier: collective("…", () => ({ name: "barrier" })),
+  bcast: collective("count [root] [type]", (f) => ({
+    name: "bcast",
+    sent: f.buffer(f.elements(0), 2),
+    root: f.root(1),
+  })),
   reduce: collective(
     "count flops [root] [type]",
     (f, member) => {
-      const buffer = f.buffer(f.elements(0), 3);
+      const sent = f.buffer(f.elements(0), 3);
       const root = f.root(2);
-      const result = member.index === root ? buffer : undefined;
-      return collectives.reduce(member, buffer, result, reductionOf(buffer.type), root);
+      return {
+        name: "reduce",
+        sent,
+        received: member.index === root ? sent : undefined,
+        op: reductionOf(sent.type),
+        root,
+      };
     },
     () => 1,
   ),
-  allreduce: reduction(collectives.allreduce),
-  scan: reduction(collectives.scan),
-  exscan: reduction(collectives.exscan),
+  allreduce: reduction("allreduce"),
+  scan: reduction("scan"),
+  exscan: reduction("exscan"),
   reducescatter: collective(
     "count×P flops [type]",
     (f, member) => {
-      const counts = f.counts(0);
-      const total = counts.reduce((a, b) => a + b);
-      const [own, result] = [total, counts[member.index]].map((count) => f.buffer(count, f.ranks + 1));
-      return collectives.reduceScatter(member, own, result, counts, reductionOf(own.type));
+      const parts = f.counts(0);
+      const total = parts.reduce((a, b) => a + b);
+      const [sent, received] = [total, parts[member.index]].map((count) => f.buffer(count, f.ranks + 1));
+      return { name: "reduce_scatter", sent, received, parts, op: reductionOf(sent.type) };
     },
     (f) => f.ranks,
   ),
   gather: collective("send-count receive-count [root] [send-type] [receive-type]", (f, member) => {
     const root = f.root(2);
-    const all = member.index === root ? f.buffer(f.elements(1) * f.ranks, 4) : undefined;
-    return collectives.gather(member, f.buffer(f.elements(0), 3), all, root);
+    const received = member.index === root ? f.buffer(f.elements(1) * f.ranks, 4) : undefined;
+    return { name: "gather", sent: f.buffer(f.elements(0), 3), received, root };
   }),
   scatter: collective("send-count receive-count [root] [send-type] [receive-type]", (f, member) => {
     const root = f.root(2);
-    const all = member.index === root ? f.buffer(f.elements(0) * f.ranks, 3) : undefined;
-    return collectives.scatter(member, all, f.buffer(f.elements(1), 4), root);
+    const sent = member.index === root ? f.buffer(f.elements(0) * f.ranks, 3) : undefined;
+    return { name: "scatter", sent, received: f.buffer(f.elements(1), 4), root };
   }),
-  allgather: collective("send-count receive-count [send-type] [receive-type]", (f, member) =>
-    collectives.allgather(member, f.buffer(f.elements(0), 2), f.buffer(f.elements(1) * f.ranks, 3)),
-  ),
-  alltoall: collective("send-count receive-count [send-type] [receive-type]", (f, member) =>
-    collectives.alltoall(member, f.buffer(f.elements(0) * f.ranks, 2), f.buffer(f.elements(1) * f.ranks, 3)),
-  ),
+  allgather: collective("send-count receive-count [send-type] [receive-type]", (f) => {
+    return { name: "allgather", sent: f.buffer(f.elements(0), 2), received: f.buffer(f.elements(1) * f.ranks, 3) };
+  }),
+  alltoall: collective("send-count receive-count [send-type] [receive-type]", (f) => {
+    return {
+      name: "alltoall",
+      sent: f.buffer(f.elements(0) * f.ranks, 2),
+      received: f.buffer(f.elements(1) * f.ranks, 3),
+    };
+  }),
   gatherv: collective("send-count receive-count×P [root] [send-type] [receive-type]", (f, member) => {
     const root = f.root(f.ranks + 1);
-    const blocks = member.index === root ? f.buffers(1, f.ranks + 3) : undefined;
-    return collectives.gatherv(member, f.buffer(f.elements(0), f.ranks + 2), blocks, root);
+    const received = member.index === root ? f.buffers(1, f.ranks + 3) : undefined;
+    return { name: "gatherv", sent: f.buffer(f.elements(0), f.ranks + 2), received, root };
   }),
   scatterv: collective("send-count×P receive-count [root] [send-type] [receive-type]", (f, member) => {
     const root = f.root(f.ranks + 1);
-    const blocks = member.index === root ? f.buffers(0, f.ranks + 2) : undefined;
-    return collectives.scatterv(member, blocks, f.buffer(f.elements(f.ranks), f.ranks + 3), root);
+    const sent = member.index === root ? f.buffers(0, f.ranks + 2) : undefined;
+    return { name: "scatterv", sent, received: f.buffer(f.elements(f.ranks), f.ranks + 3), root };
   }),
-  allgatherv: collective("send-count receive-count×P [send-type] [receive-type] [displacement×P]", (f, member) => {
+  allgatherv: collective("send-count receive-count×P [send-type] [receive-type] [displacement×P]", (f) => {
     // Displacements, if alone, take the place of the types.
     const extra = f.count - f.ranks - 1;
     const firstType = extra > 2 && extra <= f.ranks ? f.count : f.ranks + 1;
     const displacements = extra > 2 && extra >= f.ranks ? f.counts(f.count - f.ranks) : [];
-    const own = f.buffer(f.elements(0), firstType);
-    const blocks = f.buffers(1, firstType + 1);
+    const sent = f.buffer(f.elements(0), firstType);
+    const received = f.buffers(1, firstType + 1);
     // Displacements that are not given are 0, as in SimGrid's replay.
-    const ends = blocks.map(({ size, type }, i) => (displacements[i] ?? 0) * type.size + size);
-    return collectives.allgatherv(
-      member,
-      own,
-      blocks,
-      ends.reduce((a, b) => Math.max(a, b)),
-    );
+    const ends = received.map(({ size, type }, i) => (displacements[i] ?? 0) * type.size + size);
+    return { name: "allgatherv", sent, received, reach: ends.reduce((a, b) => Math.max(a, b)) };
   }),
-  alltoallv: collective(
-    "send-total send-count×P receive-total receive-count×P [send-type] [receive-type]",
-    (f, member) => {
-      const firstType = 2 * f.ranks + 2;
-      return collectives.alltoallv(member, f.buffers(1, firstType), f.buffers(f.ranks + 2, firstType + 1));
-    },
-  ),
+  alltoallv: collective("send-total send-count×P receive-total receive-count×P [send-type] [receive-type]", (f) => {
+    const firstType = 2 * f.ranks + 2;
+    return { name: "alltoallv", sent: f.buffers(1, firstType), received: f.buffers(f.ranks + 2, firstType + 1) };
+  }),
 };

@@ -4,7 +4,7 @@ import { Buffer } from "../../smpi/buffer.ts";
 import type { Datatype } from "../../smpi/datatypes/datatype.ts";
 import { ANY } from "../../smpi/messages/match-queue.ts";
 import { NO_PEER } from "../../smpi/messages/request.ts";
-import { LineScanner } from "./lines.ts";
+import { LineScanner } from "../text/lines.ts";
 import { BYTE_TYPE, DERIVED_TYPE, traceTypes } from "./type-ids.ts";
 
 const ANY_SOURCE = -555;

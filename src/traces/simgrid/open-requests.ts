@@ -27,7 +27,7 @@ export class OpenRequests {
   /** Returns whether there was such a request. */
   wait(source: number, destination: number, tag: number): boolean {
     const filed = this.take(source, destination, tag);
-    if (filed) this.rank.await(filed.request);
+    if (filed) this.await(filed.request);
     return filed !== undefined;
   }
 
@@ -37,7 +37,13 @@ export class OpenRequests {
   }
 
   waitAll(): void {
-    for (let filed = this.queue.takeOldest(); filed; filed = this.queue.takeOldest()) this.rank.await(filed.request);
+    for (let filed = this.queue.takeOldest(); filed; filed = this.queue.takeOldest()) this.await(filed.request);
+  }
+
+  private await(request: Request): void {
+    const { rank } = this;
+    rank.job.tracer?.note(rank, { kind: "wait", done: [request] });
+    rank.await(request);
   }
 
   private take(source: number, destination: number, tag: number): Filed | undefined {
@@ -47,7 +53,9 @@ export class OpenRequests {
   private *poll(filed: Filed): Routine {
     const { rank } = this;
     const { request } = filed;
-    if (yield* rank.job.polling.test(rank, () => request.has(Flag.complete))) {
+    const isDone = yield* rank.job.polling.test(rank, () => request.has(Flag.complete));
+    rank.job.tracer?.note(rank, { kind: "test", done: isDone ? [request] : [], others: isDone ? [] : [request] });
+    if (isDone) {
       this.hasTested = true;
       request.flags |= Flag.polled;
       rank.await(request);

@@ -4,9 +4,9 @@ import { plural, quote, suggest } from "../../base/text.ts";
 import type { Member } from "../../smpi/communicator.ts";
 import type { RankCode, Site } from "../../smpi/rank.ts";
 import type { Workload } from "../../smpi/workload.ts";
+import { nameHash, type Span, type SpanSource } from "../text/lines.ts";
 import { ACTIONS, type Action, type Replayer } from "./actions.ts";
 import { Fields } from "./fields.ts";
-import { nameHash, type Span, type SpanSource } from "./lines.ts";
 import { OpenRequests } from "./open-requests.ts";
 import { openTrace } from "./trace-files.ts";
 

@@ -2,9 +2,9 @@ import { RanksimError, type Warn } from "../../base/errors.ts";
 import { type Files, readText, requireNewlines } from "../../base/files.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { listSome, plural, quote } from "../../base/text.ts";
-import { ChunkReader } from "../chunks.ts";
-import { LineScanner, type SpanSource } from "./lines.ts";
-import { MergedFile } from "./merged-file.ts";
+import { ChunkReader } from "../text/chunks.ts";
+import { LineScanner, type SpanSource } from "../text/lines.ts";
+import { MergedFile } from "../text/merged-file.ts";
 
 /** The read buffers of all ranks together stay near this, within the bounds of one buffer. */
 const BUFFER_BUDGET = 1 << 25;

@@ -1,7 +1,7 @@
 import { RanksimError } from "../../../base/errors.ts";
 import { type Files, requireNewlines } from "../../../base/files.ts";
 import { quote } from "../../../base/text.ts";
-import { ChunkReader, NEWLINE } from "../../chunks.ts";
+import { ChunkReader, NEWLINE } from "../../text/chunks.ts";
 import { NOTE } from "./dialect.ts";
 
 const CHUNK_BYTES = 1 << 20;

@@ -1,6 +1,6 @@
-import { RanksimError } from "../base/errors.ts";
-import { type Files, fileSize, requireText } from "../base/files.ts";
-import { LIMITS } from "../base/limits.ts";
+import { RanksimError } from "../../base/errors.ts";
+import { type Files, fileSize, requireText } from "../../base/files.ts";
+import { LIMITS } from "../../base/limits.ts";
 
 export const NEWLINE = 10;
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];

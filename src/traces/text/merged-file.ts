@@ -1,7 +1,7 @@
 import { RanksimError } from "../../base/errors.ts";
 import { type Files, requireNewlines } from "../../base/files.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { ChunkReader, NEWLINE } from "../chunks.ts";
+import { ChunkReader, NEWLINE } from "./chunks.ts";
 import { LineScanner, type Span, type SpanSource } from "./lines.ts";
 
 const PAGE_BYTES = 1 << 14;

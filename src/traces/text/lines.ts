@@ -2,7 +2,7 @@ import { grown } from "../../base/columns.ts";
 import { type Location, RanksimError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { readNumber } from "../../base/units.ts";
-import { NEWLINE } from "../chunks.ts";
+import { NEWLINE } from "./chunks.ts";
 
 const SPACE = 32;
 const HASH = 35;

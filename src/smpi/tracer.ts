@@ -1,0 +1,57 @@
+// The calls of a run, as the core tells them to whatever writes a trace.
+import type { Buffer } from "./buffer.ts";
+import type { CollectiveOrder } from "./collectives/dispatch.ts";
+import type { Member } from "./communicator.ts";
+import type { Making } from "./communicators/making.ts";
+import type { Started } from "./messages/operation.ts";
+import type { Side } from "./messages/point-to-point.ts";
+import type { Request } from "./messages/request.ts";
+import type { Rank } from "./rank.ts";
+
+/** What a wait or a test names: the request of a send or a receive, or all that a collective has started. */
+export type Pending = Request | Started;
+
+/**
+ * Calls are told as they are made, but polls, waits for any and new communicators once their outcome is known.
+ * A receive's `request.match` is set later, when a send meets it.
+ */
+export type TracedCall =
+  | { readonly kind: "compute"; readonly flops: number }
+  | { readonly kind: "sleep"; readonly seconds: number }
+  | { readonly kind: "pstate"; readonly pstate: number }
+  | { readonly kind: "enter"; readonly region: string }
+  | { readonly kind: "leave" | "join" | "end" }
+  | { readonly kind: "pack" | "unpack"; readonly buffer: Buffer }
+  /** `mode` holds bits of `SendMode`. */
+  | { readonly kind: "send" | "isend"; readonly side: Side; readonly mode: number; readonly request: Request }
+  | { readonly kind: "recv" | "irecv"; readonly side: Side; readonly request: Request; readonly claimed?: Request }
+  | { readonly kind: "sendrecv"; readonly outgoing: Side; readonly incoming: Side; readonly request: Request }
+  | { readonly kind: "probe"; readonly pattern: Request; readonly found: Request | undefined }
+  | { readonly kind: "claim"; readonly send: Request }
+  | { readonly kind: "wait"; readonly done: readonly Pending[] }
+  | {
+      readonly kind: "test" | "waitany" | "waitsome" | "testany" | "testsome";
+      readonly done: readonly Pending[];
+      readonly others: readonly Pending[];
+    }
+  | { readonly kind: "cancel" | "forget"; readonly pending: Pending }
+  /** `started` is there if it does not block. */
+  | {
+      readonly kind: "collective";
+      readonly member: Member;
+      readonly order: CollectiveOrder;
+      readonly started?: Started;
+    }
+  | {
+      readonly kind: "communicator";
+      readonly member: Member;
+      readonly making: Making;
+      readonly made: Member | undefined;
+    }
+  /** The caller's own endpoint comes first. */
+  | { readonly kind: "endpoints"; readonly member: Member; readonly made: readonly Member[] };
+
+/** It must not act on the run. */
+export interface Tracer {
+  note(rank: Rank, call: TracedCall): void;
+}

@@ -1,0 +1,60 @@
+// What the writer and the readers of .rtrace agree on. docs/rtrace.md describes the format.
+import type { CollectiveOrder } from "../../smpi/collectives/dispatch.ts";
+import { SendMode } from "../../smpi/messages/transport.ts";
+
+export const FORMAT_VERSION = 1;
+
+export const ANY_PEER = -1;
+export const NULL_PEER = -2;
+export const ROOT_PEER = -3;
+/** No buffer, no communicator, no colour, or a list of mixed types. */
+export const NONE = -1;
+
+export const MODES = [SendMode.standard, SendMode.synchronous, SendMode.buffered, SendMode.ready] as const;
+export const LISTINGS = [undefined, "indexed", "struct"] as const;
+
+type Buffers = "BUFFER" | "LIST";
+
+export interface CollectiveLayout {
+  readonly hasRoot?: boolean;
+  readonly reduces?: boolean;
+  readonly sent?: Buffers;
+  readonly received?: Buffers;
+}
+
+const TWO = { sent: "BUFFER", received: "BUFFER" } as const;
+const GATHERING = { sent: "BUFFER", received: "LIST" } as const;
+const LISTS = { sent: "LIST", received: "LIST" } as const;
+
+export const COLLECTIVES: Readonly<Record<CollectiveOrder["name"], CollectiveLayout>> = {
+  barrier: {},
+  bcast: { hasRoot: true, sent: "BUFFER" },
+  reduce: { hasRoot: true, reduces: true, ...TWO },
+  allreduce: { reduces: true, ...TWO },
+  scan: { reduces: true, ...TWO },
+  exscan: { reduces: true, ...TWO },
+  reduce_scatter: { reduces: true, ...TWO },
+  gather: { hasRoot: true, ...TWO },
+  scatter: { hasRoot: true, ...TWO },
+  gatherv: { hasRoot: true, ...GATHERING },
+  scatterv: { hasRoot: true, sent: "LIST", received: "BUFFER" },
+  allgather: TWO,
+  alltoall: TWO,
+  allgatherv: GATHERING,
+  alltoallv: LISTS,
+  neighbor_allgather: GATHERING,
+  neighbor_allgatherv: GATHERING,
+  neighbor_alltoall: LISTS,
+  neighbor_alltoallv: LISTS,
+};
+
+/** `first count step` for each run of evenly spaced numbers. */
+export function toRuns(numbers: readonly number[]): number[] {
+  const runs: number[] = [];
+  for (let first = 0, end = 1; first < numbers.length; first = end++) {
+    const step = end < numbers.length ? numbers[end] - numbers[first] : 1;
+    while (numbers[end] - numbers[end - 1] === step) end++;
+    runs.push(numbers[first], end - first, step);
+  }
+  return runs;
+}

@@ -1,0 +1,36 @@
+import { plural } from "../../base/text.ts";
+import type { Job } from "../../smpi/job.ts";
+import type { Rank } from "../../smpi/rank.ts";
+import type { OpenTraceWriter } from "../trace-writer.ts";
+import { RankWriter } from "./rank-writer.ts";
+
+/** Lines of all ranks that are held before they are written. */
+const HELD_LINES = 1 << 18;
+
+export const openRtraceWriter: OpenTraceWriter = (job: Job, write) => {
+  const writers: RankWriter[] = [];
+  const writerOf = (rank: Rank): RankWriter => (writers[rank.id] ??= new RankWriter(rank, writerOf));
+  const flush = (isLast: boolean) => {
+    for (const rank of job.ranks) {
+      const text = writerOf(rank).take(isLast);
+      if (text) write(text);
+    }
+  };
+  let held = 0;
+  return {
+    note(rank, call) {
+      writerOf(rank).note(call);
+      if (++held < HELD_LINES + 8 * job.ranks.length) return;
+      held = 0;
+      flush(false);
+    },
+    finish() {
+      const unfinished = job.ranks.filter(({ isOver }) => !isOver);
+      for (const rank of unfinished) writerOf(rank).breakOff();
+      flush(true);
+      if (unfinished.length === 0) return [];
+      const message = `the trace holds the calls up to where the run stopped, with ${plural(unfinished.length, "rank")} unfinished`;
+      return [{ code: "unfinished-trace", message }];
+    },
+  };
+};
