@@ -18,7 +18,7 @@ import { RanksimError } from "../base/errors.ts";
 import type { Files } from "../base/files.ts";
 
 /** Runs a file operation, and rewords the system's error as one of ours. */
-function attempt<T>(verb: string, path: string, hint: string, operation: () => T): T {
+export function attempt<T>(verb: string, path: string, hint: string, operation: () => T): T {
   try {
     return operation();
   } catch (error) {

@@ -1,8 +1,129 @@
 // Some traces must be unpacked or converted before the readers, which also run in a browser, can read them.
+import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import type { Files } from "../../base/files.ts";
-import { diskFiles } from "../files.ts";
+import { attempt, diskFiles } from "../files.ts";
+import type { gunzip } from "./gzip.ts";
 
-/** Calls `use` with files in which the trace at `path` is plain text. */
+/** Of files not named .gz, only this many are looked into while none is packed: an index may list thousands. */
+const PLAIN_FILES_TRIED = 4;
+
+/** A staged file. Piece i holds its bytes from `starts[i]` on, and lies at `places[i]` in the scratch file. */
+interface Pieces {
+  size: number;
+  readonly starts: number[];
+  readonly places: number[];
+}
+
+/** Breaks off the opening of a trace at its first gzipped file, since the unpacker cannot be loaded without waiting. */
+class UnpackerNeeded extends Error {}
+
+/**
+ * The disk, with other content under some of the user's paths, so that messages name what the user knows. All of that
+ * content is in one scratch file, which is unlinked at once: however the process ends, nothing is left behind.
+ */
+export class Staging implements Files {
+  readonly beside = diskFiles.beside;
+  readonly shorten = diskFiles.shorten;
+  unpack: typeof gunzip | undefined = undefined;
+
+  private readonly staged = new Map<string, Pieces>();
+  private readonly plain = new Set<string>();
+  private scratch: number | undefined = undefined;
+  private scratchSize = 0;
+
+  /** Puts an empty file at `path`, and returns what appends to it. Several may be filled in turns. */
+  create(path: string): (chunk: string | Uint8Array) => void {
+    const pieces: Pieces = { size: 0, starts: [], places: [] };
+    this.staged.set(path, pieces);
+    let end = -1;
+    return (chunk) => {
+      const bytes = typeof chunk === "string" ? Buffer.from(chunk) : chunk;
+      if (end !== this.scratchSize) {
+        pieces.starts.push(pieces.size);
+        pieces.places.push(this.scratchSize);
+      }
+      attempt("write", tmpdir(), "the trace is unpacked there: make room, or set TMPDIR to another folder", () => {
+        this.scratch ??= openScratch();
+        writeFileSync(this.scratch, bytes);
+      });
+      pieces.size += bytes.length;
+      end = this.scratchSize += bytes.length;
+    };
+  }
+
+  /** Readers ask for a file's size before they read it, so this is where it is unpacked. */
+  size(path: string): number | undefined {
+    const staged = this.staged.get(path);
+    if (staged) return staged.size;
+    const size = diskFiles.size(path);
+    // gzip renames what it packs, and an index still has the old name.
+    const source = size === undefined && diskFiles.size(`${path}.gz`) ? `${path}.gz` : path;
+    if (source === path && (size === undefined || !this.isPacked(path))) return size;
+    if (!this.unpack) throw new UnpackerNeeded();
+    this.unpack(source, this.create(path));
+    return this.size(path);
+  }
+
+  read(path: string, into: Uint8Array, position: number): number {
+    const staged = this.staged.get(path);
+    if (!staged) return diskFiles.read(path, into, position);
+    const { size, starts, places } = staged;
+    const wanted = Math.min(into.length, size - position);
+    let got = 0;
+    for (let piece = lastAtMost(starts, position); got < wanted && this.scratch !== undefined; piece++) {
+      const length = Math.min(wanted - got, (starts[piece + 1] ?? size) - position - got);
+      got += readSync(this.scratch, into, got, length, places[piece] + position + got - starts[piece]);
+    }
+    return got;
+  }
+
+  dispose(): void {
+    if (this.scratch !== undefined) closeSync(this.scratch);
+    this.scratch = undefined;
+  }
+
+  private isPacked(path: string): boolean {
+    const isUnlikely = this.plain.size >= PLAIN_FILES_TRIED && this.staged.size === 0 && !path.endsWith(".gz");
+    if (isUnlikely || this.plain.has(path)) return false;
+    const magic = new Uint8Array(2);
+    diskFiles.read(path, magic, 0);
+    if (magic[0] === 0x1f && magic[1] === 0x8b) return true;
+    this.plain.add(path);
+    return false;
+  }
+}
+
+function openScratch(): number {
+  const folder = mkdtempSync(join(tmpdir(), "ranksim-"));
+  try {
+    return openSync(join(folder, "trace"), "w+");
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+function lastAtMost(sorted: readonly number[], value: number): number {
+  let [low, high] = [0, sorted.length];
+  while (high - low > 1) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle] <= value) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Calls `use` with files in which the trace at `path`, and any file that it lists, is plain text. */
 export async function withTrace<T>(_path: string, use: (files: Files) => Promise<T>): Promise<T> {
-  return use(diskFiles);
+  const staging = new Staging();
+  try {
+    return await use(staging);
+  } catch (error) {
+    if (!(error instanceof UnpackerNeeded)) throw error;
+    staging.unpack = (await import("./gzip.ts")).gunzip;
+    return await use(staging);
+  } finally {
+    staging.dispose();
+  }
 }
