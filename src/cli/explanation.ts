@@ -26,7 +26,7 @@ function waiting({ waiting, ranks }: Analysis, duration: number, worldSize: numb
   const culprit = ranks.reduce((worst, rank) => (rank.causedWaiting > worst.causedWaiting ? rank : worst));
   const share = culprit.causedWaiting / (totalOf(waiting) * ranks.length);
   const who = culprit.rank < worldSize ? `rank ${culprit.rank}` : "one thread";
-  const heading = `The average rank waits${share > 0 ? `, ${percent(share)} of it for ${who}` : ""}:`;
+  const heading = `The average rank${ranks.length > worldSize ? " or thread" : ""} waits${share >= 0.01 ? `, ${percent(share)} of it for ${who}` : ""}:`;
   return section(heading, shareRows(shown(waiting, duration, WAIT_KINDS), duration));
 }
 

@@ -1,6 +1,6 @@
 import { ACTIVITIES, Activity, type ActivityName } from "../../smpi/activity.ts";
 import { endOfThread, NO_MESSAGE } from "../../smpi/observer.ts";
-import { startOf, stateEndingAt, type Timeline } from "../timeline.ts";
+import { type RankTrack, startOf, stateEndingAt, type Timeline } from "../timeline.ts";
 import { messageTerms } from "./message-terms.ts";
 import { releaser } from "./waits.ts";
 
@@ -44,13 +44,25 @@ export interface CriticalPath {
   readonly parts: Readonly<Record<PathPart, number>>;
 }
 
+const isBlocked = (activity: number) => activity === Activity.waiting || activity === Activity.transferring;
+
+const endOf = ({ ends }: RankTrack) => ends.at(-1) ?? 0;
+
+/** In a run that stopped, all blocked ranks end with it. What brought it to that time is a rank that was still active. */
+function lastActive(ranks: readonly RankTrack[]): number {
+  const isCutOff = ({ activities, causes }: RankTrack) =>
+    isBlocked(activities[activities.length - 1]) && causes.at(-1) === NO_MESSAGE;
+  const isLater = (a: RankTrack, b: RankTrack) =>
+    endOf(a) === endOf(b) ? isCutOff(b) && !isCutOff(a) : endOf(a) > endOf(b);
+  return ranks.reduce((last, track, rank) => (isLater(track, ranks[last]) ? rank : last), 0);
+}
+
 /** The chain of work and messages that ended last: walks back from the end, always to what the rank was waiting for. */
 export function criticalPath(timeline: Timeline): CriticalPath {
   const { ranks, messages, duration } = timeline;
   const segments: PathSegment[] = [];
   const parts = Object.fromEntries(PATH_PARTS.map((part) => [part, 0])) as Record<PathPart, number>;
-  const endOf = (rank: number) => ranks[rank].ends.at(-1) ?? 0;
-  let rank = ranks.reduce((last, _, each) => (endOf(each) > endOf(last) ? each : last), 0);
+  let rank = lastActive(ranks);
   let time = duration;
   /** Ranks that the walk has left at this very time. Coming back to one would be going round for ever. */
   const left = new Set<number>();
@@ -87,13 +99,12 @@ export function criticalPath(timeline: Timeline): CriticalPath {
     }
     const state = stateEndingAt(track, time);
     if (time <= track.start || state === track.ends.length) {
-      stay(time <= track.start ? 0 : endOf(rank), "waiting");
+      stay(time <= track.start ? 0 : endOf(track), "waiting");
       continue;
     }
     const start = startOf(track, state);
     const activity = track.activities[state];
-    const isBlocked = activity === Activity.waiting || activity === Activity.transferring;
-    const cause = isBlocked && !isBack ? track.causes[state] : NO_MESSAGE;
+    const cause = isBlocked(activity) && !isBack ? track.causes[state] : NO_MESSAGE;
     const hasArrived = messages.arrived[cause] <= time;
     // When the message let the rank go on. A poll notices that only at its own end.
     const freed = hasArrived ? messages.arrived[cause] : messages.sendPosted[cause];

@@ -3,6 +3,7 @@ import { formatSize, formatTime } from "../../base/units.ts";
 import { ACTIVITIES } from "../../smpi/activity.ts";
 import type { Run } from "../run.ts";
 import { PATH_PARTS } from "./critical-path.ts";
+import { totalOf } from "./shares.ts";
 
 /** A heading, and rows of a name, the two runs' figures and the change, all as text. */
 export interface Differences {
@@ -22,8 +23,14 @@ export function describeChange(from: number, to: number): string {
     : `${to > from ? "+" : "−"}${percent(Math.abs(to / from - 1))}`;
 }
 
+/** Shares change by points: from 50% to 60% is neither "+10%" nor "+20%" to every reader. */
+function describePoints(from: number, to: number): string {
+  const points = Number((100 * Math.abs(to - from)).toFixed(1));
+  return points === 0 ? "same" : `${to > from ? "+" : "−"}${points} pt`;
+}
+
 function timeByRegion({ analysis }: Run): Map<string, number> {
-  return new Map(analysis.regions.map(({ name, time }) => [name, Object.values(time).reduce((a, b) => a + b, 0)]));
+  return new Map(analysis.regions.map(({ name, time }) => [name, totalOf(time)]));
 }
 
 /** What differs between two runs. A row is left out if it is nothing in both. Regions come by their change in seconds. */
@@ -33,7 +40,8 @@ export function compareRuns(first: Run, second: Run): Differences[] {
       const value = read(run);
       return format === formatTime && value <= NOISE * run.timeline.duration ? 0 : value;
     });
-    return a === 0 && b === 0 ? [] : [[name, format(a), format(b), describeChange(a, b)]];
+    const change = format === percent ? describePoints : describeChange;
+    return a === 0 && b === 0 ? [] : [[name, format(a), format(b), change(a, b)]];
   };
   const regionTimes = new Map([first, second].map((run) => [run, timeByRegion(run)]));
   const regionTime = (name: string) => (run: Run) => regionTimes.get(run)?.get(name) ?? 0;
@@ -46,11 +54,14 @@ export function compareRuns(first: Run, second: Run): Differences[] {
     return { platform, seed: seed?.toString(), ...options };
   });
   const settings = Object.keys({ ...a, ...b }).filter((key) => a[key] !== b[key]);
+  // The time at which a run stopped is not the time that it would have taken.
+  const isPartial = first.status !== "finished" || second.status !== "finished";
   const sections: Differences[] = [
     {
       heading: "The run",
       rows: [
-        ...row("simulated time", ({ timeline }) => timeline.duration),
+        ...(isPartial ? [["ending", first.status, second.status, ""] as const] : []),
+        ...row(isPartial ? "time reached" : "simulated time", ({ timeline }) => timeline.duration),
         ...row("ranks", count(false), formatCount),
         ...row("further threads", count(true), formatCount),
         ...row("load balance", ({ analysis }) => analysis.loadBalance, percent),

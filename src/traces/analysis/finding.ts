@@ -33,7 +33,7 @@ function computing(
     return `${start}, but ranks take turns: none computes for more than ${formatTime(most)}. Shorten the chain of dependencies.`;
   }
   if (loadBalance >= WELL_BALANCED)
-    return `${start}, and it is well shared. Faster processors or more ranks would help most.`;
+    return `${start}, and it is well shared. Faster processors, or more of them, would help most.`;
   const load = `rank ${tracks[busiest.rank].label} computes for ${formatTime(most)}, the average rank for ${formatTime(time.computing)}`;
   return `${start}, and it is unevenly shared: ${load}. Balancing it would save up to ${formatTime(most - time.computing)}.`;
 }
@@ -66,10 +66,12 @@ export function mainFinding(timeline: Timeline, { parts, segments }: CriticalPat
       return `Moving data is ${share}: ${bytes} in ${count}${mostly}. ${advice}`;
     }
     case "contention": {
-      const link = heaviest(flights.map(({ start, end, message }) => [messages.contendedLinks[message], end - start]));
+      const link = heaviest(
+        flights.map(({ message }) => [messages.contendedLinks[message], messageTerms(timeline, message).contention]),
+      );
       const name = links?.links.find((use) => use.link === link)?.name;
       const where = name === undefined ? "" : `, above all on link ${quote(name)}`;
-      return `Messages slowing each other down is ${share}${mostly}${where}. More bandwidth there, or another placement or algorithm, would help most.`;
+      return `Contention between messages is ${share}${mostly}${where}. More bandwidth there, or another placement or algorithm, would help most.`;
     }
     case "packing":
       return `Packing and unpacking non-contiguous data is ${share}. A contiguous layout would help most.`;

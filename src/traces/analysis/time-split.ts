@@ -1,7 +1,7 @@
 import { ACTIVITIES, Activity, type ActivityName } from "../../smpi/activity.ts";
 import { NO_MESSAGE } from "../../smpi/observer.ts";
 import { startOf, stateEndingAt, type Timeline } from "../timeline.ts";
-import { WAIT_KINDS, type WaitKind, type Waits } from "./waits.ts";
+import { culpritAt, WAIT_KINDS, type WaitKind, type Waits } from "./waits.ts";
 
 /** Seconds by activity, and those of `waiting` again by cause. */
 export interface Split {
@@ -47,7 +47,8 @@ export function splitTime(timeline: Timeline, waits: Waits, from = 0, to = timel
     // Backwards, so that each failed poll can take the cause of the next one.
     let cause = activities[last] === Activity.waiting ? waits.causeOf(rank, last) : waits.explain(rank, NO_MESSAGE);
     for (let state = last; state >= first; state--) {
-      const seconds = Math.max(0, Math.min(to, ends[state]) - Math.max(from, startOf(track, state)));
+      const start = Math.max(from, startOf(track, state));
+      const seconds = Math.max(0, Math.min(to, ends[state]) - start);
       const activity = activities[state];
       byRank[rank * WIDTH + activity] += seconds;
       byRegion[regions[state] * WIDTH + activity] += seconds;
@@ -57,9 +58,11 @@ export function splitTime(timeline: Timeline, waits: Waits, from = 0, to = timel
       if (!goesOn) cause = waits.explain(rank, causes[state]);
       byRank[rank * WIDTH + COLUMN_OF[cause.kind]] += seconds;
       byRegion[regions[state] * WIDTH + COLUMN_OF[cause.kind]] += seconds;
-      if (cause.culprit < 0 || cause.culprit === rank) continue;
-      caused[cause.culprit] += seconds;
-      blame.set(cause.culprit, (blame.get(cause.culprit) ?? 0) + seconds);
+      const culprit = culpritAt(cause, start);
+      if (culprit < 0 || culprit === rank) continue;
+      const blamed = Math.min(seconds, cause.until - start);
+      caused[culprit] += blamed;
+      blame.set(culprit, (blame.get(culprit) ?? 0) + blamed);
     }
     let worst: RankSplit["waitedFor"];
     for (const [culprit, seconds] of blame) if (seconds > (worst?.seconds ?? 0)) worst = { rank: culprit, seconds };

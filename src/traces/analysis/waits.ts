@@ -16,9 +16,14 @@ export interface WaitCause {
   readonly kind: WaitKind;
   /** The rank that was late, as a place in `Timeline.ranks`, or -1. */
   readonly culprit: number;
+  /** When the culprit came to a collective. The waiting after that is the algorithm's own, and nobody's fault. */
+  readonly until: number;
 }
 
-const UNEXPLAINED: WaitCause = { kind: "other", culprit: -1 };
+const UNEXPLAINED: WaitCause = { kind: "other", culprit: -1, until: Infinity };
+
+/** The rank that held up a state which began at `start`, or -1. */
+export const culpritAt = ({ culprit, until }: WaitCause, start: number): number => (start < until ? culprit : -1);
 
 /** The rank whose call let a message leave: the later of its two sides to be posted. */
 export function releaser({ sources, destinations, sendPosted, departed }: MessageLog, message: number): number {
@@ -28,7 +33,7 @@ export function releaser({ sources, destinations, sendPosted, departed }: Messag
 /** Explains the waiting states of a timeline. */
 export class Waits {
   private readonly timeline: Timeline;
-  /** By message of a collective: one more than the rank whose late entry held it up, or 0 until that is known. */
+  /** By message of a collective: one more than the message whose late start held it up, or 0 until that is known. */
   private readonly origins: Int32Array;
 
   constructor(timeline: Timeline) {
@@ -52,15 +57,21 @@ export class Waits {
 
   /** `cause` is what ended a waiting state of the rank. */
   explain(rank: number, cause: number): WaitCause {
-    const { sources, destinations, collectives } = this.timeline.messages;
+    const { messages } = this.timeline;
+    const { sources, destinations, collectives, departed } = messages;
     if (cause === NO_MESSAGE) return UNEXPLAINED;
-    if (cause < 0) return { kind: "other", culprit: endOfThread(cause) };
-    if (collectives[cause] >= 0) return { kind: "collective", culprit: this.originOf(cause) };
-    if (destinations[cause] === rank) return { kind: "lateSender", culprit: sources[cause] };
-    return { kind: "lateReceiver", culprit: destinations[cause] };
+    if (cause < 0) return { kind: "other", culprit: endOfThread(cause), until: Infinity };
+    if (collectives[cause] >= 0) {
+      const origin = this.originOf(cause);
+      // The run may have stopped before it left.
+      const until = Number.isNaN(departed[origin]) ? Infinity : departed[origin];
+      return { kind: "collective", culprit: releaser(messages, origin), until };
+    }
+    if (destinations[cause] === rank) return { kind: "lateSender", culprit: sources[cause], until: Infinity };
+    return { kind: "lateReceiver", culprit: destinations[cause], until: Infinity };
   }
 
-  /** In a collective the peer has often only passed a delay on, so this follows it back to the rank that came late. */
+  /** In a collective the peer has often only passed a delay on, so this follows it back to the message that began it. */
   private originOf(message: number): number {
     const { origins } = this;
     const chain: number[] = [];
@@ -70,7 +81,7 @@ export class Waits {
         origin = origins[link];
         break;
       }
-      origin = 1 + releaser(this.timeline.messages, link);
+      origin = 1 + link;
       origins[link] = origin;
       chain.push(link);
     }

@@ -2,7 +2,7 @@ import { csvFormatValue } from "d3-dsv";
 import { ACTIVITIES, Activity } from "../../smpi/activity.ts";
 import { NO_MESSAGE } from "../../smpi/observer.ts";
 import { messageTerms, TERMS } from "../analysis/message-terms.ts";
-import { type WaitCause, Waits } from "../analysis/waits.ts";
+import { culpritAt, type WaitCause, Waits } from "../analysis/waits.ts";
 import type { Run } from "../run.ts";
 import { startOf, type Timeline } from "../timeline.ts";
 import { inChunks } from "./spans.ts";
@@ -65,7 +65,7 @@ function* stateRows(timeline: Timeline, { labels, hosts }: RankCells): Generator
       const start = startOf(track, state);
       const when = `${start},${ends[state]},${ends[state] - start}`;
       const what = `${ACTIVITIES[activities[state]]},${callNames[calls[state]]},${regionNames[regions[state]]}`;
-      const why = wait ? `${wait.kind},${labels[wait.culprit] ?? ","}` : ",,";
+      const why = wait ? `${wait.kind},${labels[culpritAt(wait, start)] ?? ","}` : ",,";
       yield `state,${labels[rank]},${hosts[rank]},${when},${causes[state] < 0 ? "" : causes[state]},${what},${why},${rest}`;
     }
   }

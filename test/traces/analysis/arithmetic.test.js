@@ -30,6 +30,16 @@ describe("waiting", () => {
     // Rank 0 answers once the empty message of rank 2 is in, after 1 ms + 16 µs.
     only(ranks[1].waiting, { collective: 5.001016 });
     expect(ranks.map(({ waitedFor }) => waitedFor?.rank)).toEqual([2, 2, undefined, 2]);
+    // Three ranks are blocked for 5 s until it comes, but rank 0 first takes in two early messages: 1 ms + 2 × 16 µs.
+    expect(ranks[2].causedWaiting).toBeCloseTo(15 - 0.001032, 9);
+  });
+
+  test("at a collective that all enter together is nobody's fault", async () => {
+    const { ranks } = await explain(Array(4).fill("compute 1e9;barrier"));
+    expect(ranks[1].waiting.collective).toBeGreaterThan(0.001);
+    expect(ranks.map(({ causedWaiting, waitedFor }) => [causedWaiting, waitedFor])).toEqual(
+      Array(4).fill([0, undefined]),
+    );
   });
 
   test("by polling counts as waiting for the sender that the last look finds", async () => {
@@ -52,7 +62,7 @@ describe("waiting", () => {
   test("in a deadlock has no culprit", async () => {
     const { ranks, criticalPath } = await explain(["recv 1 0 8", "compute 1e9;recv 0 0 8"]);
     only(ranks[0].waiting, { other: 1 });
-    expect(criticalPath.computing + criticalPath.waiting).toBe(1);
+    only(criticalPath, { computing: 1 });
   });
 });
 
@@ -73,6 +83,20 @@ test("two flows into one host each lose a second on its link", async () => {
   const { name, bandwidth, ...figures } = links[0];
   expect([name, bandwidth]).toEqual(["c_link_0_DOWN", 1e6]);
   only(figures, { use: 2 / 2.001, bottleneckTime: 2, delay: 2 });
+});
+
+test("the finding names the link that cost the path the most, not that of its longest message", async () => {
+  const fan = (first, size) => Array.from({ length: 10 }, (_, i) => `isend ${first + i} 0 ${size}`).join(";");
+  // One message takes 3 s alone. Then ten from rank 1 take 2.8 s, and ten from rank 2 take 2.5 s, nine tenths of it lost.
+  const ranks = [
+    "send 1 0 3e6",
+    `recv 0 0 3e6;${fan(2, 28e4)};waitall`,
+    `recv 1 0 28e4;${fan(12, 25e4)};waitall`,
+    ...Array(9).fill("recv 1 0 28e4"),
+    ...Array(10).fill("recv 2 0 25e4"),
+  ];
+  const { finding } = await explain(ranks, { platform: flatCluster({ radical: "0-21" }) });
+  expect(finding).toContain('above all on link "c_link_1_UP"');
 });
 
 describe("a lone message", () => {

@@ -41,6 +41,19 @@ describe("differences", () => {
     expect([rows.length, rows[0]]).toEqual([12, ["r20", "1 s", "2 s", "+100%"]]);
   });
 
+  test("shares change by points", async () => {
+    const runs = [await wholeRun(["compute 1e9", "compute 1e9"]), await wholeRun(["compute 2e9", "compute 1e9"])];
+    expect(rowsOf(runs, "The run")).toContainEqual(["load balance", "100%", "75%", "−25 pt"]);
+  });
+
+  test("a run that stopped does not pass for a faster one", async () => {
+    const runs = [await wholeRun(["compute 2e9", "compute 1e9"]), await wholeRun(["compute 1e9", "recv 0 0 8"])];
+    expect(rowsOf(runs, "The run").slice(0, 2)).toEqual([
+      ["ending", "finished", "deadlock", ""],
+      ["time reached", "2 s", "1 s", "−50%"],
+    ]);
+  });
+
   test("threads are counted apart from ranks", async () => {
     const main = (threads) => (mpi) => mpi.endpoints(mpi.world, threads, (thread) => thread.world.barrier());
     const rows = rowsOf([await wholeRun(main(1)), await wholeRun(main(3))], "The run");

@@ -50,8 +50,8 @@ test("the detailed options give hosts, sizes, sleeps, and the culprit of a colle
   expect([...timeline.messages.bytes]).toEqual([1000, 100000, 1000, 1000, 4, 4, 4, 4]);
   expect(timeline.collectives.map(({ name }) => name)).toEqual(["allreduce"]);
   expect(ranks[2].time.sleeping).toBe(0.002);
-  // Rank 0 waits for rank 2's share of the sum, and rank 1 for rank 0's answer, which that holds up.
-  expect(ranks[2].causedWaiting).toBeCloseTo(0.014623 - 0.013699 + (0.014724 - 0.013699), 10);
+  // Rank 0 waits for rank 2's share of the sum, and rank 1 for rank 0's answer, until rank 2 comes at 14.623 ms.
+  expect(ranks[2].causedWaiting).toBeCloseTo(2 * (0.014623 - 0.013699), 10);
   // Rank 0's 10 ms, then rank 2's 3 ms. Messages are the rest.
   const { computing, transfer, waiting } = criticalPath;
   expect([computing, transfer, waiting]).toEqual(near([0.013, 0.014825 - 0.013, 0]));
