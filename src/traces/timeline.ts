@@ -1,6 +1,9 @@
 import type { PowerLog } from "../models/energy.ts";
 import type { Conditions, LinkLog } from "../models/network/meter.ts";
 
+/** The host of a rank in a recording that does not name it. */
+export const UNKNOWN_HOST = "unknown";
+
 /**
  * What one rank did, in columns because a run records millions of states.
  * State i covers [ends[i - 1], ends[i]); the first starts at `start`. `ends` strictly increases.

@@ -9,7 +9,7 @@ import { drawPath } from "./gantt/path.ts";
 import { drawRankLabels, HEADER_HEIGHT } from "./gantt/rank-labels.ts";
 import { drawStates } from "./gantt/states.ts";
 import { INK, MUTED_INK, PAPER } from "./palette.ts";
-import { baseline, element, escapeXml, text } from "./svg.ts";
+import { baseline, element, escapeXml, picture, text } from "./svg.ts";
 import { shorten } from "./text-fit.ts";
 
 const WIDTH = 1000;
@@ -76,16 +76,7 @@ export function ganttSvg(
   const notesTop = plotTop + plot.height + AXIS_HEIGHT;
   const height = notesTop + notes.length * NOTE_HEIGHT + 14;
 
-  const root = {
-    xmlns: "http://www.w3.org/2000/svg",
-    width: WIDTH,
-    height,
-    viewBox: `0 0 ${WIDTH} ${height}`,
-    role: "img",
-    "font-family": "Helvetica, Arial, sans-serif",
-    fill: INK,
-  };
-  return `${element("svg", root, [
+  return picture(WIDTH, height, { fill: INK }, [
     element("title", {}, [escapeXml(title)]),
     element("rect", { width: WIDTH, height, fill: PAPER }),
     ...heading,
@@ -103,5 +94,5 @@ export function ganttSvg(
       { id: "notes", "font-size": 11, fill: MUTED_INK },
       notes.map((note, line) => text(note, { x: MARGIN, y: notesTop + (line + 1) * NOTE_HEIGHT })),
     ),
-  ])}\n`;
+  ]);
 }

@@ -28,5 +28,11 @@ export function element(name: string, attributes: Attributes, children: readonly
 export const text = (content: string, attributes: Attributes): string =>
   element("text", attributes, [escapeXml(content)]);
 
+/** A file's outermost element. `style` holds what its children inherit. */
+export function picture(width: number, height: number, style: Attributes, children: readonly string[]): string {
+  const frame = { xmlns: "http://www.w3.org/2000/svg", width, height, viewBox: `0 0 ${width} ${height}`, role: "img" };
+  return `${element("svg", { ...frame, "font-family": "Helvetica, Arial, sans-serif", ...style }, children)}\n`;
+}
+
 /** The baseline that centres a line on `y`. Renderers do not agree on `dominant-baseline`. */
 export const baseline = (y: number, fontSize: number): number => y + 0.35 * fontSize;

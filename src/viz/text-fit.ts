@@ -12,6 +12,9 @@ function ems(character: string): number {
 /** An estimate in pixels: there is no DOM to measure with. */
 export const textWidth = (content: string, fontSize: number): number => fontSize * sum(content, ems);
 
+/** A host's name without its Internet domain, which would crowd out the part that tells hosts apart. */
+export const withoutDomain = (name: string): string => /^([^.]+)(\.[a-z][\w-]*){2,}$/.exec(name)?.[1] ?? name;
+
 /** As many of the first `characters` as fit in `width`. */
 function take(characters: readonly string[], width: number, fontSize: number): string[] {
   let used = 0;

@@ -15,10 +15,20 @@ const UNITS = [
 
 const PIXELS_PER_TICK = 90;
 
+const unitOf = (time: number) => UNITS.find(({ seconds }) => time >= seconds) ?? UNITS[3];
+
+/** An instant, with the digits that tell it from others within `length` seconds of it. */
+export function formatInstant(time: number, length: number): string {
+  if (time === 0) return "0 s";
+  const { unit, seconds } = unitOf(time);
+  const digits = length > 0 ? Math.max(4, Math.min(12, 2 + Math.ceil(Math.log10(time / length)))) : 4;
+  return `${Number((time / seconds).toPrecision(digits))} ${unit}`;
+}
+
 /** Round ticks for the seconds from `start` to `end` over `width` pixels, in the largest unit that `end` reaches. */
 export function timeAxis(start: number, end: number, width: number): TimeAxis {
   if (end <= start) return { unit: "s", ticks: [{ x: 0, label: String(start) }] };
-  const { unit, seconds } = UNITS.find((candidate) => end >= candidate.seconds) ?? UNITS[3];
+  const { unit, seconds } = unitOf(end);
   const last = end / seconds;
   const scale = scaleLinear([start / seconds, last], [0, width]);
   const count = Math.max(2, width / PIXELS_PER_TICK);

@@ -203,6 +203,20 @@ browserTest("a failure shows its error and source line", async () => {
   expect(await text(".headline")).toMatch(/^Failed at 1 ms .*<i>oops<\/i>.* app.ts:5 throw new Error/);
 });
 
+browserTest("the headline counts threads, and does not call one finished before it starts", async () => {
+  const work = "compute({ flops: 1e6 })";
+  const body = `yield* mpi.${work}; yield* mpi.endpoints(world, 2, (thread) => thread.${work});`;
+  const { text } = await open(run(body, "", 1));
+  // The two share a core from 1 ms to 3 ms, so 1 ms of 6 is the time before the thread.
+  expect(await text(".headline")).toMatch(/3 ms 1 rank and 1 further thread on 1 host .* not running 16.7%/);
+});
+
+browserTest("the headline does not count hosts that a Paje file does not name", async () => {
+  const paje = readFileSync(new URL("../traces/formats/paje-samples/ring.paje", import.meta.url));
+  const { text } = await open(ranksim("view a.paje -o r.html", { "a.paje": paje }).folder);
+  expect(await text(".answer")).toMatch(/ ranks$/);
+});
+
 browserTest("two runs share one time axis, above their differences", async () => {
   const saved = (flags) => readFileSync(join(run(RELAY, flags), "r.rsim"));
   const { folder } = ranksim("view a.rsim b.rsim -o r.html", { "a.rsim": saved(""), "b.rsim": saved("--param n=2") });

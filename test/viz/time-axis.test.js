@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { timeAxis } from "../../src/viz/time-axis.ts";
+import { formatInstant, timeAxis } from "../../src/viz/time-axis.ts";
 
 test.each([
   [4e-9, "ns"],
@@ -13,6 +13,15 @@ test.each([
 
 test("a narrow window has enough digits to tell its ticks apart", () => {
   expect(timeAxis(2, 2.0025, 200).ticks.map(({ label }) => label)).toEqual(["2.000", "2.001", "2.002"]);
+});
+
+test.each([
+  [100.0000412, 4e-5, "100.000041 s"],
+  [0.0123456, 0.01, "12.35 ms"],
+  [0.0123456, Number.NaN, "12.35 ms"],
+  [0, 1, "0 s"],
+])("the instant %d, among others within %d s, is %s", (time, length, words) => {
+  expect(formatInstant(time, length)).toBe(words);
 });
 
 test("an axis of no length has one tick", () => {

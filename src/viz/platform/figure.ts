@@ -1,5 +1,5 @@
 import type { Cable, Edge, MachineZone, Vertex } from "../../platforms/machine.ts";
-import { shorten, textWidth } from "../text-fit.ts";
+import { shorten, textWidth, withoutDomain } from "../text-fit.ts";
 
 export type Point = readonly [x: number, y: number];
 
@@ -57,8 +57,8 @@ export const indexesOf = ({ vertices }: MachineZone, kind: Vertex["kind"]): numb
 
 export const placeOf = ({ place }: Vertex, axis: number): number => place?.[axis] ?? 0;
 
-/** A name without its Internet domain, which the tooltip still gives. */
-export const labelOf = ({ name }: Vertex): string => /^([^.]+)(\.[a-z][\w-]*){2,}$/.exec(name)?.[1] ?? name;
+/** The tooltip still gives the whole name. */
+export const labelOf = ({ name }: Vertex): string => withoutDomain(name);
 
 /** The geometry of one zone, without colours. It spans from the origin to its width and height. */
 export class Figure {

@@ -1,5 +1,5 @@
 import type { Machine, MachineZone } from "../../platforms/machine.ts";
-import { element, escapeXml, text } from "../svg.ts";
+import { element, escapeXml, picture, text } from "../svg.ts";
 import { shorten } from "../text-fit.ts";
 import { layOutBus } from "./bus.ts";
 import { captionOf, figuresOf } from "./captions.ts";
@@ -61,19 +61,9 @@ export class MachineDrawing {
     const notesTop = top + scale * figure.height + 8;
     const notes = [...(figure.hint ? [figure.hint] : []), ...machine.notes];
     const height = Math.ceil(notesTop + notes.length * NOTE_HEIGHT + MARGIN);
-    const root = {
-      xmlns: "http://www.w3.org/2000/svg",
-      width: WIDTH,
-      height,
-      viewBox: `0 0 ${WIDTH} ${height}`,
-      role: "img",
-      "aria-label": escapeXml(`${machine.name}: ${caption}`),
-      "font-family": "Helvetica, Arial, sans-serif",
-      "font-size": LABEL_SIZE,
-      fill: THEME.ink,
-    };
+    const style = { "aria-label": escapeXml(`${machine.name}: ${caption}`), "font-size": LABEL_SIZE, fill: THEME.ink };
     const transform = `${translate((WIDTH - scale * figure.width) / 2, top)} scale(${scale.toPrecision(4)})`;
-    return `${element("svg", root, [
+    return picture(WIDTH, height, style, [
       element("rect", { width: WIDTH, height, fill: THEME.paper }),
       text(shorten(machine.name, ROOM, 17), { x: MARGIN, y: 30, "font-size": 16, "font-weight": "bold" }),
       text(shorten(caption, ROOM, 12), { x: MARGIN, y: 49, "font-size": 12, fill: THEME.muted }),
@@ -82,7 +72,7 @@ export class MachineDrawing {
       ...notes.map((note, i) =>
         text(shorten(note, ROOM, LABEL_SIZE), { x: MARGIN, y: notesTop + (i + 1) * NOTE_HEIGHT, fill: THEME.muted }),
       ),
-    ])}\n`;
+    ]);
   }
 }
 

@@ -7,7 +7,6 @@ import { causeCards, differenceCards } from "./panels/causes.ts";
 import { detailsPanel } from "./panels/details.ts";
 import { headline } from "./panels/headline.ts";
 import { linksCard } from "./panels/links.ts";
-import { matrixCard } from "./panels/matrix.ts";
 import { platformCard } from "./panels/platform.ts";
 import { powerCard } from "./panels/power.ts";
 import { note } from "./panels/widgets.ts";
@@ -42,12 +41,7 @@ export function report(runs: readonly ShownRun[]): Child {
     h("section", { class: "card", id: "timeline" }, toolbar(viewer), charts),
     second
       ? differenceCards(first, second)
-      : [
-          causeCards(viewer, first),
-          h("div", { class: "cards traffic" }, matrixCard(viewer, first), linksCard(viewer, first)),
-          powerCard(viewer, first),
-          platformCard(viewer, first),
-        ],
+      : [causeCards(viewer, first), linksCard(viewer, first), powerCard(viewer, first), platformCard(viewer, first)],
   );
   return [
     h(

@@ -4,7 +4,7 @@ import { listSome, plural, quote } from "../../../base/text.ts";
 import { Activity } from "../../../smpi/activity.ts";
 import { NO_MESSAGE } from "../../../smpi/observer.ts";
 import type { Run } from "../../run.ts";
-import type { MessageLog } from "../../timeline.ts";
+import { type MessageLog, UNKNOWN_HOST } from "../../timeline.ts";
 import { callOfState } from "./dialect.ts";
 import { Entities } from "./entities.ts";
 import { cutShort, type PajeLines } from "./lines.ts";
@@ -53,7 +53,7 @@ export function readSimgrid(lines: PajeLines, warn: Warn): Pick<Run, "status" | 
       addCall(states, call, callNames.numberOf(call.name), place, pairing.messages);
     }
     compute(end);
-    return { label, host: parent?.type === "HOST" ? parent.name : "unknown", start: 0, ...states.columns() };
+    return { label, host: parent?.type === "HOST" ? parent.name : UNKNOWN_HOST, start: 0, ...states.columns() };
   });
   warnOfGaps(file, pairing, hasInternals, callNames.list, warn);
 

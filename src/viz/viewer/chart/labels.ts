@@ -1,7 +1,7 @@
 // The chart's text: the axis, the hosts and ranks beside the rows, and the calls on them.
 import { ACTIVITIES, Activity } from "../../../smpi/activity.ts";
 import { type Span, startOf, stateEndingAt } from "../../../traces/timeline.ts";
-import { shorten } from "../../text-fit.ts";
+import { shorten, withoutDomain } from "../../text-fit.ts";
 import { timeAxis } from "../../time-axis.ts";
 import type { Search } from "../search.ts";
 import type { Theme } from "../theme.ts";
@@ -58,7 +58,7 @@ export function drawGutter(pen: Pen, frame: Frame): void {
     if (y < 0 || y > height - 4 || (isTall && bottom - top + gap < LINE - 3)) continue;
     pen.fillStyle = theme.muted;
     const room = MARGIN.left - RANK_COLUMN - 6;
-    pen.fillText(shorten(host, room, 12), -MARGIN.left, Math.max(5, y), room);
+    pen.fillText(shorten(withoutDomain(host), room, 12), -MARGIN.left, Math.max(5, y), room);
   }
 
   pen.fillStyle = theme.accent;

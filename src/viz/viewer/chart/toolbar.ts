@@ -40,7 +40,7 @@ function searchBox(viewer: Viewer): HTMLElement[] {
   const names = new Set(runs.flatMap(({ timeline }) => [...timeline.callNames, ...timeline.regionNames]));
   const box = h("input", {
     type: "search",
-    placeholder: "Search calls and regions",
+    placeholder: "Search",
     "aria-label": "Search calls and regions",
     title: [...names].filter(Boolean).slice(0, 40).join(", "),
     input: () => viewer.send({ type: "set", values: { query: box.value.trim() } }),

@@ -10,15 +10,15 @@ import { describeGain, WHAT_IF_WORDS } from "../../../traces/run.ts";
 import { type Child, h } from "../dom.ts";
 import type { Viewer } from "../interaction.ts";
 import type { ShownRun } from "../shown-run.ts";
+import { matrixCard } from "./matrix.ts";
 import { bars, capital, card, facts, linkTo, note, table } from "./widgets.ts";
 
 const MOST_ROWS = 8;
 
 const SPLIT_HEAD = ["computing", "packing", "transferring", "waiting"];
+const timeCell = (seconds: number) => (seconds ? formatTime(seconds) : "–");
 const splitCells = ({ time }: Split) =>
-  [time.computing, time.packing + time.unpacking, time.transferring, time.waiting].map((seconds) =>
-    seconds ? formatTime(seconds) : "–",
-  );
+  [time.computing, time.packing + time.unpacking, time.transferring, time.waiting].map(timeCell);
 
 function whatIf({ run, timeline: { duration } }: ShownRun): Child {
   const rows = run.whatIf?.map(({ change, simulatedTime: time }) =>
@@ -28,7 +28,7 @@ function whatIf({ run, timeline: { duration } }: ShownRun): Child {
   );
   return rows
     ? [h("h3", {}, "The same run with"), table(undefined, rows)]
-    : run.platform && note("Add --what-if to see what a better machine would buy.");
+    : run.platform && run.status === "finished" && note("Add --what-if to see what a better machine would buy.");
 }
 
 function pathCard(shown: ShownRun): Child {
@@ -57,7 +57,7 @@ function messageCard({ analysis }: ShownRun): Child {
   const each = totalOf(terms) / count;
   if (count === 0) return card("terms", "The average message", note("No message arrived."));
   const about = note(
-    `Of ${plural(count, "message")}. It holds ${formatSize(bytes / count)} and takes ${formatTime(each)}.`,
+    `It holds ${formatSize(bytes / count)} and takes ${formatTime(each)}, over the ${plural(count, "message")} that arrived.`,
   );
   return card("terms", "The average message", about, bars(scaled(terms, 1 / count), each, TERMS));
 }
@@ -70,14 +70,14 @@ function ranksCard(viewer: Viewer, shown: ShownRun): Child {
     link(split.rank),
     ...splitCells(split),
     split.waitedFor ? link(split.waitedFor.rank) : "–",
-    formatTime(split.causedWaiting),
+    timeCell(split.causedWaiting),
   ]);
   const about = note(
     ranks.length > MOST_ROWS
       ? `The ${MOST_ROWS} that made others wait the longest.`
       : "By how long they made others wait.",
   );
-  return card("ranks", "Ranks", about, table(["", ...SPLIT_HEAD, "mostly for", "made wait"], rows));
+  return card("ranks", "Ranks", about, table(["", ...SPLIT_HEAD, "held up by", "made wait"], rows));
 }
 
 function regionsCard({ analysis: { regions } }: ShownRun): Child {
@@ -97,7 +97,12 @@ export function causeCards(viewer: Viewer, shown: ShownRun): Child {
   return (
     shown.timeline.duration > 0 && [
       h("div", { class: "cards" }, pathCard(shown), waitingCard(shown), messageCard(shown)),
-      h("div", { class: "cards wide" }, ranksCard(viewer, shown), regionsCard(shown)),
+      h(
+        "div",
+        { class: "cards" },
+        h("div", { class: "tables" }, ranksCard(viewer, shown), regionsCard(shown)),
+        matrixCard(viewer, shown),
+      ),
     ]
   );
 }
@@ -108,7 +113,7 @@ export function differenceCards(first: ShownRun, second: ShownRun): Child {
       "section",
       { class: "card" },
       h("h2", {}, capital(heading)),
-      table(["", "first", "second", rows[0][3] && "change"], rows),
+      table(["", "first", "second", rows.some((row) => row[3]) ? "change" : ""], rows),
     ),
   );
   return h("div", { class: "cards", id: "differences" }, cards);

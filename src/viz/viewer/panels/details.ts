@@ -7,8 +7,9 @@ import { listAlgorithms } from "../../../smpi/collectives/catalogue.ts";
 import { messageTerms, sumTerms, TERMS } from "../../../traces/analysis/message-terms.ts";
 import { scaled, totalOf } from "../../../traces/analysis/shares.ts";
 import { splitTime } from "../../../traces/analysis/time-split.ts";
-import { WAIT_KINDS } from "../../../traces/analysis/waits.ts";
+import { culpritAt, WAIT_KINDS } from "../../../traces/analysis/waits.ts";
 import { type Span, startOf } from "../../../traces/timeline.ts";
+import { formatInstant } from "../../time-axis.ts";
 import { KEY_HELP } from "../chart/input.ts";
 import { type Child, fill, h } from "../dom.ts";
 import { type Sight, type Viewer, watch } from "../interaction.ts";
@@ -27,6 +28,14 @@ export function nameRanks({ timeline }: ShownRun, { first, end }: RankRange): st
 
 const linksOf = ({ timeline }: ShownRun, links: readonly number[]) =>
   timeline.links?.links.filter(({ link }) => links.includes(link)) ?? [];
+
+/** The other rank that a state waited for, or -1. */
+function culpritOf({ shown, rank, state }: Of<"state">): number {
+  const track = shown.timeline.ranks[rank];
+  if (track.activities[state] !== Activity.waiting) return -1;
+  const culprit = culpritAt(shown.waits.causeOf(rank, state), startOf(track, state));
+  return culprit === rank ? -1 : culprit;
+}
 
 function titleOf(selection: Selection): string {
   const { shown } = selection;
@@ -66,8 +75,8 @@ export function tooltipOf(selection: Selection): Child {
     const track = ranks[rank];
     lines.push(`${formatTime(track.ends[state] - startOf(track, state))} on ${shown.nameOf(rank)}`);
     if (regionNames[track.regions[state]]) lines.push(`in ${regionNames[track.regions[state]]}`);
-    const culprit = track.activities[state] === Activity.waiting ? shown.waits.causeOf(rank, state).culprit : -1;
-    if (culprit >= 0 && culprit !== rank) lines.push(`for ${shown.nameOf(culprit)}`);
+    const culprit = culpritOf(selection);
+    if (culprit >= 0) lines.push(`for ${shown.nameOf(culprit)}`);
   } else if (selection.kind === "message") {
     const { bytes, arrived, departed } = messages;
     lines.push(
@@ -115,6 +124,7 @@ function ofState(viewer: Viewer, selection: Of<"state">): Child {
     track.causes[state],
   ];
   const wait = track.activities[state] === Activity.waiting && shown.waits.causeOf(rank, state);
+  const culprit = culpritOf(selection);
   const call = shown.callAround(rank, state);
   const rankLink = (each: number) => linkTo(viewer, { shown, kind: "rank", rank: each }, shown.nameOf(each));
   const message: Selection = { shown, kind: "message", message: cause };
@@ -122,11 +132,11 @@ function ofState(viewer: Viewer, selection: Of<"state">): Child {
     facts([
       ["Who", [rankLink(rank), " on ", linkTo(viewer, { shown, kind: "host", host: track.host }, track.host)]],
       region !== "" && ["Region", region],
-      ["From", formatTime(start)],
+      ["From", formatInstant(start, track.ends[state] - start)],
       ["For", formatTime(track.ends[state] - start)],
       call.last > call.first && ["Whole call", formatTime(call.to - call.from)],
       wait && ["Waits", WAIT_KINDS[wait.kind]],
-      wait && wait.culprit >= 0 && wait.culprit !== rank && ["Held up by", rankLink(wait.culprit)],
+      culprit >= 0 && ["Held up by", rankLink(culprit)],
       cause >= 0 && ["Ended by", linkTo(viewer, message, titleOf(message).toLowerCase())],
     ]),
     collectiveOf(shown, focusOf(shown, selection).collective),
@@ -136,14 +146,16 @@ function ofState(viewer: Viewer, selection: Of<"state">): Child {
 function ofMessage(viewer: Viewer, { shown, message }: Of<"message">): Child {
   const { timeline } = shown;
   const { bytes, tags, collectives, sendPosted, receivePosted, departed, arrived, contendedLinks } = timeline.messages;
-  const when = (times: Float64Array) => (Number.isNaN(times[message]) ? "never" : formatTime(times[message]));
+  const flight = arrived[message] - departed[message];
+  const when = (times: Float64Array) =>
+    Number.isNaN(times[message]) ? "never" : formatInstant(times[message], flight);
+  const rate = bytes[message] / flight;
   const collective = timeline.collectives[collectives[message]];
   const [link] = linksOf(shown, [contendedLinks[message]]);
-  const flight = arrived[message] - departed[message];
   const terms = messageTerms(timeline, message);
   return [
     facts([
-      ["Size", `${formatSize(bytes[message])}${flight > 0 ? `, at ${formatBandwidth(bytes[message] / flight)}` : ""}`],
+      ["Size", `${formatSize(bytes[message])}${flight > 0 && rate > 0 ? `, at ${formatBandwidth(rate)}` : ""}`],
       collective
         ? ["Part of", [collective.name, collective.algorithm && ` (${collective.algorithm})`]]
         : ["Tag", String(tags[message])],
@@ -189,7 +201,7 @@ function ofRanks(viewer: Viewer, shown: ShownRun, range: Span | undefined, ranks
       splits.length > 1
         ? [
             busiest > 0 && ["Load balance", percent(average("time").computing / busiest)],
-            culprit.causedWaiting > 0 && ["Most awaited", blame(culprit.rank, culprit.causedWaiting)],
+            culprit.causedWaiting > 0 && ["Most awaited", [blame(culprit.rank, culprit.causedWaiting), " in all"]],
           ]
         : [
             waitedFor && ["Waited most for", blame(waitedFor.rank, waitedFor.seconds)],

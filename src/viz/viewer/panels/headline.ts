@@ -1,9 +1,11 @@
 // The answer: how long the run took, where the time went, and why. Or why it never ended.
+import { groups } from "d3-array";
 import { formatLocation, type Location } from "../../../base/errors.ts";
 import { percent, plural } from "../../../base/text.ts";
 import { formatSize, formatTime } from "../../../base/units.ts";
 import type { BlockedRank } from "../../../smpi/explain/deadlock.ts";
 import { noticeable, totalOf } from "../../../traces/analysis/shares.ts";
+import { UNKNOWN_HOST } from "../../../traces/timeline.ts";
 import { type Child, h } from "../dom.ts";
 import type { Viewer } from "../interaction.ts";
 import type { ShownRun } from "../shown-run.ts";
@@ -12,7 +14,9 @@ import { capital, linkTo, note } from "./widgets.ts";
 const MOST_BLOCKED = 8;
 
 /** The average rank's time, as a bar of `whole` seconds. Its key is the chart's legend too. */
-function timeBar({ analysis, timeline: { duration } }: ShownRun, whole: number): Child {
+function timeBar({ analysis, timeline: { duration, ranks } }: ShownRun, whole: number): Child {
+  // A thread is also absent before it starts.
+  const absent = ranks.some(({ start }) => start > 0) ? "not running" : "finished";
   const parts = noticeable({ ...analysis.time, finished: duration - totalOf(analysis.time) }, duration);
   const swatch = (name: string, style = "") => h("i", { class: name, style: `background: var(--${name}); ${style}` });
   return (
@@ -26,7 +30,14 @@ function timeBar({ analysis, timeline: { duration } }: ShownRun, whole: number):
         "ul",
         { class: "key", "aria-label": "The average rank's time" },
         parts.map(([name, seconds]) =>
-          h("li", { title: formatTime(seconds) }, swatch(name), name, " ", h("b", {}, percent(seconds / duration))),
+          h(
+            "li",
+            { title: formatTime(seconds) },
+            swatch(name),
+            name === "finished" ? absent : name,
+            " ",
+            h("b", {}, percent(seconds / duration)),
+          ),
         ),
       ),
     ]
@@ -40,7 +51,7 @@ function sourceAt({ run }: ShownRun, at: Location | undefined): Child {
   );
 }
 
-function blockedRank(viewer: Viewer, shown: ShownRun, { rank, call, at, waitsFor }: BlockedRank): Child {
+function blockedRank(viewer: Viewer, shown: ShownRun, { rank, call, waitsFor }: BlockedRank): Child {
   const name = (each: number) =>
     shown.timeline.ranks[each]
       ? linkTo(viewer, { shown, kind: "rank", rank: each }, shown.nameOf(each))
@@ -54,7 +65,24 @@ function blockedRank(viewer: Viewer, shown: ShownRun, { rank, call, at, waitsFor
       tag !== undefined && (tag === "any" ? " with any tag" : ` with tag ${tag}`),
     ]);
   const more = waitsFor.length > 3 && `, and ${waitsFor.length - 3} more`;
-  return h("li", {}, h("div", {}, name(rank), " waits in ", h("b", {}, call), waits, more), sourceAt(shown, at));
+  return h("div", {}, name(rank), " waits in ", h("b", {}, call), waits, more);
+}
+
+/** Ranks that are blocked on one line stand together, above it. */
+function blockedRanks(viewer: Viewer, shown: ShownRun, blocked: readonly BlockedRank[]): Child {
+  const items = groups(blocked, ({ at }) => at && formatLocation(at)).map(([, here]) =>
+    h(
+      "li",
+      {},
+      h(
+        "div",
+        { class: "waiters" },
+        here.map((each) => blockedRank(viewer, shown, each)),
+      ),
+      sourceAt(shown, here[0].at),
+    ),
+  );
+  return h("ol", { class: "blocked" }, items);
 }
 
 function whyItStopped(viewer: Viewer, shown: ShownRun): Child {
@@ -75,11 +103,7 @@ function whyItStopped(viewer: Viewer, shown: ShownRun): Child {
     cycle.length > 0 ? `Each rank waits for the next: ${chain}.` : capital(error?.message.split("\n")[0] ?? "");
   return [
     h("p", { class: "finding" }, lead),
-    h(
-      "ol",
-      { class: "blocked" },
-      inOrder.slice(0, MOST_BLOCKED).map((each) => blockedRank(viewer, shown, each)),
-    ),
+    blockedRanks(viewer, shown, inOrder.slice(0, MOST_BLOCKED)),
     inOrder.length > MOST_BLOCKED && note(`And ${plural(inOrder.length - MOST_BLOCKED, "more rank")}.`),
     hint,
   ];
@@ -87,7 +111,7 @@ function whyItStopped(viewer: Viewer, shown: ShownRun): Child {
 
 function caveats({ run: { warnings }, summary }: ShownRun): Child {
   const items = warnings.map(({ message, at, hint }) =>
-    h("li", {}, at && `${formatLocation(at)}: `, message, hint && h("span", { class: "note" }, ` Hint: ${hint}`)),
+    h("li", {}, at && `${formatLocation(at)}: `, message, hint && note(`Hint: ${hint}`)),
   );
   return [
     summary &&
@@ -107,11 +131,20 @@ function caveats({ run: { warnings }, summary }: ShownRun): Child {
   ];
 }
 
+function placement({ run, timeline, ranksOn }: ShownRun): Child {
+  const threads = timeline.ranks.filter(({ parent }) => parent !== undefined).length;
+  return note(
+    plural(timeline.ranks.length - threads, "rank"),
+    threads > 0 && ` and ${plural(threads, "further thread")}`,
+    (run.platform || !ranksOn.has(UNKNOWN_HOST)) && ` on ${plural(ranksOn.size, "host")}`,
+    run.platform && ` of ${run.platform}`,
+  );
+}
+
 /** `whole` is the longest of the runs that the page shows. */
 export function headline(viewer: Viewer, shown: ShownRun, whole: number, title?: string): HTMLElement {
   const { run, timeline, analysis } = shown;
   const ending = { finished: "Simulated time", deadlock: "Deadlock at", failed: "Failed at" }[run.status];
-  const ranks = plural(timeline.ranks.filter(({ parent }) => parent === undefined).length, "rank");
   return h(
     "section",
     { class: `card headline ${run.status}` },
@@ -125,7 +158,7 @@ export function headline(viewer: Viewer, shown: ShownRun, whole: number, title?:
         title && run.status !== "finished" && h("small", {}, `${ending} `),
         formatTime(timeline.duration),
       ),
-      note(`${ranks} on ${plural(shown.ranksOn.size, "host")}`, run.platform && ` of ${run.platform}`),
+      placement(shown),
     ),
     h(
       "div",

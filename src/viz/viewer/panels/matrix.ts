@@ -78,13 +78,9 @@ export function matrixCard(viewer: Viewer, shown: ShownRun): Child {
     const merged = traffic.step > 1 ? ` Each cell joins ${traffic.step} by ${traffic.step} ranks.` : "";
     about.textContent = `What was sent ${summary ? "over the whole run" : describeRange(sight)}, collectives included.${merged}`;
     const most = max(weights()) ?? 0;
-    fill(
-      scale,
-      heatScale(
-        "little",
-        `${analysis.messages.bytes > 0 ? formatSize(most) : plural(most, "message")}, on a square-root scale`,
-      ),
-    );
+    const top = analysis.messages.bytes > 0 ? formatSize(most) : plural(most, "message");
+    const isEmpty = traffic.counts.every((count) => count === 0);
+    fill(scale, isEmpty ? note("No message left in this range.") : heatScale("0", `${top}, by square root`));
   });
   watch(viewer, ["range", "selection", "theme"], draw);
   onResize(canvas, draw);

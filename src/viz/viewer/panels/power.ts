@@ -14,7 +14,7 @@ import { THEMES } from "../theme.ts";
 import { binSpan, rateOf } from "./binned.ts";
 import { card, describeRange, note, onResize } from "./widgets.ts";
 
-const [LEFT, TOP, HEIGHT, BOTTOM] = [60, 8, 130, 24];
+const [LEFT, TOP, HEIGHT, BOTTOM] = [MARGIN.left, 8, 130, 24];
 
 const formatPower = (watts: number) => format(".4~s")(watts).replace(/(\D?)$/, " $1W");
 
@@ -72,7 +72,7 @@ export function powerCard(viewer: Viewer, shown: ShownRun): Child {
     const who =
       rows.length === 1
         ? `Host ${hosts[rows[0]]}`
-        : `The ${plural(rows.length, some.length > 0 ? "selected host" : "host")} with ranks`;
+        : `The ${plural(rows.length, "host")} ${some.length > 0 ? "of the selection" : "with ranks"}`;
     about.textContent = `${who} used ${formatEnergy(average * (to - from))} ${describeRange(sight)}, at ${formatPower(average)} on average.`;
     draw();
   });

@@ -2,6 +2,7 @@
 import { percent } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
 import { noticeable } from "../../../traces/analysis/shares.ts";
+import { formatInstant } from "../../time-axis.ts";
 import { type Child, h } from "../dom.ts";
 import type { Sight, Viewer } from "../interaction.ts";
 import type { Selection } from "../selection.ts";
@@ -70,11 +71,13 @@ export function linkTo(viewer: Viewer, selection: Selection, words: string): HTM
 }
 
 export function heatScale(low: string, high: string): HTMLElement {
-  return h("p", { class: "note scale" }, low, h("i"), high);
+  return h("p", { class: "note scale" }, h("span", {}, low), h("i"), high);
 }
 
 export function describeRange({ range }: Sight): string {
-  return range ? `from ${formatTime(range.from)} to ${formatTime(range.to)}` : "over the whole run";
+  if (!range) return "over the whole run";
+  const [from, to] = [range.from, range.to].map((time) => formatInstant(time, range.to - range.from));
+  return `from ${from} to ${to}`;
 }
 
 /** Calls `draw` whenever the canvas gets a new size. */
