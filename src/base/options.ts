@@ -1,6 +1,6 @@
 import { type Location, RanksimError } from "./errors.ts";
 import { quote, suggest } from "./text.ts";
-import { parseBandwidth, parseSize, parseTime, readNumber } from "./units.ts";
+import { parseBandwidth, parseSize, parseSpeed, parseTime, readNumber } from "./units.ts";
 
 export interface OptionType<T> {
   /** For the manual, such as "time" or "yes | no". */
@@ -86,6 +86,7 @@ export const nonNegative: OptionType<number> = {
 
 export const time: OptionType<number> = { name: "time", parse: parseTime };
 export const size: OptionType<number> = { name: "size", parse: parseSize };
+export const speed: OptionType<number> = { name: "speed", parse: parseSpeed };
 export const bandwidth: OptionType<number> = { name: "bandwidth", parse: parseBandwidth };
 
 export function positive(type: OptionType<number>): OptionType<number> {

@@ -35,7 +35,7 @@ const WITHOUT_EFFECT: Readonly<Record<string, string>> = {
     "smpi/keep-temps smpi/display-allocs smpi/display-timing smpi/list-leaks smpi/pedantic smpi/errors-are-fatal " +
     "smpi/trace-call-location smpi/trace-call-use-absolute-path smpi/hostfile smpi/map smpi/np smpi/replay",
   "it concerns compiled programs":
-    "smpi/host-speed smpi/cpu-threshold smpi/wtime smpi/shared-malloc smpi/shared-malloc-blocksize " +
+    "smpi/cpu-threshold smpi/wtime smpi/shared-malloc smpi/shared-malloc-blocksize " +
     "smpi/shared-malloc-hugepage smpi/auto-shared-malloc-thresh",
 };
 

@@ -50,6 +50,7 @@ const MOST_ROOM = 1 << 14;
 export class Job {
   readonly kernel: Kernel;
   readonly platform: Platform;
+  readonly settings: Settings;
   readonly cpu: Cpu;
   readonly transport: Transport;
   readonly polling: Polling;
@@ -112,6 +113,7 @@ export class Job {
     const context: ModelContext = { kernel, platform, settings, scaling, observer, profiles, warn, fail, refuse };
     this.kernel = kernel;
     this.platform = platform;
+    this.settings = settings;
     this.observer = observer;
     this.tracer = tracer;
     this.history = history;

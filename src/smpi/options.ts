@@ -1,5 +1,5 @@
 import { locate, RanksimError } from "../base/errors.ts";
-import { bandwidth, type Option, positive, type Settings, size, time, yesOrNo } from "../base/options.ts";
+import { bandwidth, type Option, positive, type Settings, size, speed, time, yesOrNo } from "../base/options.ts";
 import { overheadTable, type Piecewise } from "../models/piecewise.ts";
 import type { Props } from "../platforms/platform.ts";
 import type { Buffer } from "./buffer.ts";
@@ -50,6 +50,11 @@ export const mpiOptions = {
     type: yesOrNo,
     default: "yes",
     help: "With no, computation takes no time",
+  },
+  hostSpeed: {
+    key: "smpi/host-speed",
+    type: positive(speed),
+    help: "The speed of one core of the machine on which computation was timed. It turns that time into flops",
   },
   finalBarrier: {
     key: "smpi/finalization-barrier",

@@ -2,11 +2,16 @@ import type { Warn } from "../base/errors.ts";
 import type { Files } from "../base/files.ts";
 import type { Workload } from "../smpi/workload.ts";
 import { simgridReplay } from "./simgrid/replay.ts";
+import { scanFirstLine } from "./text/first-line.ts";
+import { LineScanner } from "./text/lines.ts";
 
 /** `ranks` is the number that the user asked for. */
 export type Replay = (path: string, ranks: number | undefined, files: Files, warn: Warn) => Workload;
 
 /** Recognises a trace's format from its first lines. Only the reader that is needed is loaded. */
-export async function replayFor(_path: string, _files: Files): Promise<Replay> {
+export async function replayFor(path: string, files: Files): Promise<Replay> {
+  const scanner = new LineScanner();
+  const hasLine = scanFirstLine(files, path, scanner) > 0;
+  if (hasLine && scanner.actionIs("rtrace")) return (await import("./rtrace/replay.ts")).rtraceReplay;
   return simgridReplay;
 }

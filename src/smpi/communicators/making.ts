@@ -1,5 +1,6 @@
-import type { Member } from "../communicator.ts";
+import type { Communicator, Member } from "../communicator.ts";
 import type { Routine } from "../rank.ts";
+import { placeIn } from "./build.ts";
 import { create, duplicate, split, splitByHost } from "./create.ts";
 import { Grid, gridOf } from "./grid.ts";
 import type { Group } from "./group.ts";
@@ -9,6 +10,8 @@ import { cartesian, graph, slice } from "./topologies.ts";
 /** How to make a communicator from another. Only a leader has a `contact`. */
 export type Making =
   | { readonly how: "dup" }
+  /** One that the front end has built for its ranks. That takes no time. */
+  | { readonly how: "given"; readonly communicator: Communicator }
   | { readonly how: "split"; readonly color: number | undefined; readonly key: number }
   | { readonly how: "create"; readonly group: Group }
   | { readonly how: "byHost"; readonly key: number | undefined }
@@ -18,7 +21,11 @@ export type Making =
   | { readonly how: "intercommunicator"; readonly leader: number; readonly contact?: Contact }
   | { readonly how: "merge"; readonly isHigh: boolean };
 
-function routineOf(member: Member, making: Making, name: string | undefined): Routine<Member | undefined> {
+function routineOf(
+  member: Member,
+  making: Exclude<Making, { how: "given" }>,
+  name: string | undefined,
+): Routine<Member | undefined> {
   switch (making.how) {
     case "dup":
       return duplicate(member, name);
@@ -44,7 +51,7 @@ function routineOf(member: Member, making: Making, name: string | undefined): Ro
 /** The one way for all front ends to make a communicator. A rank that is left out of it gets undefined. */
 export function* makeCommunicator(member: Member, making: Making, name?: string): Routine<Member | undefined> {
   const { rank } = member;
-  const made = yield* routineOf(member, making, name);
+  const made = making.how === "given" ? placeIn(making.communicator, rank) : yield* routineOf(member, making, name);
   rank.job.tracer?.note(rank, { kind: "communicator", member, making, made });
   return made;
 }

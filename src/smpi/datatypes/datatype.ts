@@ -192,6 +192,9 @@ export function basicType(name: string, size: number, format: Format = { scalar:
 /** Untyped bytes, which may be sent to or received from any type. */
 export const BYTE = basicType("byte", 1, { scalar: UNTYPED }, "byte");
 
+/** One element of `size` bytes, which matches any type. */
+export const opaqueType = (size: number): Datatype => basicType(`${size} bytes`, size, { scalar: UNTYPED });
+
 /** Whether the first `bytes` of repeated `sent` items have the signature of as many of `expected`. */
 export function typesMatch(sent: Datatype, expected: Datatype, bytes: number): boolean {
   if (sent === expected || sent.isUntyped || expected.isUntyped) return true;

@@ -32,12 +32,17 @@ function requireRoom(buffer: Buffer, flat: Buffer, position: number): void {
   });
 }
 
+/** The time of MPI_Pack or MPI_Unpack. */
+export function chargePacking(rank: Rank, kind: "pack" | "unpack", buffer: Buffer): void {
+  rank.job.tracer?.note(rank, { kind, buffer });
+  charge(rank, buffer, kind === "pack" ? Activity.packing : Activity.unpacking);
+}
+
 /** MPI_Pack. Returns the position after what it wrote. */
 export function pack(rank: Rank, buffer: Buffer, into: Buffer, position: number): number {
   requireRoom(buffer, into, position);
   into.room().copyFrom(buffer.bytes(), position);
-  rank.job.tracer?.note(rank, { kind: "pack", buffer });
-  charge(rank, buffer, Activity.packing);
+  chargePacking(rank, "pack", buffer);
   return position + buffer.size;
 }
 
@@ -46,7 +51,6 @@ export function unpack(rank: Rank, from: Buffer, position: number, buffer: Buffe
   requireRoom(buffer, from, position);
   const { data } = from.bytes();
   buffer.unpack(new Bytes(buffer.size, data?.subarray(position, position + buffer.size)));
-  rank.job.tracer?.note(rank, { kind: "unpack", buffer });
-  charge(rank, buffer, Activity.unpacking);
+  chargePacking(rank, "unpack", buffer);
   return position + buffer.size;
 }

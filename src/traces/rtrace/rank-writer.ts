@@ -1,6 +1,5 @@
 import type { Buffer } from "../../smpi/buffer.ts";
 import type { CollectiveOrder } from "../../smpi/collectives/dispatch.ts";
-import { THIS_ROOT } from "../../smpi/collectives/operations.ts";
 import type { Member } from "../../smpi/communicator.ts";
 import type { Making } from "../../smpi/communicators/making.ts";
 import { BYTE, type Datatype } from "../../smpi/datatypes/datatype.ts";
@@ -10,7 +9,7 @@ import type { Side } from "../../smpi/messages/point-to-point.ts";
 import type { Request } from "../../smpi/messages/request.ts";
 import type { Rank } from "../../smpi/rank.ts";
 import type { Pending, TracedCall } from "../../smpi/tracer.ts";
-import { COLLECTIVES, FORMAT_VERSION, LISTINGS, MODES, NONE, ROOT_PEER, toRuns } from "./vocabulary.ts";
+import { COLLECTIVES, FORMAT_VERSION, LISTINGS, MODES, NONE, toRuns } from "./vocabulary.ts";
 
 type Field = number | string | readonly Field[];
 
@@ -260,7 +259,7 @@ export class RankWriter {
       `${started ? "i" : ""}${order.name}`,
       this.memberOf(member),
       started ? this.requests.open(started) : [],
-      order.root === THIS_ROOT ? ROOT_PEER : (order.root ?? []),
+      order.root ?? [],
       layout.reduces ? Number(order.op?.commutative) : [],
       buffers("sent"),
       buffers("received"),
@@ -280,6 +279,9 @@ export class RankWriter {
         );
         if (making.key === undefined) this.add("group", start, idsOf(made?.communicator.ranks ?? []));
         else this.add("split", start, this.rank.host, making.key);
+        break;
+      case "given":
+        this.add("group", start, idsOf(making.communicator.ranks));
         break;
       case "split":
         this.add("split", start, making.color ?? NONE, making.key);

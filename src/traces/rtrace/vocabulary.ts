@@ -4,9 +4,8 @@ import { SendMode } from "../../smpi/messages/transport.ts";
 
 export const FORMAT_VERSION = 1;
 
-export const ANY_PEER = -1;
-export const NULL_PEER = -2;
-export const ROOT_PEER = -3;
+// Wildcards, the null process and MPI_ROOT are written as the core's own ANY, NO_PEER and THIS_ROOT.
+
 /** No buffer, no communicator, no colour, or a list of mixed types. */
 export const NONE = -1;
 

@@ -127,11 +127,13 @@ export class LineScanner {
     return true;
   };
 
+  readonly wholeLine = (): string => {
+    return new TextDecoder().decode(this.bytes.subarray(this.lineStart, this.bytes.indexOf(NEWLINE, this.lineStart)));
+  };
+
   /** The line's words, for messages. */
   readonly words = (): string[] => {
-    const line = this.bytes.subarray(this.lineStart, this.bytes.indexOf(NEWLINE, this.lineStart));
-    return new TextDecoder()
-      .decode(line)
+    return this.wholeLine()
       .trim()
       .split(/[\0- ]+/);
   };

@@ -1,0 +1,188 @@
+// The lines that send, receive, probe and complete requests.
+import { Buffer } from "../../smpi/buffer.ts";
+import type { Member } from "../../smpi/communicator.ts";
+import * as completion from "../../smpi/messages/completion.ts";
+import { ANY } from "../../smpi/messages/match-queue.ts";
+import { Operation, type Started } from "../../smpi/messages/operation.ts";
+import * as p2p from "../../smpi/messages/point-to-point.ts";
+import { NO_PEER, type Request } from "../../smpi/messages/request.ts";
+import type { Routine } from "../../smpi/rank.ts";
+import type { Cursor } from "./fields.ts";
+import type { Action, RankReplay } from "./rank-replay.ts";
+import { MODES } from "./vocabulary.ts";
+
+const TAGS = 2 ** 31;
+const noResult = () => undefined;
+
+export const memberOf = (c: Cursor, r: RankReplay): Member => c.known(r.communicators, "a communicator");
+
+export function bufferOf(c: Cursor, r: RankReplay): Buffer {
+  return new Buffer(undefined, 0, c.integer("a count"), c.known(r.types, "a type"));
+}
+
+/** Reads the number of a new request, which must not be that of an active one. */
+export function newRequest(c: Cursor, r: RankReplay): number {
+  const number = c.integer("a request's number");
+  if (!r.requests.has(number)) return number;
+  throw c.error("bad-trace-field", `request ${number} is still active`);
+}
+
+export function start(r: RankReplay, number: number, started: Started): void {
+  r.requests.set(number, new Operation(r.rank, started, noResult));
+}
+
+function outgoing(c: Cursor, r: RankReplay, { communicator }: Member): p2p.Side {
+  const peer = c.integer("a destination", NO_PEER, communicator.peers.length);
+  if (peer === ANY) throw c.error("bad-trace-field", "a send cannot go to any rank");
+  // MPI does not look at the tag of a message to nobody.
+  return { peer, tag: c.integer("a tag", peer === NO_PEER ? ANY : 0, TAGS), buffer: bufferOf(c, r) };
+}
+
+/** Source and tag. What a wildcard matched ends the line, after `between` fields, and takes its place. */
+function pattern(c: Cursor, r: RankReplay, { communicator }: Member, between: number): [peer: number, tag: number] {
+  const { length } = communicator.peers;
+  const asked: [number, number] = [c.integer("a source", NO_PEER, length), c.integer("a tag", ANY, TAGS)];
+  if (c.left !== between + 2) return asked;
+  const { next } = c;
+  c.next += between;
+  const matched: [number, number] = [c.integer("a source", NO_PEER, length), c.integer("a tag", ANY, TAGS)];
+  c.next = next;
+  c.count -= 2;
+  if (asked[0] === ANY) r.doubt("wildcard");
+  return matched;
+}
+
+function incoming(c: Cursor, r: RankReplay, member: Member): p2p.Side {
+  const [peer, tag] = pattern(c, r, member, 2);
+  return { peer, tag, buffer: bufferOf(c, r) };
+}
+
+const modeOf = (c: Cursor) => MODES[c.integer("a send mode", 0, MODES.length)];
+
+/** Reads a request that the line completes. */
+function taken(c: Cursor, r: RankReplay): Operation {
+  const operation = c.known(r.requests, "an active request");
+  r.requests.delete(c.fields[c.next - 1]);
+  return operation;
+}
+
+/** The later lines follow from what the recorded call completed, so the replay waits or polls for just that. */
+function choosing(kind: "test" | "waitany" | "waitsome" | "testany" | "testsome"): Action {
+  const most = kind.endsWith("any") ? 1 : Number.POSITIVE_INFINITY;
+  const complete =
+    kind === "test" ? completion.testAll : kind.startsWith("wait") ? completion.waitSome : completion.testSome;
+  function* finish({ rank }: RankReplay, done: Operation[]): Routine {
+    while (done.some(({ isActive }) => isActive)) yield* complete(rank, done, most) as Routine<unknown>;
+  }
+  /** The recorded program went on without them, so they stay active even if they are complete by now. */
+  function* fail({ rank }: RankReplay, named: Operation[]): Routine {
+    yield* rank.job.polling.test(rank, () => false);
+    rank.job.tracer?.note(rank, { kind, done: [], others: named.map(({ pending }) => pending) });
+  }
+  return (c, r) => {
+    const done = Array.from({ length: c.integer("a number of requests", 0, c.left) }, () => taken(c, r));
+    const others = Array.from({ length: c.left }, () => c.known(r.requests, "an active request"));
+    if (done.length > 0) {
+      if (others.length > 0) r.doubt("choice");
+      r.rank.perform(finish(r, done));
+    } else if (kind.startsWith("test")) {
+      r.doubt("poll");
+      r.rank.perform(fail(r, others));
+    }
+  };
+}
+
+function* probing(r: RankReplay, member: Member, source: number, tag: number): Routine {
+  r.probed = yield* r.rank.job.polling.probe(member, source, tag);
+}
+
+/** A message from nobody has no `send`. */
+function claimed(c: Cursor, r: RankReplay): { member: Member; send: Request | undefined } {
+  const message = c.known(r.messages, "a claimed message");
+  r.messages.delete(c.fields[c.next - 1]);
+  return message;
+}
+
+export const MESSAGE_LINES: Readonly<Record<string, Action>> = {
+  send(c, r) {
+    const member = memberOf(c, r);
+    const { buffer, peer, tag } = outgoing(c, r, member);
+    p2p.send(member, buffer, peer, tag, modeOf(c));
+  },
+  isend(c, r) {
+    const member = memberOf(c, r);
+    const number = newRequest(c, r);
+    const { buffer, peer, tag } = outgoing(c, r, member);
+    start(r, number, { requests: [p2p.isend(member, buffer, peer, tag, modeOf(c))] });
+  },
+  recv(c, r) {
+    const member = memberOf(c, r);
+    const { buffer, peer, tag } = incoming(c, r, member);
+    p2p.recv(member, buffer, peer, tag);
+  },
+  irecv(c, r) {
+    const member = memberOf(c, r);
+    const number = newRequest(c, r);
+    const { buffer, peer, tag } = incoming(c, r, member);
+    start(r, number, { requests: [p2p.irecv(member, buffer, peer, tag)] });
+  },
+  sendrecv(c, r) {
+    const member = memberOf(c, r);
+    p2p.sendrecv(member, outgoing(c, r, member), incoming(c, r, member));
+  },
+
+  probe(c, r) {
+    const member = memberOf(c, r);
+    const [source, tag] = pattern(c, r, member, 0);
+    [r.probed, r.probedIn] = [undefined, member];
+    if (source !== NO_PEER) r.rank.perform(probing(r, member, source, tag));
+  },
+  iprobe(c, r) {
+    const member = memberOf(c, r);
+    const [source, tag] = pattern(c, r, member, 0);
+    r.doubt("poll");
+    if (source !== NO_PEER) r.rank.perform(r.rank.job.polling.iprobe(member, source, tag));
+  },
+  claim(c, r) {
+    const { probed: send, probedIn: member } = r;
+    if (!member) throw c.error("bad-trace-line", "no probe has found a message to claim");
+    if (send) p2p.claim(member, send);
+    r.messages.set(c.integer("a message's number"), { member, send });
+    r.probedIn = undefined;
+  },
+  mrecv(c, r) {
+    const { member, send } = claimed(c, r);
+    const buffer = bufferOf(c, r);
+    if (send) p2p.receiveClaimed("recv", member, buffer, send);
+  },
+  imrecv(c, r) {
+    const { member, send } = claimed(c, r);
+    const number = newRequest(c, r);
+    const buffer = bufferOf(c, r);
+    start(r, number, {
+      requests: [send ? p2p.receiveClaimed("irecv", member, buffer, send) : p2p.irecv(member, buffer, NO_PEER, 0)],
+    });
+  },
+
+  wait(c, r) {
+    const operations: Operation[] = [];
+    while (c.left > 0) operations.push(taken(c, r));
+    completion.waitAll(r.rank, operations);
+  },
+  test: choosing("test"),
+  waitany: choosing("waitany"),
+  waitsome: choosing("waitsome"),
+  testany: choosing("testany"),
+  testsome: choosing("testsome"),
+  cancel(c, r) {
+    if (completion.cancel(r.rank, taken(c, r))) return;
+    const hint =
+      "whether a cancel succeeds depends on timing, so this trace holds only for platforms like the recorded one";
+    throw c.error(
+      "cancel-too-late",
+      "the recorded run cancelled this request, but here it has been matched already",
+      hint,
+    );
+  },
+  forget: (c, r) => completion.forget(r.rank, taken(c, r)),
+};

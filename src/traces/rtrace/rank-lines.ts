@@ -1,0 +1,92 @@
+// The lines that concern one rank alone, and those that start and join its threads.
+
+import { percent, quote } from "../../base/text.ts";
+import { formatSpeed } from "../../base/units.ts";
+import type { Member } from "../../smpi/communicator.ts";
+import { createEndpoints } from "../../smpi/communicators/create.ts";
+import { chargePacking } from "../../smpi/messages/packing.ts";
+import { mpiOptions } from "../../smpi/options.ts";
+import type { Routine } from "../../smpi/rank.ts";
+import { fork } from "../../smpi/threads.ts";
+import type { Cursor } from "./fields.ts";
+import { bufferOf, memberOf } from "./message-lines.ts";
+import type { Action, RankReplay } from "./rank-replay.ts";
+
+const DEEPEST_REGION = 1000;
+
+function readSpeed(c: Cursor, r: RankReplay): void {
+  const { job, host } = r.rank;
+  const stated = c.amount("a speed");
+  if (stated === 0) throw c.error("bad-trace-field", "the speed is 0");
+  const given = job.settings.find(mpiOptions.hostSpeed);
+  r.flopScale = (given ?? stated) / stated;
+  const speed = job.cpu.nominalSpeed(host);
+  if (given !== undefined || speed === stated) return;
+  const effect = `host ${quote(job.platform.hosts[host].name)} has ${formatSpeed(speed)}, so it takes ${percent(stated / speed)} of the measured time`;
+  r.trace.warnOnce({
+    code: "recorded-speed",
+    message: `computation was measured as time and counted at ${formatSpeed(stated)}; ${effect}`,
+    hint: `give the recording machine's speed per core with --cfg ${mpiOptions.hostSpeed.key}:SPEED`,
+  });
+}
+
+function* startThreads(r: RankReplay, number: number, member: Member, threads: readonly number[]): Routine {
+  const { unplaced, groups } = r.trace;
+  unplaced.set(r.rank, threads);
+  const [own, ...others] = yield* createEndpoints(member, threads.length + 1);
+  // Whoever is through first numbers the threads of all, because its next line may name any of them.
+  const { ranks } = own.communicator;
+  for (const [index, parent] of unplaced.has(r.rank) ? ranks.entries() : []) {
+    for (const [i, thread] of unplaced.get(parent)?.entries() ?? []) groups.ranks.set(thread, ranks[index + 1 + i]);
+    unplaced.delete(parent);
+  }
+  r.communicators.set(number, own);
+  r.joins.push(
+    fork(
+      r.rank,
+      others.map((other, i) => r.trace.codeOf(other, threads[i], r.flopScale)),
+    ),
+  );
+}
+
+export const RANK_LINES: Readonly<Record<string, Action>> = {
+  compute(c, { rank, flopScale }) {
+    rank.job.compute(rank, c.amount("a number of flops") * flopScale);
+    if (c.left === 2) c.next += 2;
+  },
+  sleep: (c, { rank }) => rank.job.sleep(rank, c.amount("a number of seconds")),
+  pstate: (c, { rank }) => rank.job.setPstate(rank, c.integer("a pstate")),
+  pack: (c, r) => chargePacking(r.rank, "pack", bufferOf(c, r)),
+  unpack: (c, r) => chargePacking(r.rank, "unpack", bufferOf(c, r)),
+  host(c) {
+    c.text("a host's name");
+  },
+  speed: readSpeed,
+  caveat: (c, r) => r.trace.countCaveat(c.integer("a count"), c.text("what the trace lacks")),
+  loose(_, r) {
+    r.hasLooseSizes = true;
+  },
+  name(c, r) {
+    r.names.set(c.integer("a name's number"), c.text("a name"));
+  },
+  enter(c, r) {
+    if (r.outerRegions.length >= DEEPEST_REGION)
+      throw c.error("too-large", `regions are nested more than ${DEEPEST_REGION} deep`, "each enter needs its leave");
+    r.outerRegions.push(r.rank.enterRegion(c.known(r.names, "a name")));
+  },
+  leave(c, r) {
+    const outer = r.outerRegions.pop();
+    if (outer === undefined) throw c.error("bad-trace-line", "the rank is in no region to leave");
+    r.rank.leaveRegion(outer);
+  },
+  endpoints(c, r) {
+    const member = memberOf(c, r);
+    const number = c.integer("a communicator's number");
+    r.rank.perform(startThreads(r, number, member, c.integers(c.left, "a thread's number", r.trace.ranks)));
+  },
+  join(c, r) {
+    const join = r.joins.pop();
+    if (!join) throw c.error("bad-trace-line", "the rank has started no threads to join");
+    r.rank.perform(join);
+  },
+};

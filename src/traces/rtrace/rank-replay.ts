@@ -1,0 +1,144 @@
+import type { Diagnostic, Location } from "../../base/errors.ts";
+import { plural, quote, suggest } from "../../base/text.ts";
+import type { Member } from "../../smpi/communicator.ts";
+import { BYTE } from "../../smpi/datatypes/datatype.ts";
+import type { Operation } from "../../smpi/messages/operation.ts";
+import type { Request } from "../../smpi/messages/request.ts";
+import type { Rank, RankCode, Routine, Site } from "../../smpi/rank.ts";
+import type { Span, SpanSource } from "../text/lines.ts";
+import type { Cursor } from "./fields.ts";
+import type { Groups } from "./groups.ts";
+
+export type Action = (c: Cursor, r: RankReplay) => void;
+
+/** What the recorded run did because of its timing, and might not have done on this platform. */
+export type Doubt = "wildcard" | "choice" | "poll";
+
+/** What the ranks of one replay share. */
+export interface Trace {
+  readonly ranks: number;
+  readonly cursor: Cursor;
+  /** By `nameHash`. */
+  readonly actions: ReadonlyMap<number, { readonly name: string; readonly replay: Action }>;
+  readonly groups: Groups;
+  readonly doubts: Record<Doubt, number>;
+  /** The numbers of the threads that each rank is about to start. */
+  readonly unplaced: Map<Rank, readonly number[]>;
+  /** The code of the rank or the thread whose lines bear `number`. */
+  codeOf(member: Member, number: number, flopScale?: number): RankReplay;
+  countCaveat(count: number, text: string): void;
+  warnOnce(warning: Diagnostic): void;
+}
+
+/** One rank's place in the trace, and the things that its lines have numbered. It is the span that it is reading. */
+export class RankReplay implements RankCode, Span {
+  readonly rank: Rank;
+  readonly trace: Trace;
+  readonly communicators = new Map<number, Member>();
+  readonly types = new Map([[0, BYTE]]);
+  readonly requests = new Map<number, Operation>();
+  readonly messages = new Map<number, { member: Member; send: Request | undefined }>();
+  readonly names = new Map<number, string>();
+  readonly outerRegions: string[] = [];
+  readonly joins: Routine[] = [];
+  /** What its last probe found, and where. */
+  probed: Request | undefined = undefined;
+  probedIn: Member | undefined = undefined;
+  flopScale: number;
+  hasLooseSizes = false;
+
+  bytes: Uint8Array = new Uint8Array(0);
+  start = 0;
+  end = 0;
+  line = 0;
+
+  private readonly source: SpanSource;
+  private linesRead = 0;
+  private hasEnded = false;
+
+  constructor(member: Member, source: SpanSource, trace: Trace, flopScale: number) {
+    this.rank = member.rank;
+    this.trace = trace;
+    this.source = source;
+    this.flopScale = flopScale;
+    this.communicators.set(0, member);
+  }
+
+  step(): boolean {
+    const c = this.trace.cursor;
+    if (!this.scan()) return false;
+    const action = this.trace.actions.get(c.actionHash);
+    if (action === undefined || !c.actionIs(action.name)) throw this.unknownAction();
+    this.rank.begin(action.name, this.line);
+    action.replay(c, this);
+    c.requireEnd();
+    return true;
+  }
+
+  /** Goes to the next line. Returns false once that was the rank's `end`. */
+  scan(): boolean {
+    if (this.hasEnded) return false;
+    const c = this.trace.cursor;
+    if (!this.nextLine()) {
+      throw c.error(
+        "cut-trace",
+        `the lines of ${this.rank.name} stop here, without an end`,
+        "the file was cut short, or the recorded rank never reached MPI_Finalize",
+      );
+    }
+    this.linesRead++;
+    if (!c.actionIs("end")) return true;
+    this.hasEnded = true;
+    const stated = c.left > 0 ? c.integer("a number of lines") : this.linesRead - 1;
+    if (stated !== this.linesRead - 1) {
+      const message = `${this.rank.name} had ${plural(stated, "line")} when it was written, and has ${this.linesRead - 1}`;
+      throw c.error(
+        "damaged-trace",
+        message,
+        "lines were lost or added; after editing a trace on purpose, remove the number from its end lines",
+      );
+    }
+    if (this.nextLine())
+      throw c.error("damaged-trace", `${this.rank.name} has a line after its end`, "were two recordings joined?");
+    return false;
+  }
+
+  doubt(kind: Doubt): void {
+    this.trace.doubts[kind]++;
+  }
+
+  locate(site: Site): Location {
+    return { file: this.source.path, line: typeof site === "number" ? site : this.line };
+  }
+
+  here(): Location {
+    return this.locate(this.line);
+  }
+
+  private nextLine(): boolean {
+    const c = this.trace.cursor;
+    const { line } = this;
+    c.reader = this;
+    c.next = 0;
+    while (!c.scan(this)) {
+      if (this.source.next(this)) continue;
+      this.line = line;
+      return false;
+    }
+    return true;
+  }
+
+  private unknownAction() {
+    const c = this.trace.cursor;
+    const [, name] = c.words();
+    if (name === undefined) return c.error("cut-trace-line", "the line ends after its rank");
+    if (name === "rtrace")
+      return c.error("damaged-trace", `${this.rank.name} starts a second time`, "were two recordings joined?");
+    const names = Array.from(this.trace.actions.values(), (action) => action.name);
+    return c.error(
+      "unknown-action",
+      `${quote(name)} is not an action`,
+      suggest(name, names, "docs/rtrace.md lists them"),
+    );
+  }
+}

@@ -1,0 +1,148 @@
+import { type Diagnostic, RanksimError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { formatCount, listSome, plural } from "../../base/text.ts";
+import type { Replay } from "../replay.ts";
+import { scanFirstLine } from "../text/first-line.ts";
+import { nameHash } from "../text/lines.ts";
+import { MergedFile } from "../text/merged-file.ts";
+import { COLLECTIVE_LINES } from "./collective-lines.ts";
+import { Cursor } from "./fields.ts";
+import { Groups } from "./groups.ts";
+import { MESSAGE_LINES } from "./message-lines.ts";
+import { RANK_LINES } from "./rank-lines.ts";
+import { type Doubt, RankReplay, type Trace } from "./rank-replay.ts";
+import { TYPE_LINES } from "./type-lines.ts";
+import { FORMAT_VERSION } from "./vocabulary.ts";
+
+const MOST_CAVEATS = 100;
+
+const DOUBTS: Readonly<Record<Doubt, (count: number) => string>> = {
+  wildcard: (count) =>
+    `${plural(count, "receive or probe", "receives and probes")} from any source got the recorded sender`,
+  choice: (count) =>
+    `${plural(count, "wait or test", "waits and tests")} of several requests completed the recorded ones`,
+  poll: (count) => `${plural(count, "poll")} between other work failed, as recorded`,
+};
+
+/** Reads the `rtrace` line that the cursor is on, and returns its number of ranks. */
+function readHeader(c: Cursor, expected?: number): number {
+  if (!c.actionIs("rtrace"))
+    throw c.error(
+      "damaged-trace",
+      `the lines of rank ${c.rank} do not start with rtrace`,
+      "the start of its recording is missing",
+    );
+  const version = c.integer("a version", 1);
+  if (version > FORMAT_VERSION)
+    throw c.error(
+      "newer-format",
+      `the trace is in format ${version}, and this ranksim reads ${FORMAT_VERSION}`,
+      "upgrade ranksim",
+    );
+  const ranks = c.integer(`a number of ranks up to ${LIMITS.ranks}`, 1, LIMITS.ranks + 1);
+  c.requireEnd();
+  if (ranks === (expected ?? ranks)) return ranks;
+  throw c.error(
+    "damaged-trace",
+    `rank ${c.rank} is one of ${ranks}, but the first is one of ${expected}`,
+    "were two recordings joined?",
+  );
+}
+
+export const rtraceReplay: Replay = (path, asked, files, warn) => {
+  const cursor = new Cursor();
+  const line = scanFirstLine(files, path, cursor);
+  cursor.reader = { here: () => ({ file: path, line }) };
+  const ranks = readHeader(cursor);
+  const file = new MergedFile(files, path);
+  const at = { file: path };
+  if (asked !== undefined && asked !== ranks) {
+    const hint = "leave --np out: a trace is made for one number of ranks";
+    throw new RanksimError("rank-count", `the trace describes ${plural(ranks, "rank")}, but ${asked} were asked for`, {
+      at,
+      hint,
+    });
+  }
+  const missing = Array.from({ length: ranks }, (_, rank) => rank).filter((rank) => !file.hasLines(rank));
+  if (missing.length > 0) {
+    const message = `the trace is of ${plural(ranks, "rank")}, but has no line of ${listSome(missing.map(String))}`;
+    throw new RanksimError("cut-trace", message, {
+      at,
+      hint: "the file was cut short, or some ranks' files were not joined",
+    });
+  }
+
+  const lines = { ...RANK_LINES, ...MESSAGE_LINES, ...COLLECTIVE_LINES, ...TYPE_LINES };
+  const codes = new Map<number, RankReplay>();
+  const caveats = new Map<string, number>();
+  const warned = new Set<string>();
+  const trace: Trace = {
+    ranks,
+    cursor,
+    actions: new Map(Object.entries(lines).map(([name, replay]) => [nameHash(name), { name, replay }])),
+    groups: new Groups(),
+    doubts: { wildcard: 0, choice: 0, poll: 0 },
+    unplaced: new Map(),
+    codeOf(member, number, flopScale = 1) {
+      if (codes.has(number) || !file.hasLines(number)) {
+        throw new RanksimError("damaged-trace", `thread ${number} has no lines of its own`, {
+          at,
+          hint: "was the file cut short?",
+        });
+      }
+      const code = new RankReplay(member, file.sourceOf(number), trace, flopScale);
+      codes.set(number, code);
+      return code;
+    },
+    countCaveat(count, text) {
+      const key = caveats.has(text) || caveats.size < MOST_CAVEATS ? text : "further things are missing from the trace";
+      caveats.set(key, (caveats.get(key) ?? 0) + count);
+    },
+    warnOnce(warning) {
+      if (warned.size < warned.add(warning.code).size) warn(warning);
+    },
+  };
+
+  return {
+    ranks,
+    codeOf(member) {
+      const code = trace.codeOf(member, member.index);
+      trace.groups.ranks.set(member.index, member.rank);
+      code.scan();
+      readHeader(cursor, ranks);
+      return code;
+    },
+    fractionDone: () => file.bytesRead / file.size,
+    requireIntact() {
+      for (const code of codes.values()) {
+        while (code.scan()) if (cursor.actionIs("caveat")) RANK_LINES.caveat(cursor, code);
+      }
+    },
+    lastWarnings() {
+      const doubts = Object.entries(trace.doubts).flatMap(([kind, count]) =>
+        count > 0 ? [DOUBTS[kind as Doubt](count)] : [],
+      );
+      const strays = Array.from({ length: file.ranks }, (_, number) => number).filter(
+        (each) => file.hasLines(each) && !codes.has(each),
+      );
+      const warnings: (Diagnostic | false)[] = [
+        ...Array.from(
+          caveats,
+          ([text, count]) => count > 0 && { code: "trace-caveat", message: `${formatCount(count)} ${text}`, at },
+        ),
+        strays.length > 0 && {
+          code: "foreign-line",
+          message: `the lines of ${listSome(strays.map(String))} were not replayed: they are of no rank or thread`,
+          at,
+        },
+        doubts.length > 0 && {
+          code: "timing-dependent",
+          message: `the recorded run made choices by timing, and the replay keeps them: ${doubts.join("; ")}`,
+          at,
+          hint: "on this platform the program itself might choose otherwise, and take another time",
+        },
+      ];
+      return warnings.filter((warning) => warning !== false);
+    },
+  };
+};
