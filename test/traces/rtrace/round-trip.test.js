@@ -1,0 +1,113 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { bytes, program } from "../../../src/index.ts";
+import { replay, simulate } from "../../../src/node/index.ts";
+import { flatCluster, ROOT, refusal, temporaryFolder, traceOf, warningCodes } from "../../helpers.js";
+import { programFrom, scripts } from "./random-programs.js";
+
+function expectAlike(replayed, direct) {
+  expect([replayed.status, replayed.error]).toEqual([direct.status, direct.error]);
+  expect(direct.status).toBe("finished");
+  for (const [rank, { finishTime }] of direct.ranks.entries()) {
+    expect(Math.abs(replayed.ranks[rank].finishTime - finishTime)).toBeLessThanOrEqual(1e-9 * finishTime);
+  }
+}
+
+const OTHER = {
+  platform: "fat-tree",
+  cfg: {
+    "smpi/coll-selector": "ompi",
+    "smpi/os": "0:1e-6:1e-10",
+    "smpi/ois": "0:2e-6:0",
+    "smpi/or": "0:3e-6:0",
+    "smpi/test": "1us",
+  },
+};
+
+test("a random program recorded on one platform replays on another as it runs there", async () => {
+  const folder = temporaryFolder();
+  const [first, second] = ["a.rtrace", "b.rtrace"].map((name) => join(folder, name));
+  const property = fc.asyncProperty(scripts, fc.integer({ min: 1, max: 7 }), async (script, np) => {
+    await simulate(programFrom(script), { np, platform: "ethernet", out: [first] });
+    const replayed = await replay(first, { ...OTHER, out: [second] });
+    expectAlike(replayed, await simulate(programFrom(script), { np, ...OTHER }));
+    expect(warningCodes(replayed)).not.toContain("timing-dependent");
+    // A replay is a run too, and its trace loses nothing either.
+    expectAlike(await replay(second), await simulate(programFrom(script), { np }));
+  });
+  await fc.assert(property, { seed: 5, numRuns: Number(process.env.RANKSIM_RUNS ?? 120) });
+});
+
+const examples = readdirSync(join(ROOT, "examples")).filter((name) => name.endsWith(".ts"));
+
+test.each(examples)("%s replays as it runs, on another platform unless it depends on wildcards", async (name) => {
+  const trace = join(temporaryFolder(), "run.rtrace");
+  const path = join(ROOT, "examples", name);
+  const params = name === "heat.ts" ? { n: 256 } : {};
+  const recorded = await simulate(path, { np: 6, params, platform: "ethernet", out: [trace] });
+  const here = await replay(trace, { platform: "ethernet" });
+  expectAlike(here, recorded);
+  expect(warningCodes(here)).toEqual(name === "master-workers.ts" ? ["timing-dependent"] : []);
+  if (here.warnings.length === 0)
+    expectAlike(await replay(trace, OTHER), await simulate(path, { np: 6, params, ...OTHER }));
+});
+
+test("choices by timing are replayed as they were made, and counted", async () => {
+  const trace = join(temporaryFolder(), "run.rtrace");
+  const racing = program(function* (mpi) {
+    const { world } = mpi;
+    if (world.rank > 0) {
+      yield* mpi.compute({ flops: 1e7 / world.rank });
+      return yield* world.send(bytes(1e5), 0, { tag: world.rank });
+    }
+    const requests = [yield* world.irecv(bytes(1e5), 1), yield* world.irecv(bytes(1e5), "any")];
+    yield* mpi.testAll(requests);
+    yield* mpi.compute({ flops: 1 });
+    for (const _ of requests) yield* mpi.waitAny(requests);
+  });
+  const recorded = await simulate(racing, { np: 3, out: [trace] });
+  expect(readFileSync(trace, "utf8")).toContain(
+    "0 irecv 0 1 -1 -1 100000 0 2 2\n0 test 0 0 1\n0 compute 1\n0 waitany 1 1 0\n0 waitany 1 0\n",
+  );
+  const replayed = await replay(trace);
+  expectAlike(replayed, recorded);
+  expect(replayed.warnings[0].message).toMatch(/: 1 receive or probe .*; 1 wait or test .*; 1 poll /);
+});
+
+test("a trace of SimGrid converts, with its loose sizes", async () => {
+  const folder = temporaryFolder();
+  const [text, trace] = ["t.txt", "t.rtrace"].map((name) => join(folder, name));
+  const lines = (rank) =>
+    `isend ${1 - rank} 3 70000 0;irecv ${1 - rank} 3 70000 0;reduce 9 1e6 1 1;gather 5 ${rank ? 0 : 7} 0 1 1;allgatherv 3 3 3;waitall`;
+  writeFileSync(text, traceOf([lines(0), lines(1)]));
+  await replay(text, { out: [trace] });
+  expectAlike(await replay(trace, OTHER), await replay(text, OTHER));
+});
+
+test("the trace of a deadlock replays to the deadlock, and says that the run had stopped", async () => {
+  const trace = join(temporaryFolder(), "run.rtrace");
+  const stuck = program(function* ({ world }) {
+    yield* world.recv(bytes(1), 1 - world.rank);
+  });
+  expect(warningCodes(await simulate(stuck, { np: 2, out: [trace] }))).toEqual(["unfinished-trace"]);
+  const { status, deadlock, warnings } = await replay(trace);
+  expect([status, deadlock.cycle]).toEqual(["deadlock", [0, 1]]);
+  expect(warnings.map(({ message }) => message)).toEqual([
+    "2 of the ranks had not finished when the recorded run stopped",
+  ]);
+});
+
+test("a refused run leaves the earlier trace whole, and no draft", async () => {
+  const folder = temporaryFolder();
+  const [text, trace, platform] = ["t.txt", "t.rtrace", "p.xml"].map((name) => join(folder, name));
+  for (const [path, content] of [
+    [text, "0 compute 1\n0 compte 1\n"],
+    [trace, "earlier"],
+    [platform, flatCluster()],
+  ])
+    writeFileSync(path, content);
+  expect((await refusal(() => replay(text, { platform, out: [trace] }))).code).toBe("unknown-action");
+  expect([readFileSync(trace, "utf8"), readdirSync(folder).length]).toEqual(["earlier", 3]);
+});
