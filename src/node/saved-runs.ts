@@ -9,8 +9,10 @@ import { packRun } from "../traces/formats/rsim/codec.ts";
 import { damaged, readSavedRun } from "../traces/formats/rsim/read.ts";
 import type { Run, SavedRun } from "../traces/run.ts";
 import { diskFiles } from "./files.ts";
+import { isArchive, withTrace } from "./traces/staging.ts";
 
 const LOOK_AHEAD = 1 << 16;
+const RTRACE = /^[\ufeff \t]*\d+[ \t]+rtrace[ \t]/m;
 /** The most that Node.js 20 holds in one buffer. */
 const MOST_BYTES = 2 ** 32 - 1;
 
@@ -27,9 +29,14 @@ function gunzip(path: string): Uint8Array {
   }
 }
 
-function readRecording(path: string): SavedRun {
+function startOf(path: string): Uint8Array {
   const start = new Uint8Array(Math.min(fileSize(diskFiles, path), LOOK_AHEAD));
   diskFiles.read(path, start, 0);
+  return start;
+}
+
+function readRecording(path: string): SavedRun {
+  const start = startOf(path);
   if (start[0] === 0x1f && start[1] === 0x8b) return readSavedRun(gunzip(path), path);
   if (looksLikePaje(start)) {
     const warnings: Diagnostic[] = [];
@@ -49,7 +56,16 @@ function readRecording(path: string): SavedRun {
   );
 }
 
+const analysed = (run: SavedRun): Run => ({ ...run, analysis: analyse(run.timeline) });
+
 export function openRun(path: string): Run {
-  const run = readRecording(path);
-  return { ...run, analysis: analyse(run.timeline) };
+  return analysed(readRecording(path));
+}
+
+/** Opens a recorded trace too, as the timeline that was measured. */
+export async function openRunOrTrace(path: string): Promise<Run> {
+  const isTrace = isArchive(path) || path.endsWith(".rtrace.gz") || RTRACE.test(Buffer.from(startOf(path)).toString());
+  if (!isTrace) return openRun(path);
+  const { readMeasured } = await import("./traces/measured.ts");
+  return analysed(await withTrace(path, (files) => readMeasured(path, files)));
 }

@@ -8,10 +8,17 @@ import { LineScanner } from "./text/lines.ts";
 /** `ranks` is the number that the user asked for. */
 export type Replay = (path: string, ranks: number | undefined, files: Files, warn: Warn) => Workload;
 
+/** The comment on the first line of an .rtrace that stands in for an OTF2 archive. */
+export const FROM_OTF2 = "#converted-from-otf2";
+
 /** Recognises a trace's format from its first lines. Only the reader that is needed is loaded. */
 export async function replayFor(path: string, files: Files): Promise<Replay> {
   const scanner = new LineScanner();
   const hasLine = scanFirstLine(files, path, scanner) > 0;
+  const words = hasLine ? scanner.words() : [];
+  if (words.includes(FROM_OTF2)) return (await import("./otf2/replay.ts")).archiveReplay;
+  if (path.endsWith(".goal") || /^(num_ranks$|\/\*|\/\/+$)/.test(words[0] ?? ""))
+    return (await import("./goal/replay.ts")).goalReplay;
   if (hasLine && scanner.actionIs("rtrace")) return (await import("./rtrace/replay.ts")).rtraceReplay;
   return simgridReplay;
 }

@@ -36,6 +36,8 @@ export interface Run {
   /** The `--cfg` values that differ from the defaults. */
   readonly options?: Readonly<Record<string, string>>;
   readonly status: "finished" | "deadlock" | "failed";
+  /** Whether its times are those of a real run. */
+  readonly isMeasured?: boolean;
   readonly error?: Diagnostic;
   readonly deadlock?: Deadlock;
   /** The text of the lines that `error` and `deadlock` point at. */
@@ -52,8 +54,8 @@ export interface Run {
 export type SavedRun = Omit<Run, "analysis">;
 
 /** Such as "8 ranks on ethernet: deadlock at 3 ms". */
-export function describeRun({ status, platform, timeline }: SavedRun): string {
+export function describeRun({ status, platform, timeline, isMeasured }: SavedRun): string {
   const ranks = plural(timeline.ranks.filter(({ parent }) => parent === undefined).length, "rank");
-  const ending = { finished: "", deadlock: "deadlock at ", failed: "failed at " }[status];
+  const ending = { finished: isMeasured ? "measured " : "", deadlock: "deadlock at ", failed: "failed at " }[status];
   return `${ranks}${platform === undefined ? "" : ` on ${platform}`}: ${ending}${formatTime(timeline.duration)}`;
 }

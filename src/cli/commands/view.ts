@@ -1,7 +1,7 @@
 import type { CommandModule } from "yargs";
 import { prepareOutputs } from "../../node/writers.ts";
 import { compareRuns } from "../../traces/analysis/differences.ts";
-import { describeRun } from "../../traces/run.ts";
+import { describeRun, type Run } from "../../traces/run.ts";
 import { formatAnalysis, formatDifferences, formatWhatIf, printable } from "../explanation.ts";
 import { OUT_FLAG } from "../run-flags.ts";
 import { printDiagnostic, printJson } from "../terminal.ts";
@@ -16,9 +16,10 @@ interface Arguments {
 async function view({ run, other, out = [], json }: Arguments): Promise<void> {
   const paths = other === undefined ? [run] : [run, other];
   const write = prepareOutputs(out, paths.length);
-  const { openRun } = await import("../../node/saved-runs.ts");
+  const { openRunOrTrace } = await import("../../node/saved-runs.ts");
   // Two runs of one program differ by the names of their files.
-  const runs = paths.map((path) => ({ ...openRun(path), ...(other !== undefined && { title: path }) }));
+  const runs: Run[] = [];
+  for (const path of paths) runs.push({ ...(await openRunOrTrace(path)), ...(other !== undefined && { title: path }) });
   await write(...runs);
 
   for (const warning of runs.flatMap(({ warnings }) => warnings)) printDiagnostic("warning", warning);
@@ -45,10 +46,14 @@ async function view({ run, other, out = [], json }: Arguments): Promise<void> {
 
 export const viewCommand: CommandModule<object, Arguments> = {
   command: "view <run> [other]",
-  describe: "Explain and draw a saved run or a Paje file, or compare two",
+  describe: "Explain and draw a saved run, a Paje file or a measured run, or compare two",
   builder: (yargs) =>
     yargs
-      .positional("run", { type: "string", demandOption: true, describe: "An .rsim file, or a Paje file of SimGrid" })
+      .positional("run", {
+        type: "string",
+        demandOption: true,
+        describe: "An .rsim, a Paje file, a recorded .rtrace or an OTF2 archive",
+      })
       .positional("other", { type: "string", describe: "A second one, to set beside it" })
       .options({ out: OUT_FLAG, json: { type: "boolean", describe: "Print the analysis as JSON" } })
       .example("$0 view old.rsim new.rsim -o compare.html", "Set two runs on one time axis") as never,

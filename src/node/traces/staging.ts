@@ -1,5 +1,5 @@
 // Some traces must be unpacked or converted before the readers, which also run in a browser, can read them.
-import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Files } from "../../base/files.ts";
@@ -114,10 +114,15 @@ function lastAtMost(sorted: readonly number[], value: number): number {
   return low;
 }
 
+/** An OTF2 archive is named by its anchor file or by its folder. */
+export const isArchive = (path: string): boolean =>
+  path.endsWith(".otf2") || (diskFiles.size(path) === undefined && existsSync(path));
+
 /** Calls `use` with files in which the trace at `path`, and any file that it lists, is plain text. */
-export async function withTrace<T>(_path: string, use: (files: Files) => Promise<T>): Promise<T> {
+export async function withTrace<T>(path: string, use: (files: Files) => Promise<T>): Promise<T> {
   const staging = new Staging();
   try {
+    if (isArchive(path)) await (await import("./otf2.ts")).convertArchive(path, () => staging.create(path));
     return await use(staging);
   } catch (error) {
     if (!(error instanceof UnpackerNeeded)) throw error;

@@ -29,7 +29,7 @@ export const Flag = {
   synchronous: 512,
   buffered: 1024,
   ready: 2048,
-  /** Sends are held back until it is complete. */
+  /** Something is to happen when it is complete: see `Transport.watch`. */
   watched: 4096,
 } as const;
 

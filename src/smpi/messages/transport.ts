@@ -78,16 +78,19 @@ export class Transport {
     else this.postReceive(request);
   };
 
+  /** Calls `noteComplete` when the request completes, whether or not its rank awaits it. */
+  readonly watch = (request: Request, noteComplete: () => void): void => {
+    request.flags |= Flag.watched;
+    this.watchers.set(request, noteComplete);
+  };
+
   /** Posts `sends` once all of `receives`, which are not posted yet, are complete. Their rank need not be waiting. */
   readonly postAfter = (receives: readonly Request[], sends: readonly Request[]): void => {
     let missing = receives.length;
     const noteComplete = () => {
       if (--missing === 0) for (const send of sends) this.postSend(send);
     };
-    for (const receive of receives) {
-      receive.flags |= Flag.watched;
-      this.watchers.set(receive, noteComplete);
-    }
+    for (const receive of receives) this.watch(receive, noteComplete);
     // They do not depend on anything that their rank does from now on.
     for (const send of sends) this.job.history?.posted(send);
   };

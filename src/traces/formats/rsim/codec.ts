@@ -106,6 +106,7 @@ export function* packRun(run: SavedRun): Iterable<Uint8Array> {
   const { duration, callNames, regionNames, collectives, ranks, messages, conditions, links, power } = run.timeline;
   const header: Header = {
     ...{ title, platform, version, seed, options, status, error, deadlock, sources, warnings, whatIf, machine },
+    isMeasured: run.isMeasured,
     timeline: {
       ...{ duration, callNames, regionNames, collectives, messages: messages.count, conditions: conditions.length },
       ranks: ranks.map(({ label, host, start, parent, ends }) => ({ label, host, start, parent, states: ends.length })),

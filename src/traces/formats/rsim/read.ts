@@ -39,6 +39,7 @@ const HEADER: v.GenericSchema<Header> = v.object({
   ...{ title: text, platform: optional(text), version: optional(text), seed: optional(count) },
   options: optional(v.record(text, text)),
   status: v.picklist(["finished", "deadlock", "failed"]),
+  isMeasured: optional(v.boolean()),
   error: optional(diagnostic),
   deadlock: optional(v.object({ cycle: v.array(count), blocked: v.array(blocked) })),
   sources: v.array(v.object({ file: text, line: count, text })),

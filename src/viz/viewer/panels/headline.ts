@@ -144,7 +144,8 @@ function placement({ run, timeline, ranksOn }: ShownRun): Child {
 /** `whole` is the longest of the runs that the page shows. */
 export function headline(viewer: Viewer, shown: ShownRun, whole: number, title?: string): HTMLElement {
   const { run, timeline, analysis } = shown;
-  const ending = { finished: "Simulated time", deadlock: "Deadlock at", failed: "Failed at" }[run.status];
+  const finished = run.isMeasured ? "Measured time" : "Simulated time";
+  const ending = { finished, deadlock: "Deadlock at", failed: "Failed at" }[run.status];
   return h(
     "section",
     { class: `card headline ${run.status}` },
@@ -155,7 +156,7 @@ export function headline(viewer: Viewer, shown: ShownRun, whole: number, title?:
       h(
         "p",
         { class: "time" },
-        title && run.status !== "finished" && h("small", {}, `${ending} `),
+        title && (run.status !== "finished" || run.isMeasured) && h("small", {}, `${ending} `),
         formatTime(timeline.duration),
       ),
       placement(shown),

@@ -1,0 +1,39 @@
+// Usage: node .ci/replay-traces.mjs FOLDER
+// Every trace under the folder must replay, and take longer on a slower network if it sends anything.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+
+const cli = join(process.env.RANKSIM_DIST ?? "dist", "cli.js");
+const folder = process.argv[2];
+const traces = readdirSync(folder, { recursive: true }).filter((name) => /\.(otf2|goal)$|traces\.txt$/.test(name));
+if (traces.length === 0) throw new Error(`${folder} holds no trace`);
+
+const scratch = mkdtempSync(join(tmpdir(), "ranksim-ci-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
+
+function timeOn(trace, bandwidth, latency) {
+  const platform = join(scratch, "platform.xml");
+  const cluster = `<cluster id="c" prefix="h" suffix="" radical="0-255" speed="1Gf" bw="${bandwidth}" lat="${latency}"/>`;
+  writeFileSync(platform, `<platform version="4.1">${cluster}</platform>`);
+  const json = execFileSync("node", [cli, "replay", trace, "--platform", platform, "--json"], { stdio: "pipe" });
+  return JSON.parse(json).simulatedTime;
+}
+
+/** Read from the trace, so that a replay that drops all messages does not pass. */
+function onlyComputes(trace) {
+  if (!trace.endsWith(".txt")) return false;
+  const parts = readFileSync(trace, "utf8").trim().split(/\s+/);
+  return parts.every(
+    (part) => !/^\d+ +(?!init|compute|finalize)\w/m.test(readFileSync(join(dirname(trace), part), "utf8")),
+  );
+}
+
+for (const name of traces.sort()) {
+  const trace = join(folder, name);
+  const [fast, slow] = [timeOn(trace, "10GBps", "1us"), timeOn(trace, "100MBps", "100us")];
+  const holds = onlyComputes(trace) ? slow === fast : slow > fast;
+  console.log(`${holds ? "ok    " : "FAILED"} ${name}: ${fast} s, and ${slow} s on the slower network`);
+  if (!holds) process.exitCode = 1;
+}

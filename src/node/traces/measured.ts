@@ -1,0 +1,31 @@
+// What was measured in a recorded run, for `ranksim view`.
+import type { Files } from "../../base/files.ts";
+import { replaySetup, seeThrough } from "../../simulation/simulate.ts";
+import { Links } from "../../traces/measured/links.ts";
+import { measuredTimeline } from "../../traces/measured/timeline.ts";
+import { readTimes } from "../../traces/measured/times.ts";
+import type { SavedRun } from "../../traces/run.ts";
+
+/** The other warnings of a replay are about its own timing. */
+const OF_THE_RECORDING = ["trace-caveat", "foreign-line", "never-received"];
+
+export async function readMeasured(path: string, files: Files): Promise<SavedRun> {
+  const links = new Links();
+  const { result } = await seeThrough({
+    prepare: async () => ({ ...(await replaySetup(path, {}, files)), traceWriters: [() => links] }),
+  });
+  const { timeline, warnings } = measuredTimeline(readTimes(path, files, result.ranks.length), links);
+  const lacks = result.warnings.filter(({ code }) => OF_THE_RECORDING.includes(code));
+  if (result.error) {
+    const message = `the trace does not replay to its end, so later messages are not drawn: ${result.error.message}`;
+    lacks.push({ code: "measured-unpaired", message, at: result.error.at });
+  }
+  return {
+    title: path,
+    status: "finished",
+    isMeasured: true,
+    sources: [],
+    warnings: [...lacks, ...warnings],
+    timeline,
+  };
+}

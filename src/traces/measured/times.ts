@@ -1,0 +1,123 @@
+// The measured times of a recorded .rtrace, in seconds from its earliest one.
+import { RanksimError } from "../../base/errors.ts";
+import type { Files } from "../../base/files.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { plural } from "../../base/text.ts";
+import { Cursor } from "../rtrace/fields.ts";
+import { ChunkReader } from "../text/chunks.ts";
+import { UNKNOWN_HOST } from "../timeline.ts";
+
+const CHUNK_BYTES = 1 << 18;
+/** The actions that stand for no call. */
+const NOTES =
+  /^(rtrace|end|speed|caveat|loose|group|predefined|opaque|contiguous|h?vector|h?indexed|struct|subarray|darray|resized|parts)$/;
+
+/** A computation, or the calls between two. */
+export interface Stretch {
+  /** "compute", or the last of the calls. */
+  call: string;
+  readonly region: string;
+  /** Its first line. */
+  readonly line: number;
+  start: number;
+  end: number;
+}
+
+export interface RankTimes {
+  readonly host: string;
+  /** Each starts where the one before ends. */
+  readonly stretches: readonly Stretch[];
+}
+
+class RankReader {
+  host = UNKNOWN_HOST;
+  readonly stretches: Stretch[] = [];
+  private readonly names = new Map<number, string>();
+  private readonly regions = [""];
+  /** Since the last computation: the calls, and the regions that were both entered and left. */
+  private calls: Pick<Stretch, "call" | "region"> | undefined = undefined;
+  private entered: string | undefined = undefined;
+
+  take(c: Cursor, action: string, line: number): void {
+    const region = this.regions.at(-1) as string;
+    if (action === "compute") {
+      if (c.count === 3) this.compute(c, line, region);
+    } else if (action === "host") {
+      this.host = c.text("a host's name");
+    } else if (action === "name") {
+      this.names.set(c.integer("a name's number"), c.text("a name"));
+    } else if (action === "enter") {
+      this.entered = c.known(this.names, "a name");
+      this.regions.push(region ? `${region}/${this.entered}` : this.entered);
+    } else if (action === "leave") {
+      if (this.regions.length > 1) this.regions.pop();
+      // A call that cannot be replayed leaves an empty region of its name.
+      const call = this.entered?.toLowerCase().replace(/^mpi_/, "");
+      if (call !== undefined) this.calls ??= { call, region: this.regions.at(-1) as string };
+    } else if (!NOTES.test(action)) {
+      this.calls = { call: action, region };
+    }
+  }
+
+  private compute(c: Cursor, line: number, region: string): void {
+    c.next++;
+    const [start, end] = [c.amount("a start time"), c.amount("an end time")];
+    const last = this.stretches.at(-1);
+    if (end < start || (last && start < last.end)) {
+      throw c.error("bad-trace-field", `the measured times of rank ${c.rank} go backwards`);
+    }
+    if (last && (this.calls || start > last.end)) {
+      this.stretches.push({
+        call: "unrecorded",
+        region,
+        ...this.calls,
+        line: last.line + 1,
+        start: last.end,
+        end: start,
+      });
+    }
+    this.stretches.push({ call: "compute", region, line, start, end });
+    this.calls = this.entered = undefined;
+  }
+}
+
+/** The trace must be one that replays. */
+export function readTimes(path: string, files: Files, ranks: number): RankTimes[] {
+  const readers = Array.from({ length: ranks }, () => new RankReader());
+  const chunks = new ChunkReader(files, path, CHUNK_BYTES);
+  const span = { bytes: chunks.bytes, start: 0, end: 0, line: 0 };
+  const actions = new Map<number, string>();
+  const c = new Cursor();
+  c.reader = { here: () => ({ file: path, line: span.line }) };
+  while (chunks.next()) {
+    Object.assign(span, { bytes: chunks.bytes, start: 0, end: chunks.length });
+    while (c.scan(span)) {
+      c.next = 0;
+      if (!actions.has(c.actionHash)) actions.set(c.actionHash, c.words()[1]);
+      readers[c.rank]?.take(c, actions.get(c.actionHash) as string, span.line);
+    }
+    if (span.line > LIMITS.savedEvents) {
+      throw new RanksimError(
+        "too-large",
+        `a measured timeline is drawn from at most ${plural(LIMITS.savedEvents, "line")}`,
+        {
+          at: { file: path },
+          hint: "record fewer iterations",
+        },
+      );
+    }
+  }
+  const origin = readers.reduce((least, { stretches }) => Math.min(least, stretches[0]?.start ?? least), Infinity);
+  if (origin === Infinity) throw noTimes(path);
+  for (const { stretches } of readers) {
+    for (const each of stretches) [each.start, each.end] = [(each.start - origin) / 1e9, (each.end - origin) / 1e9];
+  }
+  return readers;
+}
+
+function noTimes(file: string): RanksimError {
+  return new RanksimError("not-measured", "the trace holds no measured times to draw", {
+    at: { file },
+    hint: "replay it with -o NAME.rsim, and view that; ranksim record and Score-P do measure times",
+  });
+}
