@@ -96,6 +96,9 @@ export class Simulation {
           note: (rank, call) => {
             for (const writer of this.traceWriters) writer.note(rank, call);
           },
+          noteStep: (rank, step) => {
+            for (const writer of this.traceWriters) writer.noteStep?.(rank, step);
+          },
         }
       : undefined;
     this.job = new Job({

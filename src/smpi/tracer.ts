@@ -51,7 +51,18 @@ export type TracedCall =
   /** The caller's own endpoint comes first. */
   | { readonly kind: "endpoints"; readonly member: Member; readonly made: readonly Member[] };
 
+/** What the core does within a call, for a format that lacks the call and must spell it out. */
+export type TracedStep =
+  /** Of a collective, of the making of a communicator, or the send of a sendrecv. `send` blocks, and a wait follows. */
+  | { readonly kind: "send" | "isend" | "irecv" | "wait"; readonly request: Request }
+  /** Packing, unpacking or a probe. */
+  | { readonly kind: "work"; readonly flops: number }
+  /** A test. */
+  | { readonly kind: "pause"; readonly seconds: number };
+
 /** It must not act on the run. */
 export interface Tracer {
   note(rank: Rank, call: TracedCall): void;
+  /** A blocking collective is told before its steps, and most other calls after theirs. */
+  noteStep?(rank: Rank, step: TracedStep): void;
 }

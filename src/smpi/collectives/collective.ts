@@ -154,7 +154,9 @@ export class Collective {
   }
 
   wait(request: Request): void {
-    this.member.rank.await(request);
+    const { rank } = this.member;
+    rank.job.tracer?.noteStep?.(rank, { kind: "wait", request });
+    rank.await(request);
   }
 
   waitAll(): void {
@@ -185,13 +187,17 @@ export class Collective {
     const { rank, communicator } = member;
     const send = rank.job.transport.prepareSend(member, communicator.context + 1, to, this.tag, bytes, type, mode);
     send.collective = this.entry.observed;
+    rank.job.tracer?.noteStep?.(rank, { kind: mode === SendMode.blocking ? "send" : "isend", request: send });
     return send;
   }
 
   private prepareReceive(peer: number, into: Bytes, type: Datatype): Request {
     const from = this.stage?.memberOf(peer) ?? peer;
     const member = this.member;
-    return new Request(member, member.communicator.context + 1, from, member.index, this.tag, into, type);
+    const { rank, communicator } = member;
+    const request = new Request(member, communicator.context + 1, from, member.index, this.tag, into, type);
+    rank.job.tracer?.noteStep?.(rank, { kind: "irecv", request });
+    return request;
   }
 
   private startSend(peer: number, bytes: Bytes, mode: number, type: Datatype): Request {

@@ -65,9 +65,9 @@ function prepare(member: Member, order: CollectiveOrder): CollectiveCall {
 
 export function runCollective(member: Member, order: CollectiveOrder): Routine {
   const { rank } = member;
-  const routine = prepare(member, order).run();
+  const call = prepare(member, order);
   rank.job.tracer?.note(rank, { kind: "collective", member, order });
-  return routine;
+  return call.run();
 }
 
 export function startCollective(member: Member, order: CollectiveOrder): Started {

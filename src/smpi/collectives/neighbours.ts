@@ -53,7 +53,9 @@ export function neighbourExchange(
     start: () => post(`i${name}`),
     *run(): Routine {
       const { requests, finish } = post(name);
-      for (const request of requests) member.rank.await(request);
+      const { rank } = member;
+      for (const request of requests) rank.job.tracer?.noteStep?.(rank, { kind: "wait", request });
+      for (const request of requests) rank.await(request);
       yield;
       finish();
     },

@@ -40,6 +40,9 @@ function* tradeOffers(offer: Offer, { via, remoteLeader, tag }: Contact): Routin
   const { context } = communicator;
   const send = rank.job.transport.prepareSend(via, context, remoteLeader, tag, offer, BYTE, SendMode.standard);
   const receive = new Request(via, context, remoteLeader, index, tag, new Bytes(Number.MAX_SAFE_INTEGER), BYTE);
+  rank.job.tracer?.noteStep?.(rank, { kind: "isend", request: send });
+  rank.job.tracer?.noteStep?.(rank, { kind: "irecv", request: receive });
+  for (const request of [send, receive]) rank.job.tracer?.noteStep?.(rank, { kind: "wait", request });
   for (const request of [send, receive]) rank.post(request);
   for (const request of [send, receive]) rank.await(request);
   yield;

@@ -7,7 +7,9 @@ import { Mistake } from "../mistake.ts";
 import type { Rank } from "../rank.ts";
 
 function charge(rank: Rank, buffer: Buffer, activity: Activity, message?: number): void {
-  rank.work(rank.overheads.packing(buffer) * rank.job.cpu.nominalSpeed(rank.host), activity, message);
+  const flops = rank.overheads.packing(buffer) * rank.job.cpu.nominalSpeed(rank.host);
+  rank.job.tracer?.noteStep?.(rank, { kind: "work", flops });
+  rank.work(flops, activity, message);
 }
 
 /** The bytes that a buffer sends. Packing them, if they need it, joins the rank's agenda. */

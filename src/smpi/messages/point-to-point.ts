@@ -158,6 +158,7 @@ function exchange(member: Member, outgoing: Side, incoming: Side): Request {
     return receive;
   }
   const sent = postSend(member, outgoing.buffer, outgoing.peer, outgoing.tag, SendMode.standard);
+  rank.job.tracer?.noteStep?.(rank, { kind: "isend", request: sent });
   const receive = postReceive(member, incoming.buffer, incoming.peer, incoming.tag);
   rank.await(receive);
   rank.await(sent);

@@ -92,10 +92,13 @@ export class Polling {
 
   /** A probe spins on the processor, and a test sleeps. */
   private *pay(rank: Rank, seconds: number, spins: boolean): Routine {
-    const { cpu, kernel } = this.job;
+    const { cpu, kernel, tracer } = this.job;
     this.pollers++;
-    if (spins && seconds > 0) rank.work(seconds * cpu.nominalSpeed(rank.host), Activity.waiting);
-    else rank.sleep(Math.max(seconds, kernel.precision), Activity.waiting);
+    const flops = spins ? seconds * cpu.nominalSpeed(rank.host) : 0;
+    const pause = Math.max(seconds, kernel.precision);
+    tracer?.noteStep?.(rank, flops > 0 ? { kind: "work", flops } : { kind: "pause", seconds: pause });
+    if (flops > 0) rank.work(flops, Activity.waiting);
+    else rank.sleep(pause, Activity.waiting);
     yield;
     this.pollers--;
   }
