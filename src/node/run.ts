@@ -8,7 +8,7 @@ import type { Job } from "../smpi/job.ts";
 import { Draft, diskFiles } from "./files.ts";
 import { interruptibly } from "./interrupt.ts";
 import { withTrace } from "./traces/staging.ts";
-import { isTrace, prepareOutputs, traceWriterOf } from "./writers.ts";
+import { isTrace, prepareOutputs, traceLayoutOf, traceWriterOf } from "./writers.ts";
 
 export interface Outputs {
   /** Files to write, each in the format that its extension names, such as `.html` for the report. */
@@ -34,8 +34,10 @@ async function run(title: string, options: Outputs & Control, prepare: () => Pro
   try {
     const traceWriters = [];
     for (const path of new Set(traces)) {
-      const [open, draft] = [await traceWriterOf(path), new Draft(path)];
+      const { lines, index } = traceLayoutOf(path);
+      const [open, draft] = [await traceWriterOf(path), new Draft(lines)];
       drafts.push(draft);
+      if (index) drafts[drafts.push(new Draft(path)) - 1].append(index);
       traceWriters.push((job: Job) => open(job, (text) => draft.append(text)));
     }
     const extras: Partial<Setup> = { traceWriters, ...(timelines.length > 0 && { explain: true }) };

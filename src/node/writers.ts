@@ -1,4 +1,4 @@
-import { extname } from "node:path";
+import { extname, resolve } from "node:path";
 import { RanksimError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { describeRun, type Run } from "../traces/run.ts";
@@ -29,6 +29,7 @@ const WRITERS: Readonly<Record<string, Writer>> = {
 /** These hold a run's calls, and not its timeline, so they are written while it goes on. */
 const TRACE_WRITERS: Readonly<Record<string, () => Promise<OpenTraceWriter>>> = {
   ".rtrace": async () => (await import("../traces/rtrace/write.ts")).openRtraceWriter,
+  ".ti": async () => (await import("../traces/simgrid/write/write.ts")).openSimgridWriter,
 };
 
 const extensionOf = (path: string) => extname(path).toLowerCase();
@@ -36,6 +37,12 @@ const extensionOf = (path: string) => extname(path).toLowerCase();
 export const isTrace = (path: string): boolean => Object.hasOwn(TRACE_WRITERS, extensionOf(path));
 
 export const traceWriterOf = (path: string): Promise<OpenTraceWriter> => TRACE_WRITERS[extensionOf(path)]();
+
+/** Where a trace's lines go. smpirun wants an index, whose relative paths it would take from its working directory. */
+export function traceLayoutOf(path: string): { lines: string; index?: string } {
+  if (extensionOf(path) !== ".ti") return { lines: path };
+  return { lines: `${path}.txt`, index: `${resolve(path)}.txt\n` };
+}
 
 function writerOf(path: string, runs: number): Writer {
   const extension = extensionOf(path);

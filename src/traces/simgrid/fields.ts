@@ -1,4 +1,5 @@
-import { type Diagnostic, type Location, RanksimError, type Warn } from "../../base/errors.ts";
+import { grown } from "../../base/columns.ts";
+import { type Diagnostic, type Location, RanksimError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { Buffer } from "../../smpi/buffer.ts";
 import type { Datatype } from "../../smpi/datatypes/datatype.ts";
@@ -7,28 +8,51 @@ import { NO_PEER } from "../../smpi/messages/request.ts";
 import { LineScanner } from "../text/lines.ts";
 import { BYTE_TYPE, DERIVED_TYPE, traceTypes } from "./type-ids.ts";
 
-const ANY_SOURCE = -555;
-const ANY_TAG = -444;
+export const ANY_SOURCE = -555;
+export const ANY_TAG = -444;
 const NULL_PROCESS = -666;
 /** What SimGrid writes both for any source and for the null destination. */
-const UNDEFINED = -333;
+export const UNDEFINED = -333;
+
+const isSameLine = (a?: Location, b?: Location) => a?.line === b?.line && a?.file === b?.file;
+
+/** One kind of warning, as given at its first line. */
+interface Tally {
+  readonly first: Diagnostic;
+  lines: number;
+  last: Location | undefined;
+}
 
 /** The fields of the line being replayed, read with their checks. All ranks of a replay share it. */
 export class Fields extends LineScanner {
   /** The type of a line that names none. As in SimGrid, the last `init` of any rank sets it for all. */
   defaultType = BYTE_TYPE;
+  hasInit = false;
   /** The rank whose line this is. */
   reader: { here(): Location } | undefined = undefined;
   readonly ranks: number;
 
   private readonly types = traceTypes();
-  private readonly warn: Warn;
-  private readonly warned = new Set<string>();
+  private readonly tallies = new Map<string, Tally>();
+  /** What `insert` has put into a line, so that messages quote the right words. */
+  private inserted: { readonly index: number; readonly at: Location | undefined } | undefined = undefined;
 
-  constructor(ranks: number, warn: Warn) {
+  constructor(ranks: number) {
     super();
     this.ranks = ranks;
-    this.warn = warn;
+  }
+
+  /** Puts in a field that the line leaves out. */
+  insert(index: number, value: number): void {
+    this.resize(this.count + 1);
+    this.fields.copyWithin(index + 1, index, this.count - 1);
+    this.fields[index] = value;
+    this.inserted = { index, at: this.reader?.here() };
+  }
+
+  resize(count: number): void {
+    if (count > this.fields.length) this.fields = grown(this.fields, count);
+    this.count = count;
   }
 
   /** Flops or seconds. */
@@ -66,7 +90,7 @@ export class Fields extends LineScanner {
       throw this.badField(index, "one of SimGrid's datatypes", "they go from 0 to 59: 0 is double, 1 int and 6 byte");
     }
     if (id === DERIVED_TYPE) {
-      this.warnOnce({
+      this.warn({
         code: "derived-type",
         message: "the trace lost the size of a derived datatype, so such messages are replayed empty, as in SimGrid",
         hint: "replace the count by the message's bytes, and the type -1 by 6",
@@ -105,25 +129,44 @@ export class Fields extends LineScanner {
     return new RanksimError(code, message, { at: this.reader?.here(), hint });
   }
 
-  /** A trace repeats itself, so each kind of warning is given at its first line only. */
-  warnOnce(warning: Diagnostic): void {
-    if (this.warned.has(warning.code)) return;
-    this.warned.add(warning.code);
-    this.warn({ ...warning, at: this.reader?.here() });
+  /** A trace repeats itself, so each kind of warning is given once, with its first line and the number of lines. */
+  warn(warning: Diagnostic): void {
+    const at = this.reader?.here();
+    const tally = this.tallies.get(warning.code);
+    if (!tally) {
+      this.tallies.set(warning.code, { first: { ...warning, at }, lines: 1, last: at });
+    } else if (!isSameLine(at, tally.last)) {
+      tally.lines++;
+      tally.last = at;
+    }
+  }
+
+  warnings(): Diagnostic[] {
+    return [...this.tallies.values()].map(({ first, lines }) => ({
+      ...first,
+      message: `${first.message} (${lines === 1 ? "1 line" : `the first of ${lines} lines`})`,
+    }));
+  }
+
+  isRank(index: number): boolean {
+    const value = this.fields[index];
+    return value >= 0 && value < this.ranks && (value | 0) === value;
   }
 
   private rankAt(index: number): number {
-    const value = this.fields[index];
-    if (value >= 0 && value < this.ranks && (value | 0) === value) return value | 0;
+    if (this.isRank(index)) return this.fields[index] | 0;
     const hint = `the ranks go from 0 to ${this.ranks - 1}; if there should be more, part of the trace is missing`;
     throw this.badField(index, "a rank of this trace", hint);
   }
 
   private badField(index: number, wanted: string, hint: string): RanksimError {
     const [, action, ...fields] = this.words();
+    const { inserted } = this;
+    const place =
+      inserted && isSameLine(inserted.at, this.reader?.here()) && index > inserted.index ? index - 1 : index;
     return this.error(
       "bad-trace-field",
-      `${quote(fields[index])}, field ${index + 1} of ${action}, is not ${wanted}`,
+      `${quote(fields[place])}, field ${place + 1} of ${action}, is not ${wanted}`,
       hint,
     );
   }

@@ -1,17 +1,30 @@
+import { testAll, testSome, waitSome } from "../../smpi/messages/completion.ts";
 import { type Envelope, MatchQueue } from "../../smpi/messages/match-queue.ts";
-import { Flag, type Request } from "../../smpi/messages/request.ts";
+import { Operation, type Started } from "../../smpi/messages/operation.ts";
+import { Flag, Request } from "../../smpi/messages/request.ts";
 import type { Rank, Routine } from "../../smpi/rank.ts";
+import type { Pending } from "../../smpi/tracer.ts";
 
-interface Filed extends Envelope {
-  readonly request: Request;
+export interface Filed extends Envelope {
+  readonly pending: Pending;
 }
+
+export type Completion = "waitAny" | "testall" | "testany" | "testsome";
+
+// In the place of a rank in a key.
+/** Both ends of a collective. Its tag tells its kind. */
+export const COLLECTIVE = -10;
+/** The sender of a persistent receive, which only its wait names. */
+export const UNTOLD = -11;
 
 /** A wait must name a wildcard as the irecv did, so in a key wildcards are made ordinary numbers. */
 const literal = (value: number) => (value < 0 ? value - 1 : value);
 
+const startedOf = (pending: Pending): Started => (pending instanceof Request ? { requests: [pending] } : pending);
+
 /** A rank's requests that no wait has named. A trace knows them by sender, receiver and tag, oldest first. */
 export class OpenRequests {
-  /** Whether a test has completed a request, after which a wait may rightly find none. */
+  /** Whether a request was completed by a line that may have meant another, after which a wait may rightly find none. */
   hasTested = false;
   private readonly rank: Rank;
   private readonly queue = new MatchQueue<Filed>(false);
@@ -20,47 +33,71 @@ export class OpenRequests {
     this.rank = rank;
   }
 
-  add(source: number, destination: number, tag: number, request: Request): void {
-    this.queue.add({ context: destination, source: literal(source), tag: literal(tag), request });
+  get size(): number {
+    return this.queue.size;
   }
 
-  /** Returns whether there was such a request. */
-  wait(source: number, destination: number, tag: number): boolean {
-    const filed = this.take(source, destination, tag);
-    if (filed) this.await(filed.request);
-    return filed !== undefined;
+  add(source: number, destination: number, tag: number, pending: Pending): void {
+    this.queue.add({ context: destination, source: literal(source), tag: literal(tag), pending });
   }
 
-  test(source: number, destination: number, tag: number): void {
-    const filed = this.take(source, destination, tag);
-    if (filed) this.rank.perform(this.poll(filed));
+  has(source: number, destination: number, tag: number): boolean {
+    return this.queue.peek({ context: destination, source: literal(source), tag: literal(tag) }) !== undefined;
+  }
+
+  take(source: number, destination: number, tag: number): Filed | undefined {
+    return this.queue.take({ context: destination, source: literal(source), tag: literal(tag) });
+  }
+
+  takeNewest(): Filed | undefined {
+    const filed = this.queue.list().at(-1);
+    if (filed) this.queue.remove(filed);
+    return filed;
+  }
+
+  wait({ pending }: Filed): void {
+    const { rank } = this;
+    rank.job.tracer?.note(rank, { kind: "wait", done: [pending] });
+    if (pending instanceof Request) rank.await(pending);
+    else for (const request of pending.requests) rank.await(request);
+  }
+
+  test(filed: Filed): void {
+    this.rank.perform(this.poll(filed));
   }
 
   waitAll(): void {
-    for (let filed = this.queue.takeOldest(); filed; filed = this.queue.takeOldest()) this.await(filed.request);
+    for (let filed = this.queue.takeOldest(); filed; filed = this.queue.takeOldest()) this.wait(filed);
   }
 
-  private await(request: Request): void {
-    const { rank } = this;
-    rank.job.tracer?.note(rank, { kind: "wait", done: [request] });
-    rank.await(request);
-  }
-
-  private take(source: number, destination: number, tag: number): Filed | undefined {
-    return this.queue.take({ context: destination, source: literal(source), tag: literal(tag) });
+  /** Makes the call on all open requests. */
+  *complete(call: Completion): Routine {
+    const { rank, queue } = this;
+    const all = queue.list();
+    const operations = all.map(({ pending }) => new Operation(rank, startedOf(pending), () => undefined));
+    if (call === "waitAny") yield* waitSome(rank, operations, 1);
+    else if (call === "testall") yield* testAll(rank, operations);
+    else yield* testSome(rank, operations, call === "testany" ? 1 : Number.POSITIVE_INFINITY);
+    for (const [i, operation] of operations.entries()) {
+      if (operation.isActive) operation.close();
+      else this.hasTested = queue.remove(all[i]);
+    }
   }
 
   private *poll(filed: Filed): Routine {
     const { rank } = this;
-    const { request } = filed;
-    const isDone = yield* rank.job.polling.test(rank, () => request.has(Flag.complete));
-    rank.job.tracer?.note(rank, { kind: "test", done: isDone ? [request] : [], others: isDone ? [] : [request] });
-    if (isDone) {
-      this.hasTested = true;
+    const { pending } = filed;
+    const { requests } = startedOf(pending);
+    const isDone = yield* rank.job.polling.test(rank, () => requests.every((request) => request.has(Flag.complete)));
+    rank.job.tracer?.note(rank, { kind: "test", done: isDone ? [pending] : [], others: isDone ? [] : [pending] });
+    if (!isDone) {
+      this.queue.add(filed);
+      return;
+    }
+    this.hasTested = true;
+    for (const request of requests) {
       request.flags |= Flag.polled;
       rank.await(request);
-    } else {
-      this.queue.add(filed);
     }
   }
 }

@@ -2,49 +2,51 @@ import { type Location, RanksimError, type Warn } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
 import { plural, quote, suggest } from "../../base/text.ts";
 import type { Member } from "../../smpi/communicator.ts";
+import type { Job } from "../../smpi/job.ts";
 import type { RankCode, Site } from "../../smpi/rank.ts";
 import type { Workload } from "../../smpi/workload.ts";
-import { nameHash, type Span, type SpanSource } from "../text/lines.ts";
-import { ACTIONS, type Action, type Replayer } from "./actions.ts";
+import type { Span, SpanSource } from "../text/lines.ts";
+import type { Replayer } from "./action.ts";
+import { ACTIONS } from "./actions.ts";
 import { Fields } from "./fields.ts";
+import { type Form, Forms } from "./forms.ts";
 import { OpenRequests } from "./open-requests.ts";
 import { openTrace } from "./trace-files.ts";
 
-/** An action, with how many fields it takes at this number of ranks. */
-interface Form extends Action {
-  readonly name: string;
-  readonly fewest: number;
-  readonly most: number;
-}
-
-function formsByHash(ranks: number): Map<number, Form> {
-  const width = (words: string[]) => words.reduce((sum, word) => sum + (word.includes("×P") ? ranks : 1), 0);
-  return new Map(
-    Object.entries(ACTIONS).map(([name, { fields, replay }]) => {
-      const words = fields.split(" ");
-      const fewest = width(words.filter((word) => word !== "…" && !word.startsWith("[")));
-      return [nameHash(name), { name, fields, replay, fewest, most: fields === "…" ? 2 ** 30 : width(words) }];
-    }),
-  );
-}
+/** The warnings of what may leave ranks waiting, though the program did not. */
+const GAPS = ["no-finalize", "undefined-source", "lost-starts", "unnamed-source"];
 
 /** Replays a time-independent trace of SimGrid, streaming its files. `ranks` may add ranks that do nothing. */
 export function simgridReplay(path: string, ranks: number | undefined, files: Files, warn: Warn): Workload {
   const trace = openTrace(path, files, warn);
+  if (trace.silence) warn(trace.silence);
   if (ranks !== undefined && ranks !== trace.ranks) {
     const message = `the trace describes ${plural(trace.ranks, "rank")}, but ${ranks} were asked for`;
     const details = { at: { file: path }, hint: "leave --np out: a trace is made for one number of ranks" };
     if (ranks < trace.ranks) throw new RanksimError("rank-count", message, details);
     warn({ code: "rank-count", message: `${message}; the others end at once`, ...details });
   }
-  const fields = new Fields(ranks ?? trace.ranks, warn);
-  const forms = formsByHash(fields.ranks);
+  const fields = new Fields(ranks ?? trace.ranks);
+  const forms = new Forms(fields, files, warn);
   const noLines: SpanSource = { path, next: () => false };
+  let job: Job | undefined;
   return {
     ranks: fields.ranks,
-    codeOf: (member) =>
-      new RankReplay(member, member.index < trace.ranks ? trace.sourceOf(member.index) : noLines, fields, forms),
+    codeOf(member) {
+      job = member.rank.job;
+      return new RankReplay(member, member.index < trace.ranks ? trace.sourceOf(member.index) : noLines, fields, forms);
+    },
     fractionDone: trace.fractionRead,
+    lastWarnings: () => fields.warnings(),
+    requireIntact() {
+      if (job?.ending?.status !== "deadlock") return;
+      const gaps = fields.warnings().filter(({ code }) => GAPS.includes(code));
+      if (fields.hasInit && trace.silence) gaps.push(trace.silence);
+      const [gap, ...others] = gaps;
+      if (!gap) return;
+      const message = `the replay is stuck on an incomplete trace: ${gap.message}`;
+      throw new RanksimError("cut-trace", message, { ...gap, others });
+    },
   };
 }
 
@@ -61,16 +63,20 @@ class RankReplay implements RankCode, Replayer, Span {
 
   private readonly source: SpanSource;
   private readonly fields: Fields;
-  private readonly forms: ReadonlyMap<number, Form>;
+  private readonly forms: Forms;
   private hasActed = false;
   private hasEnded = false;
 
-  constructor(member: Member, source: SpanSource, fields: Fields, forms: ReadonlyMap<number, Form>) {
+  constructor(member: Member, source: SpanSource, fields: Fields, forms: Forms) {
     this.member = member;
     this.open = new OpenRequests(member.rank);
     this.source = source;
     this.fields = fields;
     this.forms = forms;
+  }
+
+  get isRecorded(): boolean {
+    return /_rank-\d+\.txt(\.gz)?$/.test(this.source.path);
   }
 
   step(): boolean {
@@ -82,8 +88,9 @@ class RankReplay implements RankCode, Replayer, Span {
       this.skipForeignLine();
       return true;
     }
-    const form = this.forms.get(fields.actionHash);
+    const form = this.forms.get(fields.actionHash) ?? this.forms.afterLearning(this.source.path);
     if (form === undefined || !fields.actionIs(form.name)) throw this.unknownAction();
+    form.restore?.(fields, this);
     if (fields.count < form.fewest || fields.count > form.most) this.reportFieldCount(form);
     this.hasActed = true;
     rank.begin(form.name, this.line);
@@ -112,7 +119,7 @@ class RankReplay implements RankCode, Replayer, Span {
       );
     }
     if (this.isInside) {
-      this.fields.warnOnce({
+      this.fields.warn({
         code: "no-finalize",
         message: `the lines of rank ${rank.id} end here, without a finalize`,
         hint: "if the file was cut short, so is the simulated time",
@@ -126,7 +133,7 @@ class RankReplay implements RankCode, Replayer, Span {
   private skipForeignLine(): void {
     const fields = this.fields;
     if (Number.isNaN(fields.rank)) throw fields.missingRank(this.here());
-    fields.warnOnce({
+    fields.warn({
       code: "foreign-line",
       message: `the file of rank ${this.member.index} holds lines of rank ${fields.rank}, which are skipped`,
       hint: "an index lists the files in the order of their ranks",
@@ -149,7 +156,7 @@ class RankReplay implements RankCode, Replayer, Span {
       throw fields.error("cut-trace-line", message, `${layout}; ${CUT_HINT}`);
     }
     const message = `${name} takes at most ${plural(most, "field")}, so the last ${fields.count - most} here are ignored`;
-    fields.warnOnce({ code: "surplus-fields", message, hint: layout });
+    fields.warn({ code: "surplus-fields", message, hint: layout });
   }
 }
 

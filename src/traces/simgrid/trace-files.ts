@@ -1,4 +1,4 @@
-import { RanksimError, type Warn } from "../../base/errors.ts";
+import { type Diagnostic, RanksimError, type Warn } from "../../base/errors.ts";
 import { type Files, readText, requireNewlines } from "../../base/files.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { listSome, plural, quote } from "../../base/text.ts";
@@ -14,28 +14,30 @@ const LARGEST_BUFFER = 1 << 17;
 /** The files of a SimGrid trace, as a source of lines for each rank. */
 export interface TraceFiles {
   readonly ranks: number;
+  /** The warning of ranks without lines, if there are any. */
+  readonly silence: Diagnostic | undefined;
   sourceOf(rank: number): SpanSource;
   fractionRead(): number;
 }
 
 /** Opens a merged trace, or an index: a list of one file per rank, or of one merged file. */
 export function openTrace(path: string, files: Files, warn: Warn): TraceFiles {
-  if (holdsActions(path, files)) return openMerged(path, files, warn);
+  if (holdsActions(path, files)) return openMerged(path, files);
   const paths = readIndex(path, files, warn);
-  if (paths.every((each) => each === paths[0])) return openMerged(paths[0], files, warn);
+  if (paths.every((each) => each === paths[0])) return openMerged(paths[0], files);
 
   const bufferBytes = Math.max(SMALLEST_BUFFER, Math.min(LARGEST_BUFFER, Math.floor(BUFFER_BUDGET / paths.length)));
   const readers = paths.map((each) => new ChunkReader(files, each, bufferBytes));
-  warnOfSilentRanks(path, readers.length, (rank) => readers[rank].size > 0, warn);
   const total = readers.reduce((sum, reader) => sum + reader.size, 0);
   return {
     ranks: paths.length,
+    silence: silentRanks(path, readers.length, (rank) => readers[rank].size > 0),
     sourceOf: (rank) => wholeFile(readers[rank]),
     fractionRead: () => readers.reduce((sum, reader) => sum + reader.position, 0) / total,
   };
 }
 
-function wholeFile(reader: ChunkReader): SpanSource {
+export function wholeFile(reader: ChunkReader): SpanSource {
   return {
     path: reader.path,
     next(span) {
@@ -50,22 +52,26 @@ function wholeFile(reader: ChunkReader): SpanSource {
   };
 }
 
-function openMerged(path: string, files: Files, warn: Warn): TraceFiles {
+function openMerged(path: string, files: Files): TraceFiles {
   const file = new MergedFile(files, path);
   if (file.ranks === 0) throw emptyTrace(path);
-  warnOfSilentRanks(path, file.ranks, (rank) => file.hasLines(rank), warn);
-  return { ranks: file.ranks, sourceOf: (rank) => file.sourceOf(rank), fractionRead: () => file.bytesRead / file.size };
+  return {
+    ranks: file.ranks,
+    silence: silentRanks(path, file.ranks, (rank) => file.hasLines(rank)),
+    sourceOf: (rank) => file.sourceOf(rank),
+    fractionRead: () => file.bytesRead / file.size,
+  };
 }
 
-function warnOfSilentRanks(path: string, ranks: number, hasLines: (rank: number) => boolean, warn: Warn): void {
+function silentRanks(path: string, ranks: number, hasLines: (rank: number) => boolean): Diagnostic | undefined {
   const silent = Array.from({ length: ranks }, (_, rank) => rank).filter((rank) => !hasLines(rank));
-  if (silent.length === 0) return;
-  warn({
+  if (silent.length === 0) return undefined;
+  return {
     code: "silent-ranks",
     message: `the trace has no line for ${plural(silent.length, "rank")}: ${listSome(silent.map(String))}`,
     at: { file: path },
     hint: "ranks count from 0, and one without lines ends at once",
-  });
+  };
 }
 
 function emptyTrace(path: string): RanksimError {

@@ -17,6 +17,18 @@ const IDS_BY_SIZE = {
   32: [27, 50, 54],
 };
 
+/** A type for each size that there is one of. */
+export const TYPE_OF_SIZE: Readonly<Record<number, number>> = {
+  1: BYTE_TYPE,
+  2: 3,
+  4: 1,
+  8: DOUBLE_TYPE,
+  16: 14,
+  32: 27,
+};
+
+export const isTypeId = (id: number): boolean => Number.isInteger(id) && id >= DERIVED_TYPE && id <= 59;
+
 /** The datatypes of a trace, at their id plus 1. */
 export function traceTypes(): Datatype[] {
   const types: Datatype[] = [];

@@ -1,0 +1,36 @@
+import type { Diagnostic } from "../../../base/errors.ts";
+import { plural } from "../../../base/text.ts";
+
+/** What SimGrid's format cannot say: what is counted, and what becomes of it. */
+const LOSSES = {
+  collectives: ["collective call", "spelled out as messages, so a replay cannot choose another algorithm"],
+  wildcards: ["receive", "from any source tied to the message matched in this run"],
+  choices: ["wait for any or some", "tied to the requests completed in this run", "waits for any or some"],
+  polls: ["test or probe", "turned into the time spent on each in this run", "tests and probes"],
+  regions: ["region", "left out"],
+  synchronous: ["small synchronous send", "made standard, so the sender does not wait: the time may be too short"],
+  unawaited: ["buffered send or freed request", "awaited when the rank ends", "buffered sends and freed requests"],
+  barriers: ["non-blocking barrier", "released as soon as the first rank enters: the time may be too short"],
+  pstates: ["change of pstate", "left out: computation keeps the host's first speed", "changes of pstate"],
+  unmatched: ["unmatched send or receive", "left out", "unmatched sends and receives"],
+  huge: ["message", "of 2 GiB or more cut into pieces, each with its own latency and share of the links"],
+  wrapping: ["collective call", "with counts past 2^31, which SimGrid wraps: its time will be wrong"],
+  unfinished: ["rank", "with calls only up to where the run stopped"],
+} satisfies Record<string, string[]>;
+
+export class Losses {
+  private readonly counts = new Map<keyof typeof LOSSES, number>();
+
+  add(kind: keyof typeof LOSSES): void {
+    this.counts.set(kind, (this.counts.get(kind) ?? 0) + 1);
+  }
+
+  warnings(): Diagnostic[] {
+    return [...this.counts].map(([kind, count]) => {
+      const [one, fate, many] = LOSSES[kind];
+      const message = `the .ti trace has ${plural(count, one, many)} ${fate}`;
+      if (kind === "unfinished") return { code: "unfinished-trace", message };
+      return { code: `ti-${kind}`, message, hint: "an .rtrace file loses nothing, but only ranksim reads it" };
+    });
+  }
+}

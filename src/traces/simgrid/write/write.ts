@@ -1,0 +1,37 @@
+import type { OpenTraceWriter } from "../../trace-writer.ts";
+import { CollectiveLines } from "./collectives.ts";
+import { Losses } from "./losses.ts";
+import { type Export, RankWriter } from "./rank-writer.ts";
+
+/** Calls and steps of all ranks that are held before they are written. */
+const HELD_LINES = 1 << 16;
+
+/** Writes a merged trace that SimGrid's replay reads. */
+export const openSimgridWriter: OpenTraceWriter = (job, write) => {
+  const ranks = job.world.length;
+  const losses = new Losses();
+  const shared: Export = { losses, collectives: new CollectiveLines(ranks, losses), tags: new WeakMap() };
+  const writers = job.world.map(({ rank }) => new RankWriter(rank, shared));
+  write(`# Replay with: smpirun -np ${ranks} -platform PLATFORM -replay INDEX\n`);
+  let held = 0;
+  const makeRoom = () => {
+    if (++held < HELD_LINES + 8 * ranks) return;
+    held = 0;
+    for (const writer of writers) write(writer.take());
+  };
+  return {
+    note(rank, call) {
+      writers[rank.id].note(call);
+      makeRoom();
+    },
+    noteStep(rank, step) {
+      writers[rank.id].noteStep(step);
+      makeRoom();
+    },
+    finish() {
+      for (const { rank } of job.world) if (!rank.isOver) losses.add("unfinished");
+      for (const writer of writers) write(writer.takeLast(job.ending?.status !== "finished"));
+      return losses.warnings();
+    },
+  };
+};
