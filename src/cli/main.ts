@@ -8,6 +8,7 @@ import { optionsCommand } from "./commands/options.ts";
 import { platformCommand } from "./commands/platform.ts";
 import { replayCommand } from "./commands/replay.ts";
 import { runCommand } from "./commands/run.ts";
+import { smpirunCommand } from "./commands/smpirun.ts";
 import { viewCommand } from "./commands/view.ts";
 import { ExitStatus, printDiagnostic } from "./terminal.ts";
 
@@ -31,6 +32,7 @@ try {
     })
     .command(runCommand)
     .command(replayCommand)
+    .command(smpirunCommand)
     .command(viewCommand)
     .command(platformCommand)
     .command(datatypeCommand)

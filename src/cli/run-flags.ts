@@ -15,7 +15,8 @@ export const repeatable = {
 export const OUT_FLAG = {
   ...repeatable,
   alias: "o",
-  describe: "A file to write: .html report, .svg Gantt chart, .rsim saved run, .paje, .json for Perfetto, .csv",
+  describe:
+    "A file to write: .html report, .svg Gantt chart, .rsim saved run, .paje, .json for Perfetto, .csv, .rtrace, .ti",
 } as const;
 
 /** A flag that takes one value. If it is given again, the last one counts. */
@@ -24,7 +25,7 @@ function single<Value>(name: string, convert: (text: string, flag: string) => Va
   return { type: "string", requiresArg: true, coerce } as const;
 }
 
-function wholeNumber(text: string, flag: string): number {
+export function wholeNumber(text: string, flag: string): number {
   if (/^\d+(e\d+)?$/.test(text)) return Number(text);
   throw new RanksimError("usage", `${flag} needs a whole number, and got ${quote(text)}`, {
     hint: `for example, ${flag} 16`,
