@@ -56,12 +56,13 @@ export function compareRuns(first: Run, second: Run): Differences[] {
   const settings = Object.keys({ ...a, ...b }).filter((key) => a[key] !== b[key]);
   // The time at which a run stopped is not the time that it would have taken.
   const isPartial = first.status !== "finished" || second.status !== "finished";
+  const whole = first.isMeasured || second.isMeasured ? "time" : "simulated time";
   const sections: Differences[] = [
     {
       heading: "The run",
       rows: [
         ...(isPartial ? [["ending", first.status, second.status, ""] as const] : []),
-        ...row(isPartial ? "time reached" : "simulated time", ({ timeline }) => timeline.duration),
+        ...row(isPartial ? "time reached" : whole, ({ timeline }) => timeline.duration),
         ...row("ranks", count(false), formatCount),
         ...row("further threads", count(true), formatCount),
         ...row("load balance", ({ analysis }) => analysis.loadBalance, percent),

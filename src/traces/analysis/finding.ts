@@ -46,9 +46,12 @@ export function mainFinding(timeline: Timeline, { parts, segments }: CriticalPat
   const share = `${percent(parts[largest] / duration)} of the critical path`;
   const flights = segments.filter(({ message }) => message >= 0);
   const count = plural(flights.length, "message");
-  const kind = heaviest(
-    flights.map(({ start, end, message }) => [collectives[messages.collectives[message]]?.name, end - start]),
+  const flown = flights.map(
+    ({ start, end, message }) => [collectives[messages.collectives[message]]?.name, end - start] as const,
   );
+  // A measured run also has transfers that belong to no one message.
+  const unplaced = flown.reduce((rest, [, time]) => rest - time, parts.transfer);
+  const kind = heaviest<string | undefined>([...flown, [undefined, Math.max(unplaced, 0)]]);
   const mostly = kind ? `, mostly in ${kind}` : "";
 
   switch (largest) {

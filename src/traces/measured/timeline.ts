@@ -1,6 +1,6 @@
 // A recording tells when each call began and ended. What a rank waited for inside it is inferred from its peers' calls.
 import type { Diagnostic } from "../../base/errors.ts";
-import { plural } from "../../base/text.ts";
+import { formatCount, plural } from "../../base/text.ts";
 import { Activity } from "../../smpi/activity.ts";
 import { NO_COLLECTIVE, NO_MESSAGE } from "../../smpi/observer.ts";
 import { Recorder } from "../recorder.ts";
@@ -52,12 +52,12 @@ export function measuredTimeline(ranks: readonly RankTimes[], links: Links): Pic
     },
     builder.meetingFlights > 0 && {
       code: "measured-collectives",
-      message: `the messages inside collectives were not measured; ${plural(builder.meetingFlights, "empty message")} from the last rank to enter one stand for the waits in them`,
+      message: `the messages inside collectives were not measured, so each wait in one is drawn as an empty message from the last rank to enter: ${formatCount(builder.meetingFlights)} in all`,
     },
     builder.early > 0 && {
       code: "measured-clocks",
       message: `${plural(builder.early, "message was", "messages were")} received before being sent, so the ranks' clocks differ`,
-      hint: "times on different hosts cannot be compared more finely than that",
+      hint: "the waits that are shown, and who caused them, may then be wrong",
     },
     builder.untimed > 0 && {
       code: "measured-gaps",

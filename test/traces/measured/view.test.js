@@ -76,6 +76,15 @@ test("a collective waits for its last member, blocking or not", async () => {
   ]);
 });
 
+test("time in sends is not put down to a short collective", async () => {
+  const run = await open(
+    "@0 0; send 0 1 0 8 0 0; @90 91; barrier 0; @95 95",
+    "@0 0; irecv 0 0 0 0 8 0; @1 2; wait 0; @80 80; barrier 0; @96 96",
+  );
+  expect(run.analysis.finding).toMatch(/^Messages on the network/);
+  expect(run.analysis.finding).not.toContain("barrier");
+});
+
 test("a message that arrives before it was sent is warned of", async () => {
   const run = await open("@0 50; send 0 1 0 8 0 0; @60 60", "@0 10; recv 0 0 0 8 0; @20 20");
   expect(run.warnings.map(({ code }) => code)).toContain("measured-clocks");
