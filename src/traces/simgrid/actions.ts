@@ -80,8 +80,17 @@ function startPersistent(f: Fields, { member, open }: Replayer): void {
   open.add(UNTOLD, destination, tag, irecv(member, room, ANY, tag));
 }
 
+const UNDEFINED_SOURCE = {
+  code: "undefined-source",
+  message: "SimGrid writes -333 both for any source and for no process; this irecv is read as from any source",
+  hint: "if it is from MPI_PROC_NULL, write -666 here and in its wait; for any source, -555",
+};
+
 /** A negative count stands for "as many as are sent": the rank probes until it knows. */
-function receiving(start: (replayer: Replayer, buffer: Buffer, source: number, tag: number) => void): Action {
+function receiving(
+  isNonBlocking: boolean,
+  start: (replayer: Replayer, buffer: Buffer, source: number, tag: number) => void,
+): Action {
   function* afterProbing(replayer: Replayer, type: Datatype, source: number, tag: number): Routine {
     const { member } = replayer;
     const size = source === NO_PEER ? 0 : (yield* member.rank.job.polling.probe(member, source, tag)).bytes.length;
@@ -90,15 +99,12 @@ function receiving(start: (replayer: Replayer, buffer: Buffer, source: number, t
   return {
     fields: "source tag count [type]",
     replay(f, replayer) {
+      if (isNonBlocking && f.fields[0] === UNDEFINED) f.warn(UNDEFINED_SOURCE);
       if (f.fields[2] < 0) replayer.member.rank.perform(afterProbing(replayer, f.type(3), f.source(0), f.tagOrAny(1)));
       else start(replayer, f.buffer(f.elements(2), 3), f.source(0), f.tagOrAny(1));
     },
   };
 }
-
-const startReceive = receiving(({ member, open }, buffer, source, tag) => {
-  open.add(source, member.index, tag, irecv(member, buffer, source, tag));
-});
 
 export const ACTIONS: Actions = {
   init: {
@@ -132,20 +138,10 @@ export const ACTIONS: Actions = {
   ISsend: startingSend(SendMode.synchronous),
   bsend: sending(SendMode.buffered),
   ibsend: startingSend(SendMode.buffered),
-  recv: receiving(({ member }, buffer, source, tag) => recv(member, buffer, source, tag)),
-  irecv: {
-    fields: startReceive.fields,
-    replay(f, replayer) {
-      if (f.fields[0] === UNDEFINED) {
-        f.warn({
-          code: "undefined-source",
-          message: "SimGrid writes -333 both for any source and for no process; this irecv is read as from any source",
-          hint: "if it is from MPI_PROC_NULL, write -666 here and in its wait; for any source, -555",
-        });
-      }
-      startReceive.replay(f, replayer);
-    },
-  },
+  recv: receiving(false, ({ member }, buffer, source, tag) => recv(member, buffer, source, tag)),
+  irecv: receiving(true, ({ member, open }, buffer, source, tag) => {
+    open.add(source, member.index, tag, irecv(member, buffer, source, tag));
+  }),
   sendRecv: {
     fields: "send-count destination receive-count source [send-type] [receive-type]",
     replay(f, { member }) {

@@ -14,14 +14,14 @@ export interface Form extends Action {
 }
 
 /** The actions of one trace, by the hash of their names. Those of its dialect join when a line first needs one. */
-export class Forms extends Map<number, Form> {
+export class Forms {
+  readonly byHash = new Map<number, Form>();
   private readonly fields: Fields;
   private readonly files: Files;
   private readonly warn: Warn;
   private knowsDialect = false;
 
   constructor(fields: Fields, files: Files, warn: Warn) {
-    super();
     this.fields = fields;
     this.files = files;
     this.warn = warn;
@@ -33,7 +33,7 @@ export class Forms extends Map<number, Form> {
     const { fields } = this;
     if (!this.knowsDialect) this.admit(dialectOf(this.files, path, this.warn));
     this.knowsDialect = true;
-    return this.get(fields.actionHash);
+    return this.byHash.get(fields.actionHash);
   }
 
   private admit(actions: Actions): void {
@@ -44,7 +44,7 @@ export class Forms extends Map<number, Form> {
       const words = fields.split(" ");
       const fewest = width(words.filter((word) => word !== "…" && !word.startsWith("[")));
       const most = fields === "…" ? 2 ** 30 : width(words);
-      this.set(nameHash(name), { name, fields, restore, replay, fewest, most });
+      this.byHash.set(nameHash(name), { name, fields, restore, replay, fewest, most });
     }
   }
 }

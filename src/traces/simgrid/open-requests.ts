@@ -1,7 +1,7 @@
 import { testAll, testSome, waitSome } from "../../smpi/messages/completion.ts";
 import { type Envelope, MatchQueue } from "../../smpi/messages/match-queue.ts";
 import { Operation, type Started } from "../../smpi/messages/operation.ts";
-import { Flag, Request } from "../../smpi/messages/request.ts";
+import { Flag } from "../../smpi/messages/request.ts";
 import type { Rank, Routine } from "../../smpi/rank.ts";
 import type { Pending } from "../../smpi/tracer.ts";
 
@@ -20,7 +20,7 @@ export const UNTOLD = -11;
 /** A wait must name a wildcard as the irecv did, so in a key wildcards are made ordinary numbers. */
 const literal = (value: number) => (value < 0 ? value - 1 : value);
 
-const startedOf = (pending: Pending): Started => (pending instanceof Request ? { requests: [pending] } : pending);
+const startedOf = (pending: Pending): Started => ("requests" in pending ? pending : { requests: [pending] });
 
 /** A rank's requests that no wait has named. A trace knows them by sender, receiver and tag, oldest first. */
 export class OpenRequests {
@@ -58,8 +58,8 @@ export class OpenRequests {
   wait({ pending }: Filed): void {
     const { rank } = this;
     rank.job.tracer?.note(rank, { kind: "wait", done: [pending] });
-    if (pending instanceof Request) rank.await(pending);
-    else for (const request of pending.requests) rank.await(request);
+    if ("requests" in pending) for (const request of pending.requests) rank.await(request);
+    else rank.await(pending);
   }
 
   test(filed: Filed): void {
