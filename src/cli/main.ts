@@ -6,6 +6,7 @@ import { datatypeCommand } from "./commands/datatype.ts";
 import { listCommand } from "./commands/list.ts";
 import { optionsCommand } from "./commands/options.ts";
 import { platformCommand } from "./commands/platform.ts";
+import { recordCommand } from "./commands/record.ts";
 import { replayCommand } from "./commands/replay.ts";
 import { runCommand } from "./commands/run.ts";
 import { smpirunCommand } from "./commands/smpirun.ts";
@@ -32,6 +33,7 @@ try {
     })
     .command(runCommand)
     .command(replayCommand)
+    .command(recordCommand)
     .command(smpirunCommand)
     .command(viewCommand)
     .command(platformCommand)

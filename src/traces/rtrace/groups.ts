@@ -4,17 +4,20 @@ import { Group } from "../../smpi/communicators/group.ts";
 import type { Rank } from "../../smpi/rank.ts";
 import type { Cursor } from "./fields.ts";
 
+/** The communicators of a group that some of its ranks have yet to come to, and how many each rank has had. */
+interface Uses {
+  readonly open: Map<number, { made: Communicator; left: number }>;
+  readonly counts: number[];
+}
+
 /** The lists of ranks that a trace's lines name. Each is built once, however many ranks list it. */
 export class Groups {
   /** By their numbers in the trace: the ranks of the world, and the threads that have been made. */
   readonly ranks = new Map<number, Rank>();
   /** By each spelling of a list, and by the whole list. */
   private readonly groups = new Map<string, Group>();
-  /** The communicators of each group that some of its ranks have yet to come to, and how many each rank has had. */
-  private readonly uses = new Map<
-    Group,
-    { open: Map<number, { made: Communicator; left: number }>; counts: number[] }
-  >();
+  /** By parent too: ranks may begin non-blocking copies of two communicators in either order. */
+  private readonly uses = new WeakMap<Communicator, Map<Group, Uses>>();
 
   /** The rest of the line. */
   read(c: Cursor): Group {
@@ -35,8 +38,9 @@ export class Groups {
     const index = group.indexOf(rank);
     if (index === undefined) throw c.error("bad-trace-field", `the group lacks ${rank.name}, whose line this is`);
     const { length } = group.ranks;
-    const uses = this.uses.get(group) ?? { open: new Map(), counts: new Array<number>(length).fill(0) };
-    this.uses.set(group, uses);
+    const children = this.uses.get(parent) ?? new Map<Group, Uses>();
+    const uses: Uses = children.get(group) ?? { open: new Map(), counts: new Array<number>(length).fill(0) };
+    this.uses.set(parent, children.set(group, uses));
     const turn = uses.counts[index]++;
     const entry = uses.open.get(turn) ?? {
       made: newCommunicator(`a group from ${parent.name}`, group, parent.hasEndpoints && length > 1),

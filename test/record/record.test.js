@@ -1,0 +1,274 @@
+// Records real runs of scenes.c and ring.F90, and replays them.
+import { execFile, execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { csvParse } from "d3-dsv";
+import { afterAll, describe, expect, test } from "vitest";
+import { compilerOf, findLauncher, forwarding } from "../../src/node/traces/launchers.ts";
+import { predefinedType } from "../../src/smpi/datatypes/predefined.ts";
+import { DIST, needs, ROOT, temporaryFolder, writeFiles } from "../helpers.js";
+
+const env = {
+  ...process.env,
+  FORCE_COLOR: "0",
+  OMPI_ALLOW_RUN_AS_ROOT: "1",
+  OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: "1",
+  OMPI_MCA_rmaps_base_oversubscribe: "1",
+};
+const RANKS = [0, 1, 2, 3];
+const built = mkdtempSync(join(tmpdir(), "ranksim-test-"));
+afterAll(() => rmSync(built, { recursive: true, force: true }));
+
+function build(name, compiler, ...words) {
+  if (!readdirSync(built).includes(name)) execFileSync(compiler, [...words, "-o", name], { cwd: built, stdio: "pipe" });
+  return join(built, name);
+}
+
+const scenes = (mpi) => build(`scenes-${mpi}`, `mpicc.${mpi}`, join(ROOT, "test/record/scenes.c"));
+
+/** A compiler that copies the library, which is built once, and must build without warnings. */
+function quickCompiler(mpi) {
+  const source = join(ROOT, "native/recorder/recorder.c");
+  const library = build(`${mpi}.so`, `mpicc.${mpi}`, "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", source);
+  writeFileSync(join(built, `cc-${mpi}`), `#!/bin/sh\nuntil [ "$1" = -o ]; do shift; done\ncp "${library}" "$2"\n`, {
+    mode: 0o755,
+  });
+  return join(built, `cc-${mpi}`);
+}
+
+const ranksim = (cwd, ...words) =>
+  new Promise((resolve) => {
+    execFile(process.execPath, [join(DIST, "cli.js"), ...words], { cwd, env }, (error, stdout, stderr) =>
+      resolve({ status: error?.code ?? 0, stdout, stderr }),
+    );
+  });
+
+async function record(mpi, program, { flags = [], folder = temporaryFolder() } = {}) {
+  const launch = [`mpirun.${mpi}`, "-np", "4", ...program];
+  const run = await ranksim(
+    folder,
+    "record",
+    "-o",
+    "a.rtrace",
+    "--mpicc",
+    quickCompiler(mpi),
+    ...flags,
+    "--",
+    ...launch,
+  );
+  expect(run).toMatchObject({ status: 0 });
+  expect(readdirSync(folder).filter((name) => name.includes("rtrace"))).toEqual(["a.rtrace"]);
+  const replayed = await ranksim(folder, "replay", "a.rtrace", "-o", "a.csv");
+  expect(replayed).toMatchObject({ status: 0 });
+  const lines = readFileSync(join(folder, "a.rtrace"), "utf8").trim().split("\n");
+  const messages = csvParse(readFileSync(join(folder, "a.csv"), "utf8")).filter(({ kind }) => kind === "message");
+  return {
+    stderr: run.stderr,
+    /** A rank's lines of some actions, without the rank. */
+    lines: (rank, actions) =>
+      lines
+        .filter((line) => new RegExp(`^${rank} (${actions})( |$)`).test(line))
+        .map((line) => line.trim().split(/ +/).slice(1).join(" ")),
+    /** "from>to:bytes" for each of the program's messages that has this tag. */
+    tagged: (wanted) =>
+      messages
+        .filter(({ tag, collective }) => !collective && Number(tag) === wanted)
+        .map(({ rank, destination, bytes }) => `${rank}>${destination}:${bytes}`)
+        .sort(),
+    bytesOf: (name) => messages.reduce((sum, { collective, bytes }) => sum + (collective === name ? +bytes : 0), 0),
+  };
+}
+
+/** What `tagged` gives if each of these ranks sends to the next. */
+const ring = (ranks, bytes) => ranks.map((rank, i) => `${rank}>${ranks[(i + 1) % ranks.length]}:${bytes}`).sort();
+
+function expectCommunicators({ tagged }) {
+  expect(tagged(101)).toEqual([...ring([2, 0], 4), ...ring([3, 1], 4)].sort());
+  expect(tagged(102)).toEqual(ring([3, 2, 1], 4));
+  expect(tagged(103)).toEqual(ring([3, 0, 1], 4));
+  expect(tagged(104)).toEqual(ring([3, 0, 1], 4));
+  expect(tagged(105)).toEqual(ring([3, 2, 1, 0], 4));
+  expect(tagged(106)).toEqual(RANKS.flatMap((rank) => ring([rank], 4)));
+  expect(tagged(107)).toEqual([...ring([0, 1], 4), ...ring([2, 3], 4)]);
+  expect(tagged(108)).toEqual(ring(RANKS, 4));
+}
+
+function expectDatatypes({ tagged, lines }) {
+  const column = 10 * 2 * 8;
+  // Of 8 × 6 elements, the darray gives rows 0 to 2, 6 and 7, and half of the columns.
+  const darray = 5 * 3 * 4;
+  const sizes = [column, 6 * 4, 3 * 2, 3 * 12, 8 * 4, 10, column + 2 * 8, 6 * 4, darray, column, column, 7, column];
+  expect(sizes.map((_, i) => tagged(i + 1))).toEqual(sizes.map((bytes) => ring(RANKS, bytes)));
+  expect(lines(0, "vector")[0]).toMatch(/^vector \d+ \d+ 10 2 16$/);
+  expect(lines(0, "subarray")).toEqual([expect.stringMatching(/ 1 8 6 3 2 1 4$/)]);
+  expect(lines(0, "pack")).toHaveLength(1);
+}
+
+function expectCollectives({ bytesOf, lines }) {
+  // Those whose bytes do not depend on the algorithm, and one whose only algorithm sends each rank's data to each.
+  const bytes = {
+    iallreduce: 4 * 3 * 100 * 8,
+    reduce: 3 * 10 * 4,
+    allgather: 4 * 3 * 3 * 4,
+    allgatherv: 3 * (1 + 2 + 3 + 4) * 4,
+    alltoall: 4 * 3 * 6 * 4,
+    alltoallv: 3 * (1 + 2 + 3 + 4) * 4,
+    ialltoallv: 3 * (1 * 1 + 2 * 2 + 3 * 4 + 4 * 8),
+    gather: 3 * 2 * 4,
+    gatherv: (2 + 3 + 4) * 4,
+    scatter: 3 * 7 * 4,
+    scatterv: (2 + 3 + 4) * 8,
+    neighbor_alltoall: 2 * 3 * 5 * 4,
+    neighbor_allgatherv: (1 + 2 + 3 + 4) * 4,
+    neighbor_allgather: 4 * 9 * 4,
+  };
+  expect(Object.fromEntries(Object.keys(bytes).map((name) => [name, bytesOf(name)]))).toEqual(bytes);
+  const [, int] = lines(2, "predefined")
+    .findLast((line) => line.includes('"MPI_INT"'))
+    .split(" ");
+  expect(lines(2, "bcast|scan|exscan|reduce_scatter")).toEqual([
+    `bcast 0 1 10 ${int}`,
+    `scan 0 1 10 ${int} 10 ${int}`,
+    `exscan 0 1 10 ${int} 10 ${int}`,
+    `reduce_scatter 0 1 10 ${int} 3 ${int} 1 2 3 4`,
+    `reduce_scatter 0 1 20 ${int} 5 ${int} 5 5 5 5`,
+  ]);
+}
+
+describe("MPICH", () => {
+  const test = needs("mpirun.mpich");
+  const scene = (names, options) => record("mpich", [scenes("mpich"), ...names.split(" ")], options);
+
+  test("every way to send, receive and complete keeps its message", async () => {
+    const { tagged, lines } = await scene("messages");
+    for (const tag of [1, 2, 3, 4, 7, 8, 9]) expect(tagged(tag)).toEqual(ring(RANKS, 8 * tag));
+    // The persistent requests' type is freed before they start, and another takes its handle.
+    expect(tagged(5)).toEqual([...ring(RANKS, 5 * 8), ...ring(RANKS, 5 * 8)].sort());
+    expect(tagged(6)).toEqual(ring(RANKS, 12 * 4));
+    expect(lines(0, "send").map((line) => line.at(-1))).toEqual(["0", "1", "2", "3", "0"]);
+    expect(lines(0, "waitany|testany").map((line) => line.split(" ").length - 2)).toEqual([4, 3]);
+    expect(lines(0, "forget")).toHaveLength(1);
+  });
+
+  test("wildcards keep their match, requests of one handle their identity, and a cancelled receive takes nothing", async () => {
+    const { tagged, lines } = await scene("wildcards cancel");
+    expect([11, 12, 13, 1].flatMap(tagged)).toEqual(["1>0:8", "2>0:16", "3>0:24", "1>0:8"]);
+    expect(lines(0, "irecv|probe|recv")).toEqual([
+      "irecv 0 0 -1 13 3 1 3 13",
+      "irecv 0 1 2 -1 3 1 2 12",
+      "probe 0 -1 -1 1 11",
+      "recv 0 -1 -1 3 1 1 11",
+      expect.stringMatching(/^irecv 0 \d -2 1 1 1$/),
+      "recv 0 1 1 1 1",
+    ]);
+    expect(lines(1, "wait")).toEqual(["wait 2", "wait 0 1"]);
+  });
+
+  test("datatypes, communicators and collectives, in a folder with a space in its name", async () => {
+    const folder = join(temporaryFolder(), "my runs");
+    mkdirSync(folder);
+    const recorded = await scene("datatypes communicators collectives", { folder });
+    expectDatatypes(recorded);
+    expectCommunicators(recorded);
+    expectCollectives(recorded);
+  });
+
+  test("an intercommunicator", async () => {
+    const { tagged, bytesOf, lines } = await scene("intercommunicator");
+    expect(tagged(101)).toEqual(["2>3:44"]);
+    expect(tagged(102)).toEqual(ring([3, 0, 1, 2], 4));
+    // After the merge, ranks 0 and 1 are 1 and 2.
+    expect(tagged(103)).toEqual(["0>1:4", "1>0:4"]);
+    expect(["gather", "scatterv", "alltoall"].map(bytesOf)).toEqual([12 * 4, 13 * 4, 2 * 3 * 16 * 4]);
+    expect(RANKS.map((rank) => lines(rank, "bcast")[0].split(" ").slice(2, 4).join())).toEqual([
+      "-2,0",
+      "-3,1000",
+      "-2,0",
+      "1,1000",
+    ]);
+  });
+
+  test("computation is processor time at the stated speed, between polls too, and without spinning", async () => {
+    const { lines } = await scene("computation", { flags: ["--speed", "10Gf", "--regions"] });
+    const seconds = (rank) => lines(rank, "compute").reduce((sum, line) => sum + line.split(" ")[1] / 10e9, 0);
+    // The program works by the same clock, so load on the machine does not change these.
+    expect([0, 1, 2].map(seconds)).toEqual([0.05, 0, 0.03].map((each) => expect.closeTo(each, 2)));
+    expect(lines(1, "i?probe")).toEqual(["probe 0 0 1"]);
+    expect(lines(0, "enter|leave")).toEqual(["enter 0", "leave"]);
+    expect(JSON.parse(lines(0, "name")[0].slice("name 0".length))).toBe('the "work"');
+    const times = lines(0, "compute").flatMap((line) => line.split(" ").slice(2).map(Number));
+    expect(times).toEqual(times.toSorted((a, b) => a - b));
+    // Rank 1's message cannot have come before rank 0 had worked.
+    expect(Number(lines(1, "compute").at(-1).split(" ")[2])).toBeGreaterThan(times[3]);
+    expect(times[3]).toBeGreaterThan(0.05e9);
+  });
+
+  test("what is left out is counted, and a communicator is not taken for the one whose handle it got", async () => {
+    const { stderr, tagged } = await scene("unrecorded");
+    expect(stderr).toContain("warning: 8 of the calls were MPI_File_write_at_all, which is left out");
+    expect(stderr).toContain("warning: 4 of the calls came from further threads");
+    expect(stderr).toContain("warning: 4 of the calls were on a communicator whose making was not recorded");
+    expect(tagged(1)).toEqual([]);
+  });
+});
+
+needs("mpirun.openmpi")("Open MPI's runs are recorded alike", async () => {
+  const recorded = await record("openmpi", [scenes("openmpi"), "datatypes", "communicators", "collectives"]);
+  expectDatatypes(recorded);
+  expectCommunicators(recorded);
+  expectCollectives(recorded);
+});
+
+for (const mpi of ["mpich", "openmpi"]) {
+  needs(`mpif90.${mpi}`)(`a Fortran program with mpi_f08 is recorded with ${mpi}`, async () => {
+    const program = build(`ring-${mpi}`, `mpif90.${mpi}`, "-DF08", join(ROOT, "test/record/ring.F90"));
+    const { tagged, bytesOf } = await record(mpi, [program]);
+    expect(tagged(101)).toEqual(ring([3, 2, 1, 0], 800));
+    expect(bytesOf("allgather")).toBe(4 * 3 * 5 * 8);
+  });
+}
+
+needs("mpirun.openmpi")("a recorder of the other MPI says so, and does not crash", async () => {
+  const words = ["-o", "a.rtrace", "--mpicc", quickCompiler("openmpi"), "--", scenes("mpich")];
+  const { status, stderr } = await ranksim(temporaryFolder(), "record", ...words);
+  expect([status, stderr]).toEqual([1, expect.stringContaining("built for Open MPI, but the program uses MPICH")]);
+});
+
+needs("mpirun.openmpi")("each launcher gets its own compiler, and Open MPI's the variables to forward", () => {
+  const [mpich, openmpi] = ["mpirun.mpich", "mpirun.openmpi"].map(findLauncher);
+  expect([mpich, openmpi].map(compilerOf)).toEqual(
+    [/mpicc\.mpich$/, /mpicc\.openmpi$/].map((name) => expect.stringMatching(name)),
+  );
+  const forwarded = (launcher, name) => forwarding(launcher, [name, "a", ":", "b"], { V: "1" }).command.join(" ");
+  expect(forwarded(mpich, "mpirun.mpich")).toBe("mpirun.mpich a : b");
+  expect(forwarded(openmpi, "mpirun.openmpi")).toBe("mpirun.openmpi -x V a : -x V b");
+});
+
+const file = (name, text) => `printf '${text}' > "$RANKSIM_RECORD_DIR/${name}.rtrace";`;
+const whole = (rank, job = 1) => file(`${rank}.host.${job}`, `${rank} rtrace 1 2\\n${rank} end 1\\n`);
+
+test.each([
+  ["exit 7", 7, "sh ended with status 7, so a.rtrace was not written"],
+  ["trap 'exit 0' TERM; kill $PPID; while :; do sleep 0.05; done", 143, "sh ended with status 143"],
+  ["true", 2, "nothing was recorded"],
+  [whole(0), 2, "there is no file from rank 1 of 2"],
+  [whole(0) + file("1.host.1", "1 rtrace 1 2\\n"), 2, "the recording of rank 1 stops before MPI_Finalize"],
+  [whole(0) + whole(0, 2), 2, "the command started 2 MPI jobs"],
+])("a run that leaves no whole trace keeps the old one: %#", async (script, status, message) => {
+  const folder = temporaryFolder();
+  writeFiles(folder, { "a.rtrace": "old" });
+  const run = await ranksim(folder, "record", "-o", "a.rtrace", "--mpicc", "true", "--", "sh", "-c", script);
+  expect(run).toMatchObject({ status, stderr: expect.stringContaining(message) });
+  expect(readdirSync(folder)).toEqual(["a.rtrace"]);
+  expect(readFileSync(join(folder, "a.rtrace"), "utf8")).toBe("old");
+});
+
+test("the recorder names only predefined types that a replay knows, by their size", () => {
+  const source = readFileSync(join(ROOT, "native/recorder/datatypes.c"), "utf8");
+  const listed = [...source.matchAll(/\[(\d+)\] = ([^,]+),/g)].flatMap(([, size, names]) =>
+    names.match(/\w+/g).map((name) => [name, Number(size)]),
+  );
+  expect(listed.length).toBeGreaterThan(50);
+  expect(listed.map(([name]) => [name, predefinedType(`MPI_${name}`).size])).toEqual(listed);
+});
