@@ -2,6 +2,8 @@
 export interface Location {
   readonly file: string;
   readonly line?: number;
+  /** In a C or C++ program: the function that the line was compiled into. */
+  readonly function?: string;
 }
 
 /** An error or a warning, in parts, so that the terminal, JSON and an editor can each render it. */

@@ -1,6 +1,8 @@
 /** Sizes past which input is refused at once. docs/limits.md lists them. */
 export const LIMITS = {
   ranks: 2 ** 22,
+  /** Each reserves 10 GiB of the 128 TiB of addresses that a process has. */
+  compiledRanks: 12_000,
   hosts: 2 ** 22,
   links: 2 ** 26,
   zoneDepth: 100,

@@ -2,6 +2,7 @@
 import yargs from "yargs";
 import { RanksimError } from "../base/errors.ts";
 import { VERSION } from "../base/version.ts";
+import { COMPILERS, compile, compilerCommands } from "./commands/cc.ts";
 import { datatypeCommand } from "./commands/datatype.ts";
 import { listCommand } from "./commands/list.ts";
 import { optionsCommand } from "./commands/options.ts";
@@ -20,8 +21,8 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-try {
-  await yargs(process.argv.slice(2))
+function parse(words: string[]) {
+  return yargs(words)
     .scriptName("ranksim")
     .version(VERSION)
     .locale("en")
@@ -35,6 +36,7 @@ try {
     .command(replayCommand)
     .command(recordCommand)
     .command(smpirunCommand)
+    .command(compilerCommands)
     .command(viewCommand)
     .command(platformCommand)
     .command(datatypeCommand)
@@ -49,6 +51,11 @@ try {
       throw new RanksimError("usage", message, { hint: "--help lists the commands and flags" });
     })
     .parseAsync();
+}
+
+try {
+  const [command, ...rest] = process.argv.slice(2);
+  await (Object.hasOwn(COMPILERS, command) ? compile(COMPILERS[command], rest) : parse(process.argv.slice(2)));
 } catch (error) {
   if (!(error instanceof RanksimError)) throw error;
   for (const each of [error, ...error.others]) printDiagnostic("error", each);

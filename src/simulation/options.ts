@@ -7,6 +7,7 @@ import { packingOptions } from "../models/packing.ts";
 import type { Props } from "../platforms/platform.ts";
 import { collectiveOptions } from "../smpi/collectives/selection.ts";
 import { mpiOptions } from "../smpi/options.ts";
+import { compiledOptions } from "../smpi/wasm/options.ts";
 
 export const precisionOption = {
   key: "surf/precision",
@@ -17,7 +18,15 @@ export const precisionOption = {
 } satisfies Option<number>;
 
 export function allOptions(): Option<unknown>[] {
-  const groups = [networkOptions, energyOptions, packingOptions, mpiOptions, collectiveOptions, { precisionOption }];
+  const groups = [
+    networkOptions,
+    energyOptions,
+    packingOptions,
+    mpiOptions,
+    compiledOptions,
+    collectiveOptions,
+    { precisionOption },
+  ];
   return groups.flatMap((group) => Object.values<Option<unknown>>(group));
 }
 
@@ -34,8 +43,8 @@ const WITHOUT_EFFECT: Readonly<Record<string, string>> = {
     "contexts/ debug/ exception/ model-check/ help-nostop path smpi/privatization smpi/privatize-libs smpi/tmpdir " +
     "smpi/keep-temps smpi/display-allocs smpi/display-timing smpi/list-leaks smpi/pedantic smpi/errors-are-fatal " +
     "smpi/trace-call-location smpi/trace-call-use-absolute-path smpi/hostfile smpi/map smpi/np smpi/replay",
-  "it concerns compiled programs":
-    "smpi/cpu-threshold smpi/wtime smpi/shared-malloc smpi/shared-malloc-blocksize " +
+  "ranksim counts instructions, and gives each rank its own memory":
+    "smpi/cpu-threshold smpi/shared-malloc smpi/shared-malloc-blocksize " +
     "smpi/shared-malloc-hugepage smpi/auto-shared-malloc-thresh",
 };
 

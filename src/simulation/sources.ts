@@ -9,7 +9,7 @@ const LONGEST_LINE = 200;
 /** The text at the first few of these places. A file that is large, or no longer there, is passed over. */
 export function sourceLines(places: readonly (Location | undefined)[], files: Files): Run["sources"] {
   const wanted = new Map(
-    places.flatMap((at) => (at?.line ? [[`${at.line} ${at.file}`, at as Required<Location>]] : [])),
+    places.flatMap((at) => (at?.line ? [[`${at.line} ${at.file}`, at as Location & { readonly line: number }]] : [])),
   );
   const linesOf = new Map<string, string[]>();
   return [...wanted.values()].slice(0, MOST_LINES).flatMap(({ file, line }) => {

@@ -39,6 +39,11 @@ export class Buffer {
     return type.isDense || count === 0 || (count === 1 && type.layout.runs === 1);
   }
 
+  /** Whether `room` is the buffer's own memory, which leaves nothing to unpack. */
+  get isDirect(): boolean {
+    return this.isContiguous;
+  }
+
   /** Where its data lies in `memory`. */
   get layout(): Layout {
     return repeated(this.type.layout, this.count, this.type.extent, this.offset);

@@ -191,11 +191,11 @@ export class Job {
     return this.ending;
   }
 
-  /** The program's own computation. */
-  compute(rank: Rank, flops: number): void {
+  /** The program's own computation. As in SimGrid, what a C program states itself cannot be switched off. */
+  compute(rank: Rank, flops: number, isStated = false): void {
     this.progress++;
     this.tracer?.note(rank, { kind: "compute", flops });
-    if (this.computes) rank.work(flops, Activity.computing);
+    if (this.computes || isStated) rank.work(flops, Activity.computing);
   }
 
   /** The program's own pause. */

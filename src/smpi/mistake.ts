@@ -18,7 +18,9 @@ export class Mistake extends Error implements Diagnostic {
 
   /** This mistake with what it lacks: the rank and the call that made it, and a place. */
   placed({ name, call }: { name: string; call?: string }, at: Location | undefined): Mistake {
-    const message = this.isWhole ? this.message : `${name}${call ? `, in ${call}` : ""}: ${this.message}`;
+    const message = this.isWhole
+      ? this.message
+      : `${name}${call ? `, in ${call}` : ""}${at?.function ? `, called by ${at.function}` : ""}: ${this.message}`;
     return new Mistake(this.code, message, { at: this.at ?? at, hint: this.hint, isWhole: true });
   }
 }

@@ -27,6 +27,8 @@ export interface RankCode {
   readonly returned?: unknown;
   /** Whether its collectives need not agree on sizes. SimGrid's traces give counts that the run never used. */
   readonly hasLooseSizes?: boolean;
+  /** Whether a message of another type than its receive's is only warned of. Real libraries do not look. */
+  readonly hasLooseTypes?: boolean;
 }
 
 /** A call in several steps, such as a collective. After each `yield` it goes on once the rank is ready. */
@@ -73,6 +75,8 @@ export class Rank implements Actor {
   private joiner: Rank | undefined = undefined;
   /** In an observed run: how long it has just spent packing, for the next message that it posts. */
   packedFor = 0;
+  /** Whether the receives that it posts from now on are `truncatable`. */
+  allowsTruncation = false;
   /** What the last routine returned. */
   result: unknown = undefined;
 

@@ -41,7 +41,7 @@ export interface Run {
   readonly error?: Diagnostic;
   readonly deadlock?: Deadlock;
   /** The text of the lines that `error` and `deadlock` point at. */
-  readonly sources: readonly (Required<Location> & { readonly text: string })[];
+  readonly sources: readonly (Location & { readonly line: number; readonly text: string })[];
   readonly warnings: readonly Diagnostic[];
   readonly timeline: Timeline;
   readonly analysis: Analysis;

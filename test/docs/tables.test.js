@@ -35,6 +35,7 @@ test("limits.md lists the limits in force", async () => {
   const wording = {
     ranks: ["Ranks", count],
     hosts: ["Hosts", count],
+    compiledRanks: ["Ranks of a C or C++ program", count],
     links: ["Links", count],
     zoneDepth: ["Depth of nested zones", count],
     typeDepth: ["Depth of a datatype", count],

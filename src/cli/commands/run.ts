@@ -13,7 +13,11 @@ export const runCommand: CommandModule<object, Flags> = {
   describe: "Simulate a rank program",
   builder: (yargs) =>
     runFlags(yargs)
-      .positional("program", { type: "string", demandOption: true, describe: "A .ts or .js file" })
+      .positional("program", {
+        type: "string",
+        demandOption: true,
+        describe: "A .ts or .js file, a C or C++ file, or what ranksim cc built",
+      })
       .option("param", { ...repeatable, describe: "NAME=VALUE, one of the program's parameters" })
       .example("$0 run app.ts --np 8 -o gantt.svg", "Run on 8 hosts of the default cluster, and draw it")
       .example("$0 run app.ts --param n=1024 -- in.dat", "Set a parameter, and pass a word as mpi.args") as never,

@@ -1,12 +1,12 @@
 // Runs a real MPI program with the library of native/recorder/ preloaded into its ranks.
 import { spawn, spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { constants } from "node:os";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { RanksimError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { attempt, requireWritable } from "../files.ts";
+import { shippedPath } from "../shipped.ts";
 import { compilerOf, findLauncher, forwarding, type Launch } from "./launchers.ts";
 import { joinRankFiles, type Recording } from "./rank-files.ts";
 
@@ -24,15 +24,8 @@ export interface RecordOptions {
   readonly regions?: boolean;
 }
 
-function findSource(): string {
-  for (let folder = fileURLToPath(import.meta.url); folder !== dirname(folder); folder = dirname(folder)) {
-    if (existsSync(join(dirname(folder), SOURCE))) return join(dirname(folder), SOURCE);
-  }
-  throw new RanksimError("no-recorder", `this installation lacks ${SOURCE}`, { hint: "install ranksim again" });
-}
-
 function buildLibrary(mpicc: string, folder: string): void {
-  const flags = ["-O2", "-shared", "-fPIC", findSource(), "-o", join(folder, LIBRARY), "-ldl", "-lpthread"];
+  const flags = ["-O2", "-shared", "-fPIC", shippedPath(SOURCE), "-o", join(folder, LIBRARY), "-ldl", "-lpthread"];
   const { error, status, stderr } = spawnSync(mpicc, flags, { encoding: "utf8" });
   if (status === 0) return;
   const message = error

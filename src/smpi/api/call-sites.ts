@@ -9,7 +9,7 @@ export interface Captured {
 
 const FRAME = /^\s*(?:at (?:.*? \()?|.*@)(.+?):(\d+):\d+\)?$/;
 
-function framesOf({ stack = "" }: Captured): Required<Location>[] {
+function framesOf({ stack = "" }: Captured): (Location & { readonly line: number })[] {
   return stack.split("\n").flatMap((text) => {
     const [, file, line] = FRAME.exec(text) ?? [];
     return file === undefined || file.startsWith("node:") ? [] : [{ file, line: Number(line) }];

@@ -35,7 +35,7 @@ export class Staging {
     if (buffer === undefined) return NO_BYTES;
     if (buffer.memory) this.member.rank.code?.receivesInto?.(buffer);
     const room = buffer.room();
-    if (buffer.isContiguous) return room;
+    if (buffer.isDirect) return room;
     this.toUnpack ??= [];
     this.toUnpack.push([buffer, room]);
     return room;

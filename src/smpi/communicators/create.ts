@@ -13,15 +13,21 @@ export function selfOf(rank: Rank): Member {
   return new Member(newCommunicator("self", new Group([rank]), false), 0);
 }
 
-export function* duplicate(member: Member, name = `a copy of ${member.communicator.name}`): Routine<Member> {
+/** A duplicate, without the messages that make it known. */
+export function copyOf(member: Member, name = `a copy of ${member.communicator.name}`): Member {
   const { group, bridge, hasEndpoints, topology } = member.communicator;
   const isHigh = bridge !== undefined && bridge.first > 0;
   const copies = meet(member, "dup").shared(() => {
     if (!bridge) return [newCommunicator(name, group, hasEndpoints, topology)];
     return newSides(name, isHigh ? bridge.remote : group, isHigh ? group : bridge.remote, hasEndpoints);
   });
-  yield* announce(member);
   return new Member(copies[isHigh ? 1 : 0], member.index);
+}
+
+export function* duplicate(member: Member, name?: string): Routine<Member> {
+  const copy = copyOf(member, name);
+  yield* announce(member);
+  return copy;
 }
 
 export interface Wish {
@@ -76,14 +82,18 @@ export function* split(
 }
 
 /** Without keys there is nothing to tell each other, and as in SimGrid it takes no time. */
-export function* splitByHost(member: Member, key: number | undefined, name?: string): Routine<Member | undefined> {
+export function* splitByHost(
+  member: Member,
+  { key, staysOut }: { key?: number; staysOut?: boolean },
+  name?: string,
+): Routine<Member | undefined> {
   requireOneGroup(member);
   const { rank, index, communicator } = member;
   const wishOf = ({ host, job }: Rank) => {
     const usual = `the ranks of ${communicator.name} on ${job.platform.hosts[host].name}`;
     return { color: host, key: key ?? 0, name: name ?? usual };
   };
-  if (key !== undefined) return yield* split(member, wishOf(rank), "splitByHost", "keyed ranks");
+  if (key !== undefined) return yield* split(member, staysOut ? undefined : wishOf(rank), "splitByHost", "keyed ranks");
   const parts = meet(member, "splitByHost").shared(() => partition(communicator, communicator.ranks.map(wishOf)));
   return placeIn(parts[index] as Communicator, rank);
 }

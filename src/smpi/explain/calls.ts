@@ -11,7 +11,7 @@ export function placeOf(request: Request): Location | undefined {
 }
 
 export function inBrackets(at: Location | undefined): string {
-  return at ? ` (${formatLocation(at)})` : "";
+  return at ? ` (${formatLocation(at)}${at.function ? `, in ${at.function}` : ""})` : "";
 }
 
 /** "rank 2's send (app.ts:14)". */

@@ -1,4 +1,4 @@
-import { type Diagnostic, formatLocation, type Location } from "../../base/errors.ts";
+import type { Diagnostic, Location } from "../../base/errors.ts";
 import { listSome, plural } from "../../base/text.ts";
 import { formatSize, formatTime } from "../../base/units.ts";
 import type { Job } from "../job.ts";
@@ -6,7 +6,7 @@ import { ANY } from "../messages/match-queue.ts";
 import { Flag, type Request } from "../messages/request.ts";
 import { mpiOptions } from "../options.ts";
 import type { Rank } from "../rank.ts";
-import { nameCall } from "./calls.ts";
+import { inBrackets, nameCall } from "./calls.ts";
 
 /** A send or a receive that nothing has matched. */
 export interface Wait {
@@ -136,7 +136,7 @@ function findCycle(blocked: ReadonlyMap<number, BlockedRank>): number[] {
 }
 
 function position({ call, at }: BlockedRank): string {
-  return at ? `${call} (${formatLocation(at)})` : call;
+  return call + inBrackets(at);
 }
 
 function sentence(job: Job, entry: BlockedRank, cycle: readonly number[]): string {

@@ -20,8 +20,9 @@ export function packed(rank: Rank, buffer: Buffer): Bytes {
 
 /** Ends a receive into `buffer.room()`, of which `received` is the part that was filled. */
 export function unpackReceived(rank: Rank, buffer: Buffer, received: Bytes, message?: number): void {
-  if (buffer.isContiguous || received.length === 0) return;
+  if (buffer.isDirect || received.length === 0) return;
   buffer.unpack(received);
+  if (buffer.isContiguous) return;
   charge(rank, buffer.items(0, Math.ceil(received.length / buffer.type.size)), Activity.unpacking, message);
 }
 

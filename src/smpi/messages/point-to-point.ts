@@ -26,6 +26,11 @@ function checkTag(tag: number): void {
   throw new Mistake("bad-tag", `${tag} is not a tag`, { hint: `a tag is a whole number from 0 to ${LARGEST_TAG}` });
 }
 
+export function checkAddress(member: Member, to: number, tag: number): void {
+  if (to !== NO_PEER) checkRank(member, to, "destination");
+  checkTag(tag);
+}
+
 /** Checks what a receive or a probe asks for. */
 export function checkPattern(member: Member, source: number, tag: number): void {
   if (source !== ANY) checkRank(member, source, "source");
@@ -41,8 +46,7 @@ export function emptyRequest(member: Member, flags: number): Request {
 
 function postSend(member: Member, buffer: Buffer, to: number, tag: number, mode: number): Request {
   if (to === NO_PEER) return emptyRequest(member, Flag.send);
-  checkRank(member, to, "destination");
-  checkTag(tag);
+  checkAddress(member, to, tag);
   const { rank, communicator } = member;
   const bytes = packed(rank, buffer);
   const send = rank.job.transport.prepareSend(member, communicator.context, to, tag, bytes, buffer.type, mode);
@@ -53,7 +57,8 @@ function postSend(member: Member, buffer: Buffer, to: number, tag: number, mode:
 function receiveInto(member: Member, buffer: Buffer, from: number, tag: number): Request {
   const receive = new Request(member, member.communicator.context, from, member.index, tag, buffer.room(), buffer.type);
   if (buffer.memory) member.rank.code?.receivesInto?.(buffer);
-  if (!buffer.isContiguous) receive.unpackInto = buffer;
+  if (!buffer.isDirect) receive.unpackInto = buffer;
+  if (member.rank.allowsTruncation) receive.flags |= Flag.truncatable;
   return receive;
 }
 

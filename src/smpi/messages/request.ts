@@ -31,6 +31,8 @@ export const Flag = {
   ready: 2048,
   /** Something is to happen when it is complete: see `Transport.watch`. */
   watched: 4096,
+  /** A longer message is cut to fit, and the front end reports that. */
+  truncatable: 8192,
 } as const;
 
 /** One side of one message. Source and destination are ranks within the communicator. */

@@ -33,6 +33,7 @@ export class Transport {
   private readonly copyLatency: number;
   private readonly copyBandwidth: number;
   private readonly job: Job;
+  private warnedOfTypes = false;
   private warnedOfMissingData = false;
 
   constructor(job: Job, context: ModelContext, settings: Settings) {
@@ -150,8 +151,8 @@ export class Transport {
 
   private readonly match = (send: Request, receive: Request): void => {
     const size = send.bytes.length;
-    if (size > 0 && !typesMatch(send.type, receive.type, size)) this.job.fail(typeMismatch(send, receive));
-    if (size > receive.bytes.length) {
+    if (size > 0 && !typesMatch(send.type, receive.type, size)) this.reportMismatch(send, receive);
+    if (size > receive.bytes.length && !receive.has(Flag.truncatable)) {
       this.job.fail(truncation(send, receive));
       return;
     }
@@ -165,6 +166,12 @@ export class Transport {
     if (!send.has(Flag.departed)) this.depart(send);
     this.markDeparted(receive, send.message);
   };
+
+  private reportMismatch(send: Request, receive: Request): void {
+    if (!receive.member.rank.code?.hasLooseTypes) this.job.fail(typeMismatch(send, receive));
+    else if (!this.warnedOfTypes) this.job.warn(typeMismatch(send, receive));
+    this.warnedOfTypes = true;
+  }
 
   private readonly depart = (send: Request): void => {
     const { rank, communicator } = send.member;
@@ -192,7 +199,7 @@ export class Transport {
 
   private readonly deliver = (send: Request, receive: Request): void => {
     if (receive.bytes.data !== undefined) {
-      receive.bytes.copyFrom(send.bytes);
+      receive.bytes.copyFrom(receive.has(Flag.truncatable) ? send.bytes.part(0, receive.bytes.length) : send.bytes);
       if (send.bytes.data === undefined && send.bytes.length > 0 && !this.warnedOfMissingData) {
         this.warnedOfMissingData = true;
         this.job.warn(dataMissing(send, receive));

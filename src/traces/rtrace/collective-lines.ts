@@ -105,6 +105,7 @@ const flags = (c: Cursor, count: number) => c.integers(count, "1 or 0", 0, 2).ma
 export const COLLECTIVE_LINES: Readonly<Record<string, Action>> = {
   ...Object.fromEntries((Object.keys(COLLECTIVES) as Name[]).flatMap(collectiveLines)),
   dup: making(() => ({ how: "dup" })),
+  idup: making(() => ({ how: "idup" })),
   split: making((c) => {
     const color = c.integer("a colour", NONE);
     return { how: "split", color: color === NONE ? undefined : color, key: c.signed("a key") };

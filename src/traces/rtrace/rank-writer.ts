@@ -278,7 +278,7 @@ export class RankWriter {
           JSON.stringify("of the calls split a communicator by host, which keeps the recorded placement's groups"),
         );
         if (making.key === undefined) this.add("group", start, idsOf(made?.communicator.ranks ?? []));
-        else this.add("split", start, this.rank.host, making.key);
+        else this.add("split", start, made ? this.rank.host : NONE, making.key);
         break;
       case "given":
         this.add("group", start, idsOf(making.communicator.ranks));
@@ -312,7 +312,8 @@ export class RankWriter {
         this.add("merge", start, Number(making.isHigh));
         break;
       case "dup":
-        this.add("dup", start);
+      case "idup":
+        this.add(making.how, start);
     }
   }
 

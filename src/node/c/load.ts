@@ -1,0 +1,40 @@
+// Turns a C or C++ source, or a module that `ranksim cc` has built, into what a run needs.
+import { readFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
+import { RanksimError } from "../../base/errors.ts";
+import type { ProgramOptions } from "../../simulation/simulate.ts";
+import type { Setup } from "../../simulation/simulation.ts";
+import { compiledWorkload } from "../../smpi/wasm/workload.ts";
+import { diskFiles } from "../files.ts";
+import { languageOf } from "./arguments.ts";
+import { systemCalls } from "./system/calls.ts";
+
+async function moduleOf(path: string): Promise<WebAssembly.Module> {
+  const language = languageOf(path);
+  const source = path.startsWith("-") ? `./${path}` : path;
+  const bytes = language ? (await import("./build.ts")).build(language, ["-O2", source]).module : readFileSync(path);
+  // A loop that is entered once would stay in V8's baseline code, at half the speed.
+  setFlagsFromString("--no-liftoff");
+  try {
+    return new WebAssembly.Module(bytes as Uint8Array<ArrayBuffer>);
+  } catch (error) {
+    if (!(error instanceof WebAssembly.CompileError)) throw error;
+    throw new RanksimError("no-program", `this is not a whole WebAssembly module (${error.message})`, {
+      at: { file: path },
+      hint: "build it again with ranksim cc",
+    });
+  }
+}
+
+/** Builds once. Each call of the result sets up a run of its own. */
+export async function loadCompiled(path: string, options: ProgramOptions): Promise<() => Setup> {
+  if (Object.keys(options.params ?? {}).length > 0) {
+    throw new RanksimError("unknown-param", "a C program has no parameters", { hint: "give its arguments after --" });
+  }
+  const module = await moduleOf(path);
+  let runs = 0;
+  return () => {
+    const system = systemCalls([path, ...(options.args ?? [])], runs++ > 0);
+    return { ...options, files: diskFiles, openWorkload: (warn) => compiledWorkload(module, path, system, warn) };
+  };
+}

@@ -1,0 +1,31 @@
+import type { Binding } from "../binding.ts";
+import { COLLECTIVE_CALLS } from "./collectives.ts";
+import { COMMUNICATOR_CALLS } from "./communicators.ts";
+import { COMPLETION } from "./completion.ts";
+import { DATATYPE_CALLS } from "./datatypes.ts";
+import { ENVIRONMENT_CALLS } from "./environment.ts";
+import { ERROR_CALLS } from "./error-handling.ts";
+import { GROUP_CALLS } from "./groups.ts";
+import { INFO_CALLS } from "./info.ts";
+import { POINT_TO_POINT } from "./point-to-point.ts";
+import { SIMGRID_CALLS } from "./simgrid.ts";
+import { TOPOLOGY_CALLS } from "./topologies.ts";
+import { UNSUPPORTED_CALLS } from "./unsupported.ts";
+
+/** The one list of the calls. mpi.h, the linker's list of imports and the manual's table are made from it. */
+export const CHAPTERS: Readonly<Record<string, readonly Binding[]>> = {
+  "Point-to-point": POINT_TO_POINT,
+  Requests: COMPLETION,
+  Datatypes: DATATYPE_CALLS,
+  Collectives: COLLECTIVE_CALLS,
+  Groups: GROUP_CALLS,
+  Communicators: COMMUNICATOR_CALLS,
+  Topologies: TOPOLOGY_CALLS,
+  Environment: ENVIRONMENT_CALLS,
+  Errors: ERROR_CALLS,
+  Info: INFO_CALLS,
+  SimGrid: SIMGRID_CALLS,
+  "Declared, but refused when called": UNSUPPORTED_CALLS,
+};
+
+export const BINDINGS: readonly Binding[] = Object.values(CHAPTERS).flat();

@@ -1,0 +1,129 @@
+// A long has 4 bytes in WebAssembly and 8 on a cluster, so it is widened for the journey.
+import { Buffer } from "../../buffer.ts";
+import { Bytes } from "../../bytes.ts";
+import { basicType, Datatype } from "../../datatypes/datatype.ts";
+import { predefinedType } from "../../datatypes/predefined.ts";
+
+const LONG = basicType("MPI_LONG", 4, { scalar: "int32" }, "cInteger");
+const pairParts = [LONG, predefinedType("MPI_INT")].map((type, i) => ({
+  offset: 4 * i,
+  count: 1,
+  stride: 0,
+  blockLength: 1,
+  type,
+}));
+
+/** The predefined types that are narrower in a program's memory, by name. */
+export const NARROW: Readonly<Record<string, Datatype>> = {
+  MPI_LONG: LONG,
+  MPI_UNSIGNED_LONG: basicType("MPI_UNSIGNED_LONG", 4, { scalar: "uint32" }, "cInteger"),
+  MPI_AINT: basicType("MPI_AINT", 4, { scalar: "int32" }, "multiLanguage"),
+  MPI_LONG_INT: new Datatype({ name: "MPI_LONG_INT", group: "pair", parts: pairParts, listing: "struct" }),
+};
+
+const twins = new WeakMap<Datatype, Datatype>(
+  Object.entries(NARROW).map(([name, type]) => [type, predefinedType(name)]),
+);
+
+/** The type as it travels. It has gaps where `type` has, so that packing costs much the same. */
+export function widened(type: Datatype): Datatype {
+  const known = twins.get(type);
+  if (known) return known;
+  let twin = type;
+  if (type.parts.some((part) => widened(part.type) !== part.type)) {
+    const isOneRun = type.layout.runs === 1;
+    let size = 0;
+    const parts = type.parts.map(({ offset, count, stride, blockLength, type: narrow }) => {
+      const wide = widened(narrow);
+      const part = isOneRun
+        ? { offset: size, stride: blockLength * wide.size }
+        : { offset: 2 * offset, stride: 2 * stride };
+      size += count * blockLength * wide.size;
+      return { ...part, count, blockLength, type: wide };
+    });
+    const [lower, upper] = type.isDense ? [0, size] : [2 * type.lb, 2 * (type.lb + type.extent)];
+    const markers = { lower, upper, least: Math.min(lower, upper), most: Math.max(lower, upper) };
+    twin = new Datatype({ name: type.name.split(" ")[0], parts, markers, listing: type.listing });
+  }
+  twins.set(type, twin);
+  return twin;
+}
+
+/** Visits the packed data of `count` items: each stretch that stays as it is, and each run of longs. Stops on false. */
+function walk(type: Datatype, count: number, visit: (bytes: number, long?: Datatype) => boolean): boolean {
+  const isPlain = widened(type) === type;
+  if (isPlain || type.format) return visit(count * type.size, isPlain ? undefined : type);
+  if (type.parts.length === 1)
+    return walk(type.parts[0].type, count * type.parts[0].count * type.parts[0].blockLength, visit);
+  for (let item = 0; item < count; item++) {
+    if (!type.parts.every((part) => walk(part.type, part.count * part.blockLength, visit))) return false;
+  }
+  return true;
+}
+
+const viewOf = ({ buffer, byteOffset, length }: Uint8Array) => new DataView(buffer, byteOffset, length);
+
+/** The core's view of a buffer that holds longs. Its `type` is the wide one. */
+export class WideBuffer extends Buffer {
+  private readonly narrow: Buffer;
+  private readonly onOverflow: () => void;
+
+  /** `onOverflow` is told if a long that arrives, such as a sum, does not fit. */
+  constructor(narrow: Buffer, onOverflow: () => void) {
+    super(narrow.memory, narrow.offset, narrow.count, widened(narrow.type));
+    this.narrow = narrow;
+    this.onOverflow = onOverflow;
+  }
+
+  override get isDirect(): boolean {
+    return false;
+  }
+
+  override bytes(): Bytes {
+    const from = this.narrow.bytes().data as Uint8Array;
+    const into = new Uint8Array(this.size);
+    const [source, target] = [viewOf(from), viewOf(into)];
+    let [read, written] = [0, 0];
+    walk(this.narrow.type, this.count, (bytes, long) => {
+      if (!long) into.set(from.subarray(read, read + bytes), written);
+      for (let i = 0; long && i < bytes; i += 4) {
+        const value = source.getInt32(read + i, true);
+        target.setInt32(written + 2 * i, value, true);
+        target.setInt32(written + 2 * i + 4, long === NARROW.MPI_UNSIGNED_LONG ? 0 : value >> 31, true);
+      }
+      read += bytes;
+      written += long ? 2 * bytes : bytes;
+      return true;
+    });
+    return new Bytes(this.size, into);
+  }
+
+  override room(): Bytes {
+    return new Bytes(this.size, new Uint8Array(this.size));
+  }
+
+  override unpack({ data: from }: Bytes): void {
+    if (!from) return;
+    const into = new Uint8Array(this.narrow.size);
+    const [source, target] = [viewOf(from), viewOf(into)];
+    let [read, written] = [0, 0];
+    walk(this.narrow.type, this.count, (wanted, long) => {
+      const bytes = Math.min(wanted, long ? 4 * Math.floor((from.length - read) / 8) : from.length - read);
+      if (!long) into.set(from.subarray(read, read + bytes), written);
+      for (let i = 0; long && i < bytes; i += 4) {
+        const value = source.getInt32(read + 2 * i, true);
+        target.setInt32(written + i, value, true);
+        if (source.getInt32(read + 2 * i + 4, true) !== (long === NARROW.MPI_UNSIGNED_LONG ? 0 : value >> 31))
+          this.onOverflow();
+      }
+      written += bytes;
+      read += long ? 2 * bytes : bytes;
+      return bytes === wanted;
+    });
+    if (written > 0) this.narrow.unpack(new Bytes(written, into.subarray(0, written)));
+  }
+
+  override items(first: number, count: number): Buffer {
+    return new WideBuffer(this.narrow.items(first, count), this.onOverflow);
+  }
+}

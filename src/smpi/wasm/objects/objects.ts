@@ -1,0 +1,113 @@
+import type { Member } from "../../communicator.ts";
+import { selfOf } from "../../communicators/create.ts";
+import { Group } from "../../communicators/group.ts";
+import type { Request } from "../../messages/request.ts";
+import type { Routine } from "../../rank.ts";
+import { MPI } from "../abi/constants.ts";
+import type { Process } from "../process.ts";
+import type { Attributed, Keyval } from "./attributes.ts";
+import { Handles, Numbering } from "./handles.ts";
+import { type Operator, predefinedOperator } from "./operators.ts";
+import type { CRequest } from "./requests.ts";
+import { type CType, predefinedCType } from "./types.ts";
+
+export type Info = Map<string, string>;
+
+export interface Errhandler {
+  readonly handle: number;
+  /** How many of its handles the program has yet to free. A predefined one has no count. */
+  references?: number;
+  /** The program's function, and the kind of object that it takes. */
+  readonly callback?: number;
+  readonly kind?: "Comm" | "Win" | "File";
+}
+
+/** What MPI tells of a graph topology, beyond the neighbours that the core knows. */
+export type GraphDetails =
+  | { readonly kind: "graph"; readonly index: readonly number[]; readonly edges: readonly number[] }
+  | {
+      readonly kind: "distributed";
+      readonly weights?: { readonly sources: readonly number[]; readonly destinations: readonly number[] };
+    };
+
+export interface Comm extends Attributed {
+  readonly member: Member;
+  errhandler: Errhandler;
+  info?: Info;
+  graph?: GraphDetails;
+}
+
+const BUILT_IN: readonly number[] = [MPI.ERRORS_ARE_FATAL, MPI.ERRORS_RETURN, MPI.ERRORS_ABORT];
+export const FATAL: Errhandler = { handle: MPI.ERRORS_ARE_FATAL };
+
+/** All that one process has a handle to, and the rest of MPI's state in it. */
+export class Objects {
+  readonly numbering = new Numbering();
+  readonly comms: Handles<Comm>;
+  readonly groups = new Handles(this.numbering, "group", "ERR_GROUP", MPI.GROUP_NULL, (handle) =>
+    handle === MPI.GROUP_EMPTY ? new Group([]) : undefined,
+  );
+  readonly types = new Handles<CType>(this.numbering, "datatype", "ERR_TYPE", MPI.DATATYPE_NULL, predefinedCType);
+  readonly operators = new Handles<Operator>(this.numbering, "operator", "ERR_OP", MPI.OP_NULL, predefinedOperator);
+  readonly requests = new Handles<CRequest>(this.numbering, "request", "ERR_REQUEST", MPI.REQUEST_NULL);
+  readonly messages = new Handles<{ comm: number; member: Member; send: Request }>(
+    this.numbering,
+    "message",
+    "ERR_REQUEST",
+    MPI.MESSAGE_NULL,
+  );
+  readonly infos: Handles<Info>;
+  readonly errhandlers = new Handles<Errhandler>(
+    this.numbering,
+    "error handler",
+    "ERR_ARG",
+    MPI.ERRHANDLER_NULL,
+    (handle) => (BUILT_IN.includes(handle) ? { handle } : undefined),
+  );
+  readonly keyvals = new Handles<Keyval>(this.numbering, "keyval", "ERR_KEYVAL", MPI.KEYVAL_INVALID);
+
+  /** In a call that names no communicator: the one whose error handler applies, if not the world. */
+  blamed: number | undefined = undefined;
+  /** The buffer for MPI_Bsend. */
+  attached: { readonly address: number; readonly size: number } | undefined = undefined;
+  threadLevel: number = MPI.THREAD_SINGLE;
+  /** The codes and classes that the program has added, from MPI_ERR_LASTCODE + 1 on. */
+  readonly addedErrors: { readonly errorClass: number; text: string }[] = [];
+  /** The addresses of the ints that predefined attributes point to, by keyval. */
+  cells: Map<number, number> | undefined = undefined;
+
+  constructor(world: Member) {
+    this.comms = new Handles<Comm>(this.numbering, "communicator", "ERR_COMM", MPI.COMM_NULL, (handle) => {
+      if (handle === MPI.COMM_WORLD) return { member: world, name: "MPI_COMM_WORLD", errhandler: FATAL };
+      return handle === MPI.COMM_SELF
+        ? { member: selfOf(world.rank), name: "MPI_COMM_SELF", errhandler: FATAL }
+        : undefined;
+    });
+    this.infos = new Handles<Info>(this.numbering, "info object", "ERR_INFO", MPI.INFO_NULL, (handle) =>
+      handle === MPI.INFO_ENV ? new Map([["maxprocs", String(world.communicator.ranks.length)]]) : undefined,
+    );
+  }
+
+  member(comm: number): Member {
+    return this.comms.get(comm).member;
+  }
+
+  /** An info argument, which may be the null handle. */
+  hints(handle: number): Info {
+    return new Map(handle === MPI.INFO_NULL ? [] : this.infos.get(handle));
+  }
+
+  /** The object that an error is raised on, and its handler. As in MPI 3.1, a bad handle raises it on the world. */
+  handlerOf(handle: number): [object: number, handler: Errhandler] {
+    const found = this.comms.find(handle);
+    return found ? [handle, found.errhandler] : [MPI.COMM_WORLD, this.comms.get(MPI.COMM_WORLD).errhandler];
+  }
+
+  *callHandler(p: Process, callback: number, object: number, code: number): Routine {
+    const cells = p.allocate(8);
+    p.memory.setInts(cells, [object, code]);
+    // The last argument is the address of the variadic ones.
+    yield* p.callBack(callback, cells, cells + 4, 0);
+    p.exports.free(cells);
+  }
+}

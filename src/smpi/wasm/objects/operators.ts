@@ -1,0 +1,77 @@
+import type { Reduction } from "../../collectives/signatures.ts";
+import type { Datatype } from "../../datatypes/datatype.ts";
+import { OPERATOR_NAMES, type OperatorName, reductionOf } from "../../datatypes/operators.ts";
+import { predefinedType } from "../../datatypes/predefined.ts";
+import { DATATYPES, OPERATORS } from "../abi/constants.ts";
+import { MpiError } from "../errors.ts";
+import type { Process } from "../process.ts";
+import { bufferOfType, type CType, predefinedCType } from "./types.ts";
+
+export interface Operator {
+  /** The core's name for a predefined one, or else "replace", "no_op" or "user". */
+  readonly name: string;
+  readonly commutative: boolean;
+  readonly callback?: number;
+}
+
+const NAMES = new Map(Object.entries(OPERATORS).map(([name, handle]) => [handle, name.toLowerCase()]));
+
+export function predefinedOperator(handle: number): Operator | undefined {
+  const name = NAMES.get(handle);
+  return name === undefined ? undefined : { name, commutative: true };
+}
+
+/** Has the C code combine packed data: `apply` gets two arrays of `type` in the program's memory, and their count. */
+function inProgram(
+  p: Process,
+  type: CType,
+  apply: (lower: number, higher: number, count: number) => void,
+): Reduction["combine"] {
+  const { extent, trueLb, trueExtent } = type.type;
+  return (lower, higher) => {
+    if (higher.length === 0) return;
+    const count = higher.length / type.wide.size;
+    const last = (count - 1) * extent;
+    const start = trueLb + Math.min(0, last);
+    // The arrays keep the alignment of address 0, wherever their first byte is.
+    const blocks = [0, 1].map(() => p.allocate(trueExtent + Math.abs(last) + 16));
+    const [from, into] = blocks.map((block) => bufferOfType(p, block - 16 * Math.floor(start / 16), count, type));
+    from.unpack(lower);
+    into.unpack(higher);
+    apply(from.offset, into.offset, count);
+    higher.copyFrom(into.bytes());
+    for (const block of blocks) p.exports.free(block);
+  };
+}
+
+const isLongDouble = ({ parts, format }: Datatype) =>
+  /^float(80|128)$/.test((parts[0]?.type.format ?? format)?.scalar ?? "");
+
+export function reductionFor(p: Process, operator: number, typeHandle: number): Reduction {
+  const { name, commutative, callback } = p.objects.operators.get(operator);
+  const type = p.objects.types.get(typeHandle);
+  const unit = Math.max(1, type.wide.size);
+  if (callback !== undefined) {
+    const combine = inProgram(p, type, (lower, higher, count) => {
+      const cells = p.allocate(8);
+      p.memory.setInts(cells, [count, typeHandle]);
+      p.callNow(callback, lower, higher, cells, cells + 4);
+      p.exports.free(cells);
+    });
+    return { name, unit, commutative, combine };
+  }
+  if (!OPERATOR_NAMES.includes(name as OperatorName))
+    throw new MpiError("ERR_OP", `MPI_${name.toUpperCase()} is only for one-sided calls`);
+  const { element } = type.wide;
+  // The standard keeps MPI_CHAR for text, but every library computes with it.
+  const reduction = reductionOf(
+    name as OperatorName,
+    element?.name === "MPI_CHAR" ? predefinedType("MPI_SIGNED_CHAR") : type.wide,
+  );
+  if (!element || !isLongDouble(element)) return { ...reduction, unit };
+  const handle = DATATYPES[element.name.slice("MPI_".length) as keyof typeof DATATYPES];
+  const combine = inProgram(p, predefinedCType(handle) as CType, (...args) =>
+    p.exports.ranksim_combine(operator, handle, ...args),
+  );
+  return { ...reduction, combine };
+}

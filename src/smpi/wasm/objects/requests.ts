@@ -1,0 +1,100 @@
+// Requests as a C program holds them, and the statuses that they end with.
+import { Operation, type Started } from "../../messages/operation.ts";
+import type { Request } from "../../messages/request.ts";
+import type { Routine } from "../../rank.ts";
+import { MPI, STATUS } from "../abi/constants.ts";
+import { MpiError } from "../errors.ts";
+import type { Process } from "../process.ts";
+
+export interface Status {
+  readonly source: number;
+  readonly tag: number;
+  readonly bytes: number;
+  readonly isCancelled?: boolean;
+  readonly error?: MpiError;
+}
+
+export const EMPTY_STATUS: Status = { source: MPI.ANY_SOURCE, tag: MPI.ANY_TAG, bytes: 0 };
+export const NOBODY_STATUS: Status = { source: MPI.PROC_NULL, tag: MPI.ANY_TAG, bytes: 0 };
+
+/** The callbacks of a generalized request. */
+export interface Generalized {
+  readonly query: number;
+  readonly free: number;
+  readonly cancel: number;
+  readonly state: number;
+  isComplete: boolean;
+  isFreed: boolean;
+}
+
+export interface CRequest {
+  /** The communicator whose error handler applies. */
+  readonly comm: number;
+  readonly operation?: Operation;
+  readonly isPersistent?: boolean;
+  readonly generalized?: Generalized;
+  /** Set if the core is done with it, but the program has yet to wait for it. */
+  status?: Status;
+}
+
+export function statusOf(receive: Request | undefined): Status {
+  if (!receive?.match) return receive ? NOBODY_STATUS : EMPTY_STATUS;
+  const { source, tag, bytes } = receive.match;
+  const room = receive.bytes.length;
+  if (bytes.length <= room) return { source, tag, bytes: bytes.length };
+  return {
+    source,
+    tag,
+    bytes: room,
+    error: new MpiError("ERR_TRUNCATE", `a message of ${bytes.length} bytes met a buffer of ${room}`),
+  };
+}
+
+export const received = (requests: readonly Request[]): Status => statusOf(requests[0]);
+export const noStatus = (): Status => EMPTY_STATUS;
+
+/** Leaves MPI_ERROR alone, as the standard asks of all but the calls on several requests. */
+export function writeStatus(p: Process, address: number, { source, tag, bytes, isCancelled }: Status): void {
+  if (address === MPI.STATUS_IGNORE) return;
+  const view = p.memory.fields(address, STATUS.size);
+  view.setInt32(address + STATUS.source, source, true);
+  view.setInt32(address + STATUS.tag, tag, true);
+  view.setInt32(address + STATUS.isCancelled, isCancelled ? 1 : 0, true);
+  view.setFloat64(address + STATUS.bytes, bytes, true);
+}
+
+export function endWith(p: Process, address: number, status: Status): void {
+  writeStatus(p, address, status);
+  if (status.error) throw status.error;
+}
+
+/** Gives the program a request at `out`. `start` posts it, now or at each MPI_Start. */
+export function addRequest(
+  p: Process,
+  out: number,
+  comm: number,
+  start: () => Started,
+  result: (requests: readonly Request[]) => Status = noStatus,
+  isPersistent = false,
+): void {
+  p.memory.covering(out, 4);
+  const operation = new Operation(p.rank, isPersistent ? start : start(), result);
+  p.memory.setInt(
+    out,
+    p.objects.requests.add({ comm, operation, isPersistent, generalized: undefined, status: undefined }),
+  );
+}
+
+export const errorOf = (code: number, callback: string): MpiError | undefined =>
+  code === MPI.SUCCESS ? undefined : new MpiError(code, `a generalized request's ${callback} function failed`);
+
+/** Asks a generalized request for its status. */
+export function* query(p: Process, { query: callback, state }: Generalized): Routine<Status> {
+  const address = p.allocate(STATUS.size);
+  writeStatus(p, address, EMPTY_STATUS);
+  const error = errorOf(yield* p.callBack(callback, state, address), "query");
+  const [source, tag, , isCancelled] = p.memory.ints(address, 4);
+  const bytes = p.memory.fields(address, STATUS.size).getFloat64(address + STATUS.bytes, true);
+  p.exports.free(address);
+  return { source, tag, bytes, isCancelled: isCancelled !== 0, error };
+}

@@ -1,0 +1,86 @@
+import { type Diagnostic, RanksimError, toDiagnostic, type Warn } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { plural, quote } from "../../base/text.ts";
+import type { Job } from "../job.ts";
+import { mpiOptions } from "../options.ts";
+import type { Workload } from "../workload.ts";
+import { namesOf } from "./abi/header.ts";
+import type { Binding } from "./binding.ts";
+import { BINDINGS } from "./chapters/all.ts";
+import { importOf } from "./imports.ts";
+import { type Exports, MANIFEST_SECTION, type Manifest, MODULE_VERSION } from "./module.ts";
+import { compiledOptions } from "./options.ts";
+import { Process, type Program } from "./process.ts";
+
+function manifestOf(module: WebAssembly.Module, file: string): Manifest {
+  const [section] = WebAssembly.Module.customSections(module, MANIFEST_SECTION);
+  if (!section) {
+    const hint = "build it with ranksim cc, which makes its calls suspend and counts its instructions";
+    throw new RanksimError("no-program", "this WebAssembly module was not linked by ranksim", { at: { file }, hint });
+  }
+  const manifest: Manifest = JSON.parse(new TextDecoder().decode(section));
+  if (manifest.version <= MODULE_VERSION) return manifest;
+  const message = `the module is in format ${manifest.version}, and this ranksim runs ${MODULE_VERSION}`;
+  throw new RanksimError("newer-format", message, {
+    at: { file },
+    hint: "upgrade ranksim, or build the program again",
+  });
+}
+
+/** `system` are the operating system's calls, which only the host of the simulator can provide. */
+export function compiledWorkload(
+  module: WebAssembly.Module,
+  file: string,
+  system: readonly Binding[],
+  warn: Warn,
+): Workload {
+  const manifest = manifestOf(module, file);
+  const known = new Map([...BINDINGS, ...system].flatMap((binding) => namesOf(binding).map((name) => [name, binding])));
+  const warned = new Set<string>();
+  let mistake: Diagnostic | undefined;
+  let program: Program | undefined;
+
+  function load({ settings, world }: Job): Program {
+    if (world.length > LIMITS.compiledRanks) {
+      throw new RanksimError("too-large", `a C program runs on at most ${plural(LIMITS.compiledRanks, "rank")}`, {
+        hint: "each rank reserves 10 GiB of addresses, and they run out. A TypeScript program has no such limit",
+      });
+    }
+    const imports: Record<string, Record<string, WebAssembly.ImportValue>> = {};
+    const loaded: Omit<Program, "current"> = {
+      manifest,
+      instantiate: () => new WebAssembly.Instance(module, imports).exports as unknown as Exports,
+      flopsPerInstruction: settings.get(compiledOptions.flopsPerInstruction),
+      timing:
+        settings.get(compiledOptions.computation) === "time"
+          ? { speed: settings.find(mpiOptions.hostSpeed) }
+          : undefined,
+      clockCost: settings.get(compiledOptions.clockCost),
+      warnOnce(warning) {
+        if (warned.size < warned.add(warning.code).size) warn(warning);
+      },
+      failLater(cause) {
+        mistake ??= toDiagnostic(cause);
+      },
+    };
+    for (const { module: from, name } of WebAssembly.Module.imports(module)) {
+      const binding = known.get(name);
+      if (!binding) {
+        throw new RanksimError("no-program", `the program needs ${quote(name)}, which ranksim does not have`, {
+          at: { file },
+          hint: "docs/c-programs.md lists the calls",
+        });
+      }
+      imports[from] = { ...imports[from], [name]: importOf(binding, loaded as Program) };
+    }
+    return loaded as Program;
+  }
+
+  return {
+    findMistake: () => mistake,
+    codeOf(member) {
+      program ??= load(member.rank.job);
+      return new Process(member, program);
+    },
+  };
+}
