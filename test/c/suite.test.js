@@ -1,0 +1,56 @@
+// Each program of suite/ must print the same under ranksim as under MPICH. Where MPICH crashes or departs from the
+// standard, a program checks ranksim alone, under `#ifndef MPICH`, and aborts if it is wrong.
+import { execFile } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, test } from "vitest";
+import { DIST, needs, ROOT } from "../helpers.js";
+
+const SUITE = join(ROOT, "test/c/suite");
+const FLAGS = ["-O1", "-Wall", "-Wextra", "-Werror"];
+const folder = mkdtempSync(join(tmpdir(), "ranksim-suite-"));
+afterAll(() => rmSync(folder, { recursive: true, force: true }));
+
+const run = async (program, ...args) =>
+  (await promisify(execFile)(program, args, { cwd: folder, timeout: 100_000, maxBuffer: 2 ** 24 })).stdout;
+const ranksim = (...args) => run(process.execPath, join(DIST, "cli.js"), ...args);
+
+let lastReal = Promise.resolve();
+
+async function real(name) {
+  // GCC takes MPICH's MPI_STATUSES_IGNORE, the address 1, for an array that is too short.
+  await run(
+    "mpicc.mpich",
+    ...FLAGS,
+    "-Wno-stringop-overflow",
+    "-Wno-stringop-overread",
+    join(SUITE, name),
+    "-o",
+    `${name}.out`,
+  );
+  // MPICH's ranks spin while they wait, so its runs take turns.
+  const output = lastReal.then(() => run("mpirun.mpich", "-np", "4", `./${name}.out`));
+  lastReal = output.catch(() => {});
+  return output;
+}
+
+async function simulated(name) {
+  await ranksim("cc", ...FLAGS, join(SUITE, name), "-o", `${name}.wasm`);
+  return ranksim("run", `${name}.wasm`, "--np", "4");
+}
+
+const withBoth = [needs("clang"), needs("mpicc.mpich")].find((each) => each !== test) ?? test;
+
+for (const name of readdirSync(SUITE).filter((file) => file.endsWith(".c"))) {
+  withBoth.concurrent(
+    `${name} prints what it prints under MPICH`,
+    async ({ expect }) => {
+      const [ours, theirs] = await Promise.all([simulated(name), real(name)]);
+      expect(theirs).toMatch(/\nfinished\n/);
+      expect(ours).toBe(theirs);
+    },
+    120_000,
+  );
+}
