@@ -12,7 +12,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { memoryFiles } from "../../src/base/files.ts";
 import { checkPlatform } from "../../src/platforms/check.ts";
-import { DIST, ROOT, temporaryFolder, writeFiles } from "../helpers.js";
+import { DIST, needs, ROOT, temporaryFolder, writeFiles } from "../helpers.js";
 import { PAGES } from "./pages.js";
 
 /** Makes `folder` look as it would after `npm install ranksim`, and returns the environment to run commands in. */
@@ -59,14 +59,19 @@ function runBlock(body, place, options) {
 
 const withCommands = PAGES.filter(({ blocks }) => blocks.some(({ language }) => language === "console"));
 
-test.each(withCommands)("the commands of $path print what it shows", ({ path, blocks }) => {
+function checkPage({ path, blocks }) {
   const cwd = temporaryFolder();
   const env = install(cwd);
   for (const { language, file, body, line } of blocks) {
     if (file) writeFiles(cwd, { [file]: body });
     else if (language === "console") runBlock(body, `${path}:${line}`, { cwd, env, timeout: 50_000 });
   }
-});
+}
+
+for (const page of withCommands) {
+  const buildsC = page.blocks.some(({ file }) => /\.(c|cpp)$/.test(file ?? ""));
+  (buildsC ? needs("clang") : test)(`the commands of ${page.path} print what it shows`, () => checkPage(page));
+}
 
 const platforms = PAGES.flatMap(({ path, blocks }) =>
   blocks

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/base/limits.ts";
 import { allOptions } from "../../src/simulation/options.ts";
+import { CHAPTERS } from "../../src/smpi/wasm/chapters/all.ts";
 import { ACTIONS } from "../../src/traces/simgrid/actions.ts";
 import { ROOT } from "../helpers.js";
 import { readPage } from "./pages.js";
@@ -34,8 +35,8 @@ test("limits.md lists the limits in force", async () => {
   const mebibytes = (value) => `${value / 2 ** 20} MiB`;
   const wording = {
     ranks: ["Ranks", count],
-    hosts: ["Hosts", count],
     compiledRanks: ["Ranks of a C or C++ program", count],
+    hosts: ["Hosts", count],
     links: ["Links", count],
     zoneDepth: ["Depth of nested zones", count],
     typeDepth: ["Depth of a datatype", count],
@@ -55,6 +56,12 @@ test("replay.md lists the actions with their fields", async () => {
   }
   const rows = [...namesByFields].map(([fields, names]) => [names.map(code).join(", "), fields]);
   await expectTable("docs/replay.md", ["Action", "Fields"], rows);
+});
+
+test("c-programs.md lists the calls that mpi.h declares", async () => {
+  const names = (bindings) => bindings.map(({ name }) => code(name.replace(/^MPI_/, ""))).sort();
+  const rows = Object.entries(CHAPTERS).map(([chapter, bindings]) => [chapter, names(bindings).join(" ")]);
+  await expectTable("docs/c-programs.md", ["Chapter", "Calls"], rows);
 });
 
 test("architecture.md lists the layers in the order that the linter enforces", () => {

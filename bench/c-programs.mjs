@@ -1,0 +1,60 @@
+// Times C programs beside smpirun. It needs SimGrid, and the toolchain of `ranksim cc`.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+const RANKSIM = [process.execPath, here("../dist/cli.js")];
+/** SimGrid's fastest settings that still give each rank its own globals. */
+const SIMGRID = [
+  "smpirun",
+  "-quiet",
+  "--cfg=contexts/stack-size:128",
+  "--log=root.thres:critical",
+  "--cfg=smpi/host-speed:10Gf",
+];
+const PLATFORM = `<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+  <cluster id="c" prefix="node-" suffix="" radical="0-9999" speed="10Gf" bw="1.25GBps" lat="1us"/>
+</platform>
+`;
+const CASES = [
+  { name: "halo", ranks: 1024, steps: 50, least: 3 },
+  { name: "particles", ranks: 8, steps: 80, least: 1 / 1.5 },
+  { name: "halo", ranks: 10_000, steps: 10 },
+];
+
+const folder = mkdtempSync(join(tmpdir(), "ranksim-bench-"));
+
+function secondsOf(...words) {
+  const [program, ...rest] = words.map(String);
+  const start = performance.now();
+  execFileSync(program, rest, { cwd: folder, stdio: "pipe" });
+  return (performance.now() - start) / 1000;
+}
+
+try {
+  writeFileSync(join(folder, "p.xml"), PLATFORM);
+  for (const { name, ranks, steps, least } of CASES) {
+    secondsOf(...RANKSIM, "cc", "-O2", here(`c/${name}.c`), "-o", "app.wasm", "-lm");
+    secondsOf("smpicc", "-O2", here(`c/${name}.c`), "-o", "native", "-lm");
+    const ours = () => secondsOf(...RANKSIM, "run", "app.wasm", "--np", ranks, "--platform", "p.xml", "--", steps);
+    const theirs = () => secondsOf(...SIMGRID, "-np", ranks, "-platform", "p.xml", "./native", steps);
+    if (least === undefined) {
+      console.log(`${name} on ${ranks} ranks: ranksim ${ours().toFixed(2)} s`);
+      continue;
+    }
+    const rounds = [1, 2].map(() => [theirs(), ours()]);
+    const [simgrid, ranksim] = [0, 1].map((i) => Math.min(...rounds.map((round) => round[i])));
+    const verdict = simgrid / ranksim >= least ? "" : "  MISSED";
+    console.log(
+      `${name} on ${ranks} ranks: smpirun ${simgrid.toFixed(2)} s, ranksim ${ranksim.toFixed(2)} s, ${(simgrid / ranksim).toFixed(2)}x${verdict}`,
+    );
+    if (verdict) process.exitCode = 1;
+  }
+} finally {
+  rmSync(folder, { recursive: true });
+}

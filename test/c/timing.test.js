@@ -1,0 +1,116 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
+import { float64, int64, program, vector } from "../../src/index.ts";
+import { runCompiler } from "../../src/node/c/build.ts";
+import { replay, simulate } from "../../src/node/index.ts";
+import { finishTimes, flatCluster, near, needs, PLAIN, refusal, temporaryFolder, writeFiles } from "../helpers.js";
+
+const source = (name) => fileURLToPath(new URL(`timing/${name}`, import.meta.url));
+const withClang = needs("clang");
+const withBoth = withClang === test ? needs("smpirun") : withClang;
+const NO_COMPUTATION = { "smpi/simulate-computation": "no" };
+
+/** A folder with a platform, and the program built in it. */
+function prepare(name, cluster) {
+  const folder = temporaryFolder();
+  writeFiles(folder, { "p.xml": flatCluster(cluster) });
+  if (name) runCompiler("c", ["-O2", source(name), "-o", join(folder, "app")]);
+  return { folder, app: join(folder, "app"), platform: join(folder, "p.xml") };
+}
+
+withBoth.each(["farm.c", "heat.c", "nbody.c", "samplesort.c"])("%s gets smpirun's times", async (name) => {
+  const { folder, app, platform } = prepare(name, { bw: "125MBps", lat: "20us", bb_bw: "300MBps", bb_lat: "5us" });
+  execFileSync("smpicc", ["-O2", source(name), "-o", "native"], { cwd: folder });
+  for (const [np, length] of [
+    [8, 100],
+    [5, 30_000],
+  ]) {
+    const cfg = ["smpi/simulate-computation:no", "network/optim:Full", "smpi/display-timing:yes"].map(
+      (each) => `--cfg=${each}`,
+    );
+    const words = ["-np", np, "-platform", platform, ...cfg, "--log=root.fmt:%.12r%e%m%n", "./native", length].map(
+      String,
+    );
+    const { stderr } = spawnSync("smpirun", words, { cwd: folder, encoding: "utf8" });
+    const theirs = Number(/^(\S+) Simulated time/m.exec(stderr)[1]);
+    const { simulatedTime } = await simulate(app, { np, platform, args: [`${length}`], cfg: NO_COMPUTATION });
+    expect(Math.abs(simulatedTime / theirs - 1)).toBeLessThan(1e-6);
+  }
+});
+
+withClang("a C program gets the times of its TypeScript twin, in which a long has 8 bytes", async () => {
+  const twin = program(function* (mpi) {
+    const { world } = mpi;
+    const { rank, size } = world;
+    const column = vector(float64, { count: 64, blockLength: 1, stride: 64 }).sizeOnly();
+    const half = yield* world.split(rank % 2, { key: -rank });
+    const requests = [
+      yield* world.irecv(column, (rank + size - 1) % size, { tag: 3 }),
+      yield* world.isend(column, (rank + 1) % size, { tag: 3, mode: "synchronous" }),
+      yield* half.iallreduce(int64.sizeOnly(3000), "sum"),
+    ];
+    while (!(yield* mpi.test(requests[0])));
+    yield* mpi.waitAll(requests);
+    yield* world.bcast(int64.sizeOnly(3000), size - 1);
+  });
+  const options = { np: 7, platform: "ethernet", cfg: NO_COMPUTATION };
+  expect(finishTimes(await simulate(source("twin.c"), options))).toEqual(finishTimes(await simulate(twin, options)));
+});
+
+withClang("computation is counted, repeats bit for bit, scales, and is traced", async () => {
+  const { folder, app, platform } = prepare("counted.c");
+  const run = (cfg, out) => simulate(app, { np: 3, platform, args: ["1000000"], cfg, out });
+  const trace = join(folder, "t.rtrace");
+  const times = finishTimes(await run({}, [trace]));
+  // A step multiplies, flips bits, counts and branches: four instructions, on hosts of 1 Gflop/s.
+  expect([times[1] - times[0], times[2] - times[1]]).toEqual(near([4e-3, 4e-3], 12));
+  expect(finishTimes(await run())).toEqual(times);
+  expect(finishTimes(await replay(trace, { platform }))).toEqual(times);
+  expect(finishTimes(await run({ "c/flops-per-instruction": 2 }))).toEqual(times.map((time) => 2 * time));
+  expect(finishTimes(await run(NO_COMPUTATION))).toEqual([0, 0, 0]);
+  const timed = await run({ "c/computation": "time", "c/flops-per-instruction": 0 });
+  expect(timed.time.computing).toBeGreaterThan(0);
+});
+
+withClang("a deadlock names each rank's call, line and function", async () => {
+  const { status, error, deadlock } = await simulate(source("counted.c"), { np: 2, args: ["1", "stuck"] });
+  const line =
+    1 +
+    readFileSync(source("counted.c"), "utf8")
+      .split("\n")
+      .findIndex((text) => text.includes("MPI_Recv"));
+  expect([status, deadlock.cycle]).toEqual(["deadlock", [0, 1]]);
+  expect(deadlock.blocked[1]).toMatchObject({
+    call: "MPI_Recv",
+    at: { file: expect.stringMatching(/counted\.c$/), line, function: "wait_for" },
+  });
+  expect(error.message).toContain(`counted.c:${line}, in wait_for`);
+});
+
+test("a module of format 1 runs, with no toolchain", async () => {
+  const { platform } = prepare();
+  const result = await simulate(source("format-1.wasm"), { np: 2, platform, cfg: { ...PLAIN, ...NO_COMPUTATION } });
+  // It computes for 5 ms, and its message takes 1 ms + 1000 µs.
+  expect(finishTimes(result)).toEqual(near([0.007, 0.007]));
+});
+
+test("what cannot be run is refused", async () => {
+  const folder = temporaryFolder();
+  const module = readFileSync(source("format-1.wasm"));
+  const newer = Buffer.from(module.toString("latin1").replace('{"version":1', '{"version":2'), "latin1");
+  writeFiles(folder, {
+    "cut.wasm": module.subarray(0, 300),
+    "other.wasm": module.subarray(0, 8),
+    newer,
+    native: "\x7fELF",
+  });
+  const why = async (path, options) => (await refusal(() => simulate(path, options))).message;
+  expect(await why(join(folder, "cut.wasm"))).toContain("not a whole WebAssembly module");
+  expect(await why(join(folder, "other.wasm"))).toContain("not linked by ranksim");
+  expect(await why(join(folder, "newer"))).toContain("format 2");
+  expect(await why(join(folder, "native"))).toContain("native executable");
+  expect(await why(source("format-1.wasm"), { np: 12_001 })).toContain("at most 12,000 ranks");
+});
