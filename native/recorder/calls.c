@@ -48,7 +48,8 @@ static struct {
   // Since the last call that was written, which returned at `start`.
   Times pending;
   int64_t start;
-  int64_t total, spun;
+  // Of the time between calls, `absent` was spent off the processor. `polling` is the part of `total` between polls.
+  int64_t total, polling, spun, absent;
   long long flops_written;
 } computation;
 
@@ -111,9 +112,13 @@ static void add_computation(void) {
   // The wall clock is far steadier to read, and no thread computes for longer than has passed.
   int64_t passed = thread.entered.wall - thread.left.wall;
   spent = spent < 0 ? 0 : spent > passed ? passed : spent;
-  if (thread.is_poll && thread.follows_failed_poll && spent < SPIN_NANOSECONDS) {
-    computation.spun += spent;
-    return;
+  computation.absent += passed - spent;
+  if (thread.is_poll && thread.follows_failed_poll) {
+    if (spent < SPIN_NANOSECONDS) {
+      computation.spun += spent;
+      return;
+    }
+    computation.polling += spent;
   }
   computation.pending.processor += spent;
   computation.pending.wall += passed;

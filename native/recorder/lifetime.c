@@ -8,6 +8,33 @@ static int64_t time_of_other_threads(void) {
   return read_clock(CLOCK_PROCESS_CPUTIME_ID) - read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
+// How often and how long this thread has slept or been blocked. Waiting for a core is neither.
+typedef struct {
+  int64_t count, nanoseconds;
+} Sleeps;
+
+static Sleeps sleeps_at_start;
+
+static Sleeps read_sleeps(void) {
+  struct rusage usage;
+  getrusage(RUSAGE_THREAD, &usage);
+  long long queued = 0;
+  FILE *file = fopen("/proc/thread-self/schedstat", "re");
+  if (file) {
+    if (fscanf(file, "%*s %lld", &queued) != 1) queued = 0;
+    fclose(file);
+  }
+  return (Sleeps){usage.ru_nvcsw, read_clock(CLOCK_MONOTONIC) - read_clock(CLOCK_THREAD_CPUTIME_ID) - queued};
+}
+
+// The kernel's figure includes sleep inside MPI, and ours includes waiting for a core. Each is an upper bound.
+static int64_t time_asleep_between_calls(void) {
+  Sleeps now = read_sleeps();
+  if (now.count == sleeps_at_start.count) return 0;
+  int64_t asleep = now.nanoseconds - sleeps_at_start.nanoseconds;
+  return asleep < computation.absent ? asleep : computation.absent;
+}
+
 // Handles differ between the two families, so going on would crash. Each has a symbol that the other lacks.
 static void require_same_mpi(void) {
 #ifdef OPEN_MPI
@@ -57,6 +84,12 @@ static int finish(MPI_Comm comm, int key, void *value, void *state) {
   while (open_regions > 0) leave_region();
   if (is_notable(computation.spun)) {
     caveat("of the ranks spent notable time in steps of under 2 us between failed polls, left out as spinning");
+  }
+  if (is_notable(computation.polling)) {
+    caveat("of the ranks computed for notable time between failed polls, replayed even if it only filled a wait");
+  }
+  if (is_notable(time_asleep_between_calls())) {
+    caveat("of the ranks spent notable time asleep or blocked between calls, as on a file, which is left out");
   }
   if (is_notable(time_of_other_threads() - other_threads_at_start)) {
     caveat("of the ranks also computed in threads that make no MPI call, whose time is left out");
@@ -111,6 +144,7 @@ static int start(int result) {
   measure_clock_cost();
   meet_other_ranks();
   other_threads_at_start = time_of_other_threads();
+  sleeps_at_start = read_sleeps();
   is_recording = true;
   mark_exit();
   computation.start = thread.left.wall;

@@ -54,6 +54,9 @@ COUNT(File_write_at_all_end) COUNT(File_write_ordered_end) COUNT(File_open) COUN
 COUNT(File_sync) COUNT(File_set_view) COUNT(File_set_size) COUNT(File_set_info) COUNT(File_set_atomicity)
 COUNT(File_preallocate) COUNT(File_seek_shared) COUNT(File_get_position_shared)
 
+// It waits until the buffered sends have left, and libraries spin while they wait.
+COUNT_BOTH(Buffer_detach)
+
 // Other jobs, and requests that the program completes itself
 COUNT(Comm_spawn) COUNT(Comm_spawn_multiple) COUNT(Comm_accept) COUNT(Comm_connect) COUNT(Comm_join)
 COUNT(Grequest_start)

@@ -190,10 +190,11 @@ describe("MPICH", () => {
   });
 
   test("computation is processor time at the stated speed, between polls too, and without spinning", async () => {
-    const { lines } = await scene("computation", { flags: ["--speed", "10Gf", "--regions"] });
+    const { lines, stderr } = await scene("computation", { flags: ["--speed", "10Gf", "--regions"] });
     const seconds = (rank) => lines(rank, "compute").reduce((sum, line) => sum + line.split(" ")[1] / 10e9, 0);
     // The program works by the same clock, so load on the machine does not change these.
     expect([0, 1, 2].map(seconds)).toEqual([0.05, 0, 0.03].map((each) => expect.closeTo(each, 2)));
+    expect(stderr).toContain("warning: 1 of the ranks computed for notable time between failed polls");
     expect(lines(1, "i?probe")).toEqual(["probe 0 0 1"]);
     expect(lines(0, "enter|leave")).toEqual(["enter 0", "leave"]);
     expect(JSON.parse(lines(0, "name")[0].slice("name 0".length))).toBe('the "work"');
@@ -202,6 +203,18 @@ describe("MPICH", () => {
     // Rank 1's message cannot have come before rank 0 had worked.
     expect(Number(lines(1, "compute").at(-1).split(" ")[2])).toBeGreaterThan(times[3]);
     expect(times[3]).toBeGreaterThan(0.05e9);
+  });
+
+  test("waiting for a buffer is not computation, sleep is warned of, and the ranks of a host share a clock", async () => {
+    const { stderr, lines } = await scene("idling");
+    const computations = (rank) => lines(rank, "compute").map((line) => line.split(" ").slice(1).map(Number));
+    expect(computations(0).reduce((sum, [flops]) => sum + flops / 1e9, 0)).toBeCloseTo(0, 2);
+    expect(stderr).toContain("warning: 1 of the calls were MPI_Buffer_detach, which is left out");
+    expect(stderr).toContain("warning: 1 of the ranks spent notable time asleep or blocked");
+    // No rank leaves the last barrier before all have entered it.
+    const entered = RANKS.map((rank) => computations(rank).at(-2)[2]);
+    const left = RANKS.map((rank) => computations(rank).at(-1)[1]);
+    expect(Math.min(...left)).toBeGreaterThan(Math.max(...entered));
   });
 
   test("what is left out is counted, and a communicator is not taken for the one whose handle it got", async () => {

@@ -249,6 +249,22 @@ static void computation(void) {
   for (int i = 0; rank == 2 && i < 300; i++) work(1e-4), MPI_Iprobe(0, 1, WORLD, &flag, IGNORE);
 }
 
+// Rank 0 spins inside MPI for as long as rank 1 sleeps.
+static void idling(void) {
+  enum { BYTES = 1 << 22 };
+  static char data[BYTES], room[2 * BYTES];
+  void *detached;
+  int size;
+  if (rank == 0) {
+    MPI_Buffer_attach(room, sizeof room);
+    MPI_Bsend(data, BYTES, MPI_BYTE, 1, 1, WORLD);
+    MPI_Buffer_detach(&detached, &size);
+  } else if (rank == 1) {
+    nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+    MPI_Recv(data, BYTES, MPI_BYTE, 0, 1, WORLD, IGNORE);
+  }
+}
+
 static void *send_nothing(void *unused) {
   MPI_Send(out, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD);
   return unused;
@@ -288,6 +304,7 @@ int main(int argc, char **argv) {
   SCENE(collectives);
   SCENE(intercommunicator);
   SCENE(computation);
+  SCENE(idling);
   SCENE(unrecorded);
   MPI_Finalize();
 }

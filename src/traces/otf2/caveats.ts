@@ -12,6 +12,8 @@ export const CAVEATS = {
   creation: "call(s) that make communicators take no time, and synchronise nothing",
   oneSided: "call(s) for one-sided communication are left out with the time spent in them",
   io: "call(s) of MPI-IO are left out with the time spent in them",
+  detach: "call(s) of MPI_Buffer_detach are left out with the time spent in them",
+  poll: "test(s) or non-blocking probe(s) completed nothing: the time around them counts as computation, even if the rank only spun",
   silent: "send(s) or receive(s) have no message in the archive, as with MPI_PROC_NULL, and are left out",
   unmatched: "send(s) or receive(s) are left out, because the archive lacks their other side",
   uncompleted: "request(s) are never completed in the archive: a send is not waited for, and any other is left out",
@@ -41,9 +43,11 @@ const CALLS: readonly (readonly [RegExp, Caveat | undefined])[] = (
     [COLLECTIVE, "unsized"],
     [CREATION, "creation"],
     [ONE_SIDED, "oneSided"],
-    ["file_(open|close|sync|i?(read|write).*)", "io"],
+    ["file_(open|close|delete|sync|preallocate|seek_shared|set_(view|size|info|atomicity)|i?(read|write).*)", "io"],
+    ["buffer_detach", "detach"],
     ["i?[bsr]?send|i?m?recv|i?sendrecv(_replace)?|start(all)?", "silent"],
-    ["(wait|test)(all|any|some)?|i?m?probe", undefined],
+    ["test(all|any|some)?|im?probe|request_get_status", "poll"],
+    ["wait(all|any|some)?|m?probe", undefined],
   ] as const
 ).map(([pattern, caveat]) => [new RegExp(`^(${pattern})(_c)?$`), caveat]);
 

@@ -183,3 +183,12 @@ test("a line that is known only much later comes out in its place on the second 
   expect([...overdue]).toEqual([[0, "first"]]);
   expect(read(overdue).text === `0 first\n${"0 x\n".repeat(200_000)}`).toBe(true);
 });
+
+archiveTest("calls that wait and hold no record are not computation, and failed polls are counted", async () => {
+  const names = ["MPI_Buffer_detach", "MPI_File_set_view", "MPI_Request_get_status", "MPI_Test"];
+  const calls = names.map((name, i) => call(name, 1100 + 1000 * i, 2100 + 1000 * i));
+  const result = await replayArchive(writeArchive([life(5100, ...calls)]));
+  // Only the millisecond before the first call is left.
+  expect(finishTimes(result)).toEqual(near([0.001]));
+  expect(caveatsOf(result)).toEqual({ detach: 1, io: 1, poll: 2 });
+});
