@@ -11,7 +11,7 @@ import { languageOf } from "./c/arguments.ts";
 import { Draft, diskFiles } from "./files.ts";
 import { interruptibly } from "./interrupt.ts";
 import { withTrace } from "./traces/staging.ts";
-import { isTrace, prepareOutputs, traceLayoutOf, traceWriterOf } from "./writers.ts";
+import { isTrace, prepareOutputs, requireOtherFile, traceLayoutOf, traceWriterOf } from "./writers.ts";
 
 export interface Outputs {
   /** Files to write, each in the format that its extension names, such as `.html` for the report. */
@@ -96,5 +96,6 @@ export async function simulate(
 /** Replays the trace at `path`. */
 export async function replay(path: string, options: RunOptions & Outputs & Control = {}): Promise<Result> {
   checkArguments(options, { ...RUN_RULES, out: TEXTS });
+  for (const output of options.out ?? []) requireOtherFile(output, path);
   return withTrace(path, (files) => run(path, options, () => replaySetup(path, options, files)));
 }

@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { RanksimError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
@@ -42,6 +43,15 @@ export const traceWriterOf = (path: string): Promise<OpenTraceWriter> => TRACE_W
 export function traceLayoutOf(path: string): { lines: string; index?: string } {
   if (extensionOf(path) !== ".ti") return { lines: path };
   return { lines: `${path}.txt`, index: `${resolve(path)}.txt\n` };
+}
+
+/** A trace may be the only record of a real run, and what a replay writes of it lacks the measured times. */
+export function requireOtherFile(output: string, trace: string): void {
+  const real = (path: string) => (existsSync(path) ? realpathSync(path) : resolve(path));
+  if (![output, traceLayoutOf(output).lines].map(real).includes(real(trace))) return;
+  throw new RanksimError("usage", `writing ${quote(output)} would replace the trace that is replayed`, {
+    hint: "choose another name",
+  });
 }
 
 function writerOf(path: string, runs: number): Writer {
