@@ -1,6 +1,6 @@
 import { listSome, plural } from "../base/text.ts";
 import { formatEnergy, formatTime } from "../base/units.ts";
-import type { Result } from "../simulation/result.ts";
+import type { RankResult, Result } from "../simulation/result.ts";
 import { ACTIVITIES } from "../smpi/activity.ts";
 import { formatAnalysis, formatWhatIf } from "./explanation.ts";
 import { paint, shareRows } from "./terminal.ts";
@@ -11,10 +11,19 @@ function describeUse({ collective, algorithm, calls }: Result["algorithms"][numb
   return `${calls} ${collective} (${algorithm})`;
 }
 
+/** Where the time of `ranks` went, as a mean over them. */
+export function formatAverageRank(ranks: readonly Pick<RankResult, "time" | "finishTime">[], duration: number): string {
+  const mean = (of: (rank: (typeof ranks)[number]) => number) =>
+    ranks.reduce((sum, rank) => sum + of(rank), 0) / ranks.length;
+  const parts = ACTIVITIES.map((name): [string, number] => [name, mean(({ time }) => time[name])]);
+  parts.push(["finished early", mean(({ finishTime }) => duration - (finishTime ?? duration))]);
+  const shown = parts.filter(([name, seconds]) => seconds > 0 || ALWAYS_SHOWN.includes(name));
+  return `The average rank:\n${shareRows(shown, duration)}`;
+}
+
 /** The simulated time, and what the average rank did with it. */
 export function formatSummary({
   simulatedTime,
-  time,
   ranks,
   platform,
   energy,
@@ -22,13 +31,9 @@ export function formatSummary({
   analysis,
   whatIf,
 }: Result): string {
-  const parts = ACTIVITIES.map((name): [string, number] => [name, time[name]]);
-  const finished = ranks.reduce((sum, { finishTime }) => sum + simulatedTime - (finishTime ?? simulatedTime), 0);
-  parts.push(["finished early", finished / ranks.length]);
-  const shown = parts.filter(([name, seconds]) => seconds > 0 || ALWAYS_SHOWN.includes(name));
   return [
     `Simulated time: ${paint("bold", formatTime(simulatedTime))}  (${plural(ranks.length, "rank")} on ${platform})\n`,
-    `The average rank:\n${shareRows(shown, simulatedTime)}`,
+    formatAverageRank(ranks, simulatedTime),
     algorithms.length > 0 ? `Collectives: ${listSome(algorithms.map(describeUse), 4)}\n` : "",
     energy ? `Energy: ${formatEnergy(energy.total)}\n` : "",
     analysis ? formatAnalysis(analysis, simulatedTime, ranks.length) : "Add --explain to see why, or -o report.html.\n",

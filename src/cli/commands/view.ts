@@ -4,6 +4,7 @@ import { compareRuns } from "../../traces/analysis/differences.ts";
 import { describeRun, type Run } from "../../traces/run.ts";
 import { formatAnalysis, formatDifferences, formatWhatIf, printable } from "../explanation.ts";
 import { OUT_FLAG } from "../run-flags.ts";
+import { formatAverageRank } from "../summary.ts";
 import { printDiagnostic, printJson } from "../terminal.ts";
 
 interface Arguments {
@@ -11,6 +12,14 @@ interface Arguments {
   readonly other?: string;
   readonly out?: readonly string[];
   readonly json?: boolean;
+}
+
+function explain({ analysis, timeline }: Run): string {
+  const { duration } = timeline;
+  const world = timeline.ranks
+    .filter(({ parent }) => parent === undefined)
+    .map(({ ends }, rank) => ({ time: analysis.ranks[rank].time, finishTime: ends.at(-1) ?? 0 }));
+  return formatAverageRank(world, duration) + formatAnalysis(analysis, duration, world.length, process.stdout);
 }
 
 async function view({ run, other, out = [], json }: Arguments): Promise<void> {
@@ -34,11 +43,9 @@ async function view({ run, other, out = [], json }: Arguments): Promise<void> {
       process.stdout.write(`${printable(`${each.title}, ${describeRun(each)}`)}\n`);
       if (each.error) printDiagnostic("error", each.error);
     }
-    const { analysis, timeline, whatIf, status } = first;
-    const worldSize = timeline.ranks.filter(({ parent }) => parent === undefined).length;
+    const { timeline, whatIf, status } = first;
     if (second) process.stdout.write(formatDifferences(compareRuns(first, second)));
-    else if (status === "finished")
-      process.stdout.write(formatAnalysis(analysis, timeline.duration, worldSize, process.stdout));
+    else if (status === "finished") process.stdout.write(explain(first));
     if (!second && whatIf) process.stdout.write(formatWhatIf(whatIf, timeline.duration));
   }
   for (const path of out) process.stderr.write(`Wrote ${path}\n`);
