@@ -7,3 +7,14 @@ export function grown<T extends Column>(column: T, length: number, blank = 0): T
   if (blank !== 0) longer.fill(blank, column.length);
   return longer;
 }
+
+/** The place of the last item whose key is at most `value`, or -1. */
+export function lastAtMost<Item>(sorted: readonly Item[], key: (item: Item) => number, value: number): number {
+  let [low, high] = [-1, sorted.length];
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if (key(sorted[middle]) <= value) low = middle;
+    else high = middle;
+  }
+  return low;
+}

@@ -17,8 +17,10 @@ export async function replayFor(path: string, files: Files): Promise<Replay> {
   const hasLine = scanFirstLine(files, path, scanner) > 0;
   const words = hasLine ? scanner.words() : [];
   if (words.includes(FROM_OTF2)) return (await import("./otf2/replay.ts")).archiveReplay;
-  if (path.endsWith(".goal") || /^(num_ranks$|\/\*|\/\/+$)/.test(words[0] ?? ""))
+  if (/\.goal(\.gz)?$/i.test(path) || /^(num_ranks$|\/\*|\/\/+$)/.test(words[0] ?? ""))
     return (await import("./goal/replay.ts")).goalReplay;
-  if (hasLine && scanner.actionIs("rtrace")) return (await import("./rtrace/replay.ts")).rtraceReplay;
+  // By its name too, so that one whose first lines are lost is refused for that.
+  if (hasLine && (scanner.actionIs("rtrace") || /\.rtrace(\.gz)?$/i.test(path)))
+    return (await import("./rtrace/replay.ts")).rtraceReplay;
   return simgridReplay;
 }

@@ -28,6 +28,11 @@ test.each([
   expect(finishTimes(await run(files))).toEqual(near([SUM, 2 * SUM]));
 });
 
+test("a gzipped schedule is known by its name", async () => {
+  const schedule = "//no space\nnum_ranks 1\nrank 0 {\ncalc 2000000000\n}\n";
+  expect(finishTimes(await run({ "t.goal.gz": gzipSync(schedule) }))).toEqual(near([2]));
+});
+
 test.each([
   ["a bad line", gzipSync(`${A}0 sleep\n`), "cut-trace-line"],
   ["a cut in the checksum", gzipSync(A).subarray(0, -6), "bad-gzip"],

@@ -2,6 +2,7 @@
 import { closeSync, existsSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { lastAtMost } from "../../base/columns.ts";
 import type { Files } from "../../base/files.ts";
 import { attempt, diskFiles } from "../files.ts";
 import type { gunzip } from "./gzip.ts";
@@ -72,7 +73,7 @@ export class Staging implements Files {
     const { size, starts, places } = staged;
     const wanted = Math.min(into.length, size - position);
     let got = 0;
-    for (let piece = lastAtMost(starts, position); got < wanted && this.scratch !== undefined; piece++) {
+    for (let piece = lastAtMost(starts, Number, position); got < wanted && this.scratch !== undefined; piece++) {
       const length = Math.min(wanted - got, (starts[piece + 1] ?? size) - position - got);
       got += readSync(this.scratch, into, got, length, places[piece] + position + got - starts[piece]);
     }
@@ -102,16 +103,6 @@ function openScratch(): number {
   } finally {
     rmSync(folder, { recursive: true });
   }
-}
-
-function lastAtMost(sorted: readonly number[], value: number): number {
-  let [low, high] = [0, sorted.length];
-  while (high - low > 1) {
-    const middle = (low + high) >>> 1;
-    if (sorted[middle] <= value) low = middle;
-    else high = middle;
-  }
-  return low;
 }
 
 /** An OTF2 archive is named by its anchor file or by its folder. */

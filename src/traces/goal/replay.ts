@@ -1,6 +1,5 @@
-import { type Location, RanksimError, type Warn } from "../../base/errors.ts";
+import type { Location, Warn } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
-import { plural } from "../../base/text.ts";
 import { Buffer } from "../../smpi/buffer.ts";
 import type { Member } from "../../smpi/communicator.ts";
 import { BYTE } from "../../smpi/datatypes/datatype.ts";
@@ -11,6 +10,7 @@ import { Flag } from "../../smpi/messages/request.ts";
 import { SendMode } from "../../smpi/messages/transport.ts";
 import type { RankCode, Site } from "../../smpi/rank.ts";
 import type { Workload } from "../../smpi/workload.ts";
+import { wrongRankCount } from "../rank-count.ts";
 import { parseGoal } from "./parse.ts";
 import type { Task } from "./schedule.ts";
 
@@ -25,11 +25,7 @@ const noResult = () => undefined;
 /** Replays a schedule in LogGOPSim's language. */
 export function goalReplay(path: string, ranks: number | undefined, files: Files, warn: Warn): Workload {
   const schedule = parseGoal(path, files, warn);
-  if (ranks !== undefined && ranks !== schedule.length) {
-    const message = `the schedule describes ${plural(schedule.length, "rank")}, but ${ranks} were asked for`;
-    const hint = "leave --np out: a schedule is made for one number of ranks";
-    throw new RanksimError("rank-count", message, { at: { file: path }, hint });
-  }
+  if (ranks !== undefined && ranks !== schedule.length) throw wrongRankCount(path, schedule.length, ranks);
   const total = schedule.reduce((sum, tasks) => sum + tasks.length, 0);
   const progress = { started: 0 };
   return {

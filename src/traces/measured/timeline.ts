@@ -1,4 +1,5 @@
 // A recording tells when each call began and ended. What a rank waited for inside it is inferred from its peers' calls.
+import { lastAtMost } from "../../base/columns.ts";
 import type { Diagnostic } from "../../base/errors.ts";
 import { formatCount, plural } from "../../base/text.ts";
 import { Activity } from "../../smpi/activity.ts";
@@ -23,17 +24,6 @@ interface Release {
 interface Flight {
   readonly sent: number;
   readonly log: () => void;
-}
-
-/** The place of the last item whose key is at most `value`, or -1. */
-function lastAtMost<Item>(sorted: readonly Item[], key: (item: Item) => number, value: number): number {
-  let [low, high] = [-1, sorted.length];
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if (key(sorted[middle]) <= value) low = middle;
-    else high = middle;
-  }
-  return low;
 }
 
 export function measuredTimeline(ranks: readonly RankTimes[], links: Links): Pick<SavedRun, "timeline" | "warnings"> {

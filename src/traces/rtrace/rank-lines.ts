@@ -52,7 +52,9 @@ function* startThreads(r: RankReplay, number: number, member: Member, threads: r
 export const RANK_LINES: Readonly<Record<string, Action>> = {
   compute(c, { rank, flopScale }) {
     rank.job.compute(rank, c.amount("a number of flops") * flopScale);
-    if (c.left === 2) c.next += 2;
+    // A replay has no use for the measured times, but "1 500 000" must not pass for one flop.
+    if (c.left === 2 && c.amount("a start time") > c.amount("an end time"))
+      throw c.error("bad-trace-field", "the measured times of this computation go backwards");
   },
   sleep: (c, { rank }) => rank.job.sleep(rank, c.amount("a number of seconds")),
   pstate: (c, { rank }) => rank.job.setPstate(rank, c.integer("a pstate")),

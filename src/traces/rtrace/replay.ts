@@ -1,6 +1,7 @@
 import { type Diagnostic, RanksimError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { formatCount, listSome, plural } from "../../base/text.ts";
+import { wrongRankCount } from "../rank-count.ts";
 import type { Replay } from "../replay.ts";
 import { scanFirstLine } from "../text/first-line.ts";
 import { nameHash } from "../text/lines.ts";
@@ -53,16 +54,11 @@ export const rtraceReplay: Replay = (path, asked, files, warn) => {
   const cursor = new Cursor();
   const line = scanFirstLine(files, path, cursor);
   cursor.reader = { here: () => ({ file: path, line }) };
+  if (Number.isNaN(cursor.rank)) throw cursor.missingRank({ file: path, line });
   const ranks = readHeader(cursor);
   const file = new MergedFile(files, path);
   const at = { file: path };
-  if (asked !== undefined && asked !== ranks) {
-    const hint = "leave --np out: a trace is made for one number of ranks";
-    throw new RanksimError("rank-count", `the trace describes ${plural(ranks, "rank")}, but ${asked} were asked for`, {
-      at,
-      hint,
-    });
-  }
+  if (asked !== undefined && asked !== ranks) throw wrongRankCount(path, ranks, asked);
   const missing = Array.from({ length: ranks }, (_, rank) => rank).filter((rank) => !file.hasLines(rank));
   if (missing.length > 0) {
     const message = `the trace is of ${plural(ranks, "rank")}, but has no line of ${listSome(missing.map(String))}`;

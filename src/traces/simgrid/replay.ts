@@ -1,10 +1,11 @@
-import { type Location, RanksimError, type Warn } from "../../base/errors.ts";
+import { type Location, RanksimError, toDiagnostic, type Warn } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
 import { plural, quote, suggest } from "../../base/text.ts";
 import type { Member } from "../../smpi/communicator.ts";
 import type { Job } from "../../smpi/job.ts";
 import type { RankCode, Site } from "../../smpi/rank.ts";
 import type { Workload } from "../../smpi/workload.ts";
+import { wrongRankCount } from "../rank-count.ts";
 import type { Span, SpanSource } from "../text/lines.ts";
 import type { Replayer } from "./action.ts";
 import { ACTIONS } from "./actions.ts";
@@ -21,10 +22,9 @@ export function simgridReplay(path: string, ranks: number | undefined, files: Fi
   const trace = openTrace(path, files, warn);
   if (trace.silence) warn(trace.silence);
   if (ranks !== undefined && ranks !== trace.ranks) {
-    const message = `the trace describes ${plural(trace.ranks, "rank")}, but ${ranks} were asked for`;
-    const details = { at: { file: path }, hint: "leave --np out: a trace is made for one number of ranks" };
-    if (ranks < trace.ranks) throw new RanksimError("rank-count", message, details);
-    warn({ code: "rank-count", message: `${message}; the others end at once`, ...details });
+    const error = wrongRankCount(path, trace.ranks, ranks);
+    if (ranks < trace.ranks) throw error;
+    warn({ ...toDiagnostic(error), message: `${error.message}; the others end at once` });
   }
   const fields = new Fields(ranks ?? trace.ranks);
   const forms = new Forms(fields, files, warn);
