@@ -8,6 +8,7 @@ import type { RunOptions, Setup } from "../simulation/simulation.ts";
 import type { Program } from "../smpi/api/program.ts";
 import type { Job } from "../smpi/job.ts";
 import { languageOf } from "./c/arguments.ts";
+import type { Compiled } from "./c/load.ts";
 import { Draft, diskFiles } from "./files.ts";
 import { interruptibly } from "./interrupt.ts";
 import { withTrace } from "./traces/staging.ts";
@@ -78,11 +79,11 @@ export async function simulate(
 ): Promise<Result> {
   checkArguments(options, { ...PROGRAM_RULES, out: TEXTS });
   if (typeof program === "string" && isCompiled(program)) {
-    let setUp: (() => Setup) | undefined;
+    let compiled: Compiled | undefined;
     return run(program, options, async () => {
-      setUp ??= await (await import("./c/load.ts")).loadCompiled(program, options);
-      return setUp();
-    });
+      compiled ??= await (await import("./c/load.ts")).loadCompiled(program, options);
+      return compiled.setUp();
+    }).finally(() => compiled?.close());
   }
   return run(typeof program === "string" ? program : "Rank program", options, async () => {
     const loaded =

@@ -60,6 +60,7 @@ function compiler(toolchain: Toolchain, language: Language, kit: string): string
   return [
     ...toolchain.driver(language),
     ...FEATURES.map((feature) => `-m${feature}`),
+    "-ftls-model=local-exec",
     ...EMULATED.map((name) => `-D_WASI_EMULATED_${name.toUpperCase().replace("-", "_")}`),
     ...["-isystem", kit, "-isystem", shippedPath("native/include"), ...toolchain.includes(language)],
   ];
@@ -71,7 +72,7 @@ function kitOf(toolchain: Toolchain): { folder: string; objects: string[] } {
   const sources = readdirSync(runtime).filter((name) => name.endsWith(".c"));
   const text = header(BINDINGS);
   const hash = createHash("sha256").update(toolchain.version).update(text);
-  for (const name of sources) hash.update(readFileSync(join(runtime, name)));
+  for (const name of readdirSync(runtime)) hash.update(readFileSync(join(runtime, name)));
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "ranksim");
   const folder = join(cache, hash.digest("hex").slice(0, 16));
   if (!existsSync(folder)) {

@@ -7,7 +7,7 @@ import type { Setup } from "../../simulation/simulation.ts";
 import { compiledWorkload } from "../../smpi/wasm/workload.ts";
 import { diskFiles } from "../files.ts";
 import { languageOf } from "./arguments.ts";
-import { systemCalls } from "./system/calls.ts";
+import { System } from "./system/system.ts";
 
 async function moduleOf(path: string): Promise<WebAssembly.Module> {
   const language = languageOf(path);
@@ -26,15 +26,24 @@ async function moduleOf(path: string): Promise<WebAssembly.Module> {
   }
 }
 
-/** Builds once. Each call of the result sets up a run of its own. */
-export async function loadCompiled(path: string, options: ProgramOptions): Promise<() => Setup> {
+export interface Compiled {
+  /** Each call sets up a run of its own. */
+  setUp(): Setup;
+  /** Prints what is left to print, and closes the program's files. */
+  close(): void;
+}
+
+export async function loadCompiled(path: string, options: ProgramOptions): Promise<Compiled> {
   if (Object.keys(options.params ?? {}).length > 0) {
     throw new RanksimError("unknown-param", "a C program has no parameters", { hint: "give its arguments after --" });
   }
   const module = await moduleOf(path);
-  let runs = 0;
-  return () => {
-    const system = systemCalls([path, ...(options.args ?? [])], runs++ > 0);
-    return { ...options, files: diskFiles, openWorkload: (warn) => compiledWorkload(module, path, system, warn) };
+  const system = new System([path, ...(options.args ?? [])], Boolean(options.whatIf));
+  return {
+    setUp() {
+      const calls = system.boot();
+      return { ...options, files: diskFiles, openWorkload: (warn) => compiledWorkload(module, path, calls, warn) };
+    },
+    close: () => system.close(),
   };
 }

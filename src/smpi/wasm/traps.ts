@@ -1,12 +1,14 @@
+// Words the ways in which compiled code stops dead, naming the rank and the functions that it was in.
 import { formatSize } from "../../base/units.ts";
 import { Mistake } from "../mistake.ts";
 import type { Process } from "./process.ts";
 
 /** The functions of libc and of our own through which a trap is raised, and which the user did not write. */
-const MESSENGERS = /^(abort|_|asyncify_|ranksim_|std::|signature_mismatch|dl(malloc|free)$)/;
+const MESSENGERS = /^(abort(_message)?$|_|asyncify_|ranksim_|(\S+ )?std::|signature_mismatch|undefined_weak|dl[a-z]+$)/;
 const MOST_FRAMES = 3;
-/** A function that calls no other does not move the stack pointer, so an overflow may show this far from the end. */
-const NEARLY_FULL = 1 << 16;
+/** Enough to get past the frames of the simulator and of the C++ library. */
+const FRAMES_SEARCHED = 50;
+const UNDEFINED = "the same code has undefined behaviour in a native build";
 
 function functionsOf({ stack = "" }: Error): string {
   const names = Array.from(stack.matchAll(/^\s*at (?:\S+\.wasm\.)?(.+?) \(wasm:/gm), ([, name]) => name);
@@ -17,38 +19,57 @@ function functionsOf({ stack = "" }: Error): string {
   return first ? ` in ${first}${callers.map((name) => `, called by ${name}`).join("")}` : "";
 }
 
+function mistakeOf(p: Process, thrown: Error, what: string, hint: string): Mistake {
+  const at = p.here();
+  return new Mistake("trap", `${p.rank.name} ${what}${functionsOf(thrown)}`.replace(/,$/, ""), {
+    isWhole: true,
+    at,
+    hint: at ? `${hint.replace(/[^?]$/, "$&.")} The place is that of its last MPI call` : hint,
+  });
+}
+
+/** For an import that ends the run because of `what` the rank did. */
+export function stoppedHere(p: Process, what: string, hint: string): Mistake {
+  const usual = Error.stackTraceLimit;
+  Error.stackTraceLimit = FRAMES_SEARCHED;
+  const here = new Error();
+  Error.stackTraceLimit = usual;
+  return mistakeOf(p, here, what, hint);
+}
+
+function diagnose({ message, stack = "" }: Error, p: Process): [what: string, hint: string] {
+  const { stackBytes } = p.program.manifest;
+  const pointer = p.exports.ranksim_stack_pointer();
+  const enlarge = `move large arrays to the heap, or link with -Wl,-z,stack-size=BYTES; it has ${formatSize(stackBytes)}`;
+  const isOutside = /memory access out of bounds/.test(message);
+  if (/call stack/.test(message)) {
+    return ["overflowed its stack", "its calls are nested deeper than Node.js allows; is the recursion endless?"];
+  }
+  if (/asyncify_/.test(stack) || (isOutside && (pointer < 0 || pointer > stackBytes))) {
+    return ["overflowed its stack", enlarge];
+  }
+  if (isOutside) {
+    return ["reached outside its memory", `check its pointers and indexes. If it has large local arrays, ${enlarge}`];
+  }
+  if (/(divide|remainder) by zero/.test(message)) return ["divided an integer by zero", UNDEFINED];
+  if (/signature|table index/.test(message + stack)) {
+    return [
+      "called a null function, or one through the wrong type,",
+      "in WebAssembly a function must be declared and called with the very type that it has",
+    ];
+  }
+  if (message === "unreachable") {
+    return [
+      "reached code that the compiler took to be impossible",
+      "look for a null pointer, a division by zero or a missing return, and build with -Wall -O0",
+    ];
+  }
+  return [`trapped (${message})`, UNDEFINED];
+}
+
 /** Words what the engine threw out of the C code as the program's mistake. Anything else is returned as it is. */
 export function explainTrap(thrown: unknown, p: Process): unknown {
   const isTooDeep = thrown instanceof RangeError && /call stack/.test(thrown.message);
   if (!isTooDeep && !(thrown instanceof WebAssembly.RuntimeError)) return thrown;
-  const { message, stack = "" } = thrown as Error;
-  const { stackBytes } = p.program.manifest;
-  const pointer = p.exports.ranksim_stack_pointer();
-  const enlarge = `move large arrays to the heap, or link with -Wl,-z,stack-size=BYTES; it has ${formatSize(stackBytes)}`;
-  const isOutside = /out of bounds/.test(message) && !/table/.test(message);
-  let [what, hint] = [`trapped (${message})`, "the same code has undefined behaviour in a native build"];
-  if (isTooDeep)
-    [what, hint] = [
-      "overflowed its stack",
-      "its calls are nested deeper than Node.js allows, about 10,000; is the recursion endless?",
-    ];
-  else if (/asyncify_/.test(stack) || (isOutside && (pointer < NEARLY_FULL || pointer > stackBytes)))
-    [what, hint] = ["overflowed its stack", enlarge];
-  else if (isOutside)
-    [what, hint] = [
-      "reached outside its memory",
-      `check its pointers and indexes. If it has large local arrays, ${enlarge}`,
-    ];
-  else if (/\babort\b/.test(stack)) [what, hint] = ["called abort", "what it printed last may say why"];
-  else if (/signature/.test(message + stack))
-    [what, hint] = [
-      "called a null function, or one through the wrong type,",
-      "in WebAssembly a function must be declared and called with the very type that it has",
-    ];
-  const at = p.here();
-  return new Mistake("trap", `${p.rank.name} ${what}${functionsOf(thrown as Error)}`.replace(/,$/, ""), {
-    isWhole: true,
-    at,
-    hint: at ? `${hint}. The place is that of its last MPI call` : hint,
-  });
+  return mistakeOf(p, thrown as Error, ...diagnose(thrown as Error, p));
 }

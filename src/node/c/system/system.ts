@@ -1,0 +1,48 @@
+// The operating system as a compiled program sees it, over a run and the what-ifs that follow it.
+import { realpathSync } from "node:fs";
+import type { Binding } from "../../../smpi/wasm/binding.ts";
+import { fileCalls } from "./file-calls.ts";
+import { Copy, realFolder } from "./folders.ts";
+import { Machine } from "./machine.ts";
+import { processCalls } from "./process-calls.ts";
+import { Input, Output } from "./terminal.ts";
+
+export class System {
+  private readonly argv: readonly string[];
+  private readonly root = realpathSync.native(".");
+  private readonly input: Input;
+  /** The files that the first run changed, as they were before it. */
+  private readonly originals: Copy | undefined;
+  private machine: Machine | undefined = undefined;
+  private copy: Copy | undefined = undefined;
+
+  constructor(argv: readonly string[], hasReruns: boolean) {
+    this.argv = argv;
+    this.input = new Input(hasReruns);
+    this.originals = hasReruns ? new Copy(this.root) : undefined;
+  }
+
+  /** The calls of a new run. Each after the first finds the input and the files as that did, and leaves nothing. */
+  boot(): Binding[] {
+    const { root, originals } = this;
+    this.endRun();
+    this.copy = this.machine && new Copy(root, originals);
+    this.machine = new Machine({
+      root,
+      folder: this.copy ?? realFolder(root, originals),
+      readInput: this.input.reader(),
+      output: this.copy ? undefined : new Output(),
+    });
+    return [...processCalls(this.machine, this.argv), ...fileCalls(this.machine)];
+  }
+
+  close(): void {
+    this.endRun();
+    this.originals?.remove();
+  }
+
+  private endRun(): void {
+    this.machine?.shutDown();
+    this.copy?.remove();
+  }
+}
