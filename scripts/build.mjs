@@ -14,7 +14,12 @@ const viewerBesideChunks = {
 
 rmSync(outdir, { recursive: true, force: true });
 const { metafile } = await build({
-  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts", node: "src/node/index.ts" },
+  entryPoints: {
+    cli: "src/cli/main.ts",
+    index: "src/index.ts",
+    node: "src/node/index.ts",
+    "study-worker": "src/node/study/worker.ts",
+  },
   outdir,
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,
@@ -22,9 +27,10 @@ const { metafile } = await build({
   format: "esm",
   platform: "node",
   target: "node20.19",
-  external: ["esbuild"],
+  external: ["esbuild", "tinypool"],
   plugins: [viewerBesideChunks],
-  alias: { "string-width": "./scripts/string-width.js" },
+  // yaml's build for Node.js is CommonJS that requires built-in modules, which a bundled ES module cannot do.
+  alias: { "string-width": "./scripts/string-width.js", yaml: "./node_modules/yaml/browser/index.js" },
   minifyWhitespace: true,
   lineLimit: 200,
   metafile: true,

@@ -9,6 +9,8 @@ export const LIMITS = {
   typeDepth: 100,
   /** States in a saved run, and also its messages. */
   savedEvents: 2 ** 25,
+  studyRuns: 100_000,
+  studyBytes: 2 ** 20,
   /** Bytes of a file that is read whole: a platform, a profile, a host file or a trace index. */
   textFileBytes: 2 ** 28,
   /** Bytes of one trace line. The longest real ones list two counts per rank. */

@@ -11,6 +11,7 @@ import { recordCommand } from "./commands/record.ts";
 import { replayCommand } from "./commands/replay.ts";
 import { runCommand } from "./commands/run.ts";
 import { smpirunCommand } from "./commands/smpirun.ts";
+import { studyCommand } from "./commands/study.ts";
 import { viewCommand } from "./commands/view.ts";
 import { ExitStatus, printDiagnostic } from "./terminal.ts";
 
@@ -37,6 +38,7 @@ function parse(words: string[]) {
     .command(recordCommand)
     .command(smpirunCommand)
     .command(compilerCommands)
+    .command(studyCommand)
     .command(viewCommand)
     .command(platformCommand)
     .command(datatypeCommand)

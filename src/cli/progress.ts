@@ -18,9 +18,12 @@ export class ProgressBar {
 
   update(progress: Progress): void {
     this.latest = progress;
+    this.show(progress.fraction, `${formatTime(progress.simulatedTime)} simulated`);
+  }
+
+  show(fraction: number | undefined, words: string): void {
     const elapsed = Date.now() - this.startedAt;
     if (!process.stderr.isTTY || elapsed < QUIET_MS || this.isLineOpen) return;
-    const { fraction, simulatedTime } = progress;
     // A program's length is unknown, so its bar is a block that goes round.
     const lit =
       fraction === undefined
@@ -28,7 +31,7 @@ export class ProgressBar {
         : (cell: number) => cell < fraction * WIDTH;
     const bar = Array.from({ length: WIDTH }, (_, cell) => (lit(cell) ? "█" : "░")).join("");
     const percent = fraction === undefined ? "" : ` ${Math.floor(100 * fraction)}%`;
-    const line = `${bar}${percent}  ${formatTime(simulatedTime)} simulated in ${(elapsed / 1000).toFixed(0)} s`;
+    const line = `${bar}${percent}  ${words} in ${(elapsed / 1000).toFixed(0)} s`;
     this.write(CLEAR_LINE + line.slice(0, (process.stderr.columns || 80) - 1));
     this.isShown = true;
   }

@@ -20,7 +20,7 @@ export const OUT_FLAG = {
 } as const;
 
 /** A flag that takes one value. If it is given again, the last one counts. */
-function single<Value>(name: string, convert: (text: string, flag: string) => Value) {
+export function single<Value>(name: string, convert: (text: string, flag: string) => Value) {
   const coerce = (value: string | string[]) => convert([value].flat().at(-1) ?? "", `--${name}`);
   return { type: "string", requiresArg: true, coerce } as const;
 }

@@ -20,6 +20,7 @@ export interface ModelContext {
   readonly platform: Platform;
   readonly settings: Settings;
   readonly scaling: Scaling;
+  readonly seed: number;
   /** Present if the run is recorded. */
   readonly observer: FlowObserver | undefined;
   readonly profiles: ProfilePlayer;

@@ -168,6 +168,10 @@ function meterLinks(context: ModelContext, states: LinkStates): Meters {
   return meters;
 }
 
+const wattageOf = ({ props }: Host) => props.get("wattage_per_state") ?? props.get("watt_per_state");
+
+export const hasWattage = (host: Host): boolean => wattageOf(host) !== undefined;
+
 interface Wattages {
   readonly idle: number;
   readonly epsilon: number;
@@ -176,7 +180,7 @@ interface Wattages {
 
 /** For each pstate. */
 function hostWattages(host: Host): Wattages[] | undefined {
-  const prop = host.props.get("wattage_per_state") ?? host.props.get("watt_per_state");
+  const prop = wattageOf(host);
   if (!prop) return undefined;
   const states = prop.value.split(",").map((text) => parseWatts(prop, text, [2, 3], "idle:epsilon:full or idle:full"));
   if (states.length !== host.speeds.length) {

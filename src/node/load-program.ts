@@ -50,15 +50,17 @@ function compileError({ text, location, notes }: Message): Diagnostic {
 }
 
 /** Returns the warnings. The bundle finds what it is lent under the symbol named `outfile`. */
-async function bundle(path: string, outfile: string): Promise<Diagnostic[]> {
+async function bundle(path: string, outfile: string): Promise<{ warnings: Diagnostic[]; sources: string[] }> {
   const warnings: Diagnostic[] = [];
   const absolute = resolve(path);
   const url = JSON.stringify(pathToFileURL(absolute).href);
   try {
-    await build({
+    const { metafile } = await build({
       entryPoints: [absolute],
       outfile,
       bundle: true,
+      metafile: true,
+      absWorkingDir: process.cwd(),
       format: "esm",
       platform: "node",
       target: `node${process.versions.node}`,
@@ -79,7 +81,7 @@ async function bundle(path: string, outfile: string): Promise<Diagnostic[]> {
         ].join(""),
       },
     });
-    return warnings;
+    return { warnings, sources: Object.keys(metafile.inputs).map((input) => resolve(input)) };
   } catch (error) {
     const [first, ...others] = (error as BuildFailure).errors?.map(compileError) ?? [];
     throw first ? new RanksimError(first.code, first.message, { ...first, others }) : error;
@@ -100,7 +102,7 @@ export async function loadProgram(path: string, seed: number): Promise<Program> 
   const folder = mkdtempSync(join(tmpdir(), "ranksim-"));
   const outfile = join(folder, "program.mjs");
   try {
-    const watch = { warnings: await bundle(path, outfile), calls: new UnstartedCalls() };
+    const watch = { ...(await bundle(path, outfile)), calls: new UnstartedCalls() };
     process.setSourceMapsEnabled(true);
     Reflect.set(globalThis, Symbol.for(outfile), { library, calls: watch.calls, random: sharedRandom(seed) });
     const module = await import(pathToFileURL(outfile).href).catch((error: unknown) => {

@@ -1,5 +1,3 @@
-import { RanksimError } from "../base/errors.ts";
-import { fileSize } from "../base/files.ts";
 import { checkArguments, PROGRAM_RULES, RUN_RULES, TEXTS } from "../simulation/arguments.ts";
 import type { Control } from "../simulation/lifecycle.ts";
 import type { Result } from "../simulation/result.ts";
@@ -7,10 +5,10 @@ import { type ProgramOptions, programSetup, replaySetup, seeThrough } from "../s
 import type { RunOptions, Setup } from "../simulation/simulation.ts";
 import type { Program } from "../smpi/api/program.ts";
 import type { Job } from "../smpi/job.ts";
-import { languageOf } from "./c/arguments.ts";
 import type { Compiled } from "./c/load.ts";
 import { Draft, diskFiles } from "./files.ts";
 import { interruptibly } from "./interrupt.ts";
+import { builtinWorkload, isCompiled } from "./programs.ts";
 import { withTrace } from "./traces/staging.ts";
 import { isTrace, prepareOutputs, requireOtherFile, traceLayoutOf, traceWriterOf } from "./writers.ts";
 
@@ -59,26 +57,14 @@ async function run(title: string, options: Outputs & Control, prepare: () => Pro
   }
 }
 
-/** Whether it is C or C++, or what `ranksim cc` has made of that under any name. */
-function isCompiled(path: string): boolean {
-  fileSize(diskFiles, path);
-  const start = Buffer.alloc(4);
-  diskFiles.read(path, start, 0);
-  if (start.toString("latin1") !== "\x7fELF")
-    return languageOf(path) !== undefined || path.endsWith(".wasm") || start.toString() === "\0asm";
-  throw new RanksimError("no-program", "this is a native executable, which cannot be simulated", {
-    at: { file: path },
-    hint: "build it with ranksim cc in the place of mpicc, or trace a real run of it with ranksim record",
-  });
-}
-
-/** Runs a rank program, given as a value or as the path of a file: TypeScript, JavaScript, C, C++ or WebAssembly. */
+/** Runs a rank program, given as a value, as a built-in workload's name, or as a TypeScript, JavaScript, C, C++ or WebAssembly file. */
 export async function simulate(
   program: Program | string,
   options: ProgramOptions & Outputs & Control = {},
 ): Promise<Result> {
   checkArguments(options, { ...PROGRAM_RULES, out: TEXTS });
-  if (typeof program === "string" && isCompiled(program)) {
+  const builtin = typeof program === "string" ? builtinWorkload(program) : undefined;
+  if (typeof program === "string" && !builtin && isCompiled(program)) {
     let compiled: Compiled | undefined;
     return run(program, options, async () => {
       compiled ??= await (await import("./c/load.ts")).loadCompiled(program, options);
@@ -88,7 +74,7 @@ export async function simulate(
   return run(typeof program === "string" ? program : "Rank program", options, async () => {
     const loaded =
       typeof program === "string"
-        ? await (await import("./load-program.ts")).loadProgram(program, options.seed ?? 0)
+        ? await (builtin?.load() ?? (await import("./load-program.ts")).loadProgram(program, options.seed ?? 0))
         : program;
     return programSetup(loaded, options, diskFiles);
   });

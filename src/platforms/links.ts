@@ -15,6 +15,8 @@ export interface LinkFigures {
 export interface Family extends LinkFigures {
   readonly at: Location;
   readonly cables: number;
+  /** How many real cables they stand for, if not that many. */
+  readonly bought?: number;
   /** How every name begins. */
   readonly stem: string;
   /** The rest of a cable's name. */
@@ -95,7 +97,19 @@ export class LinkTable {
       return nameOf(family, link - family.first);
     };
     const at = (link: number) => familyOf(families, link).at;
-    return { count, bandwidth, latency, sharing, details: this.details, defaultLoopback: DEFAULT_LOOPBACK, name, at };
+    // The first family is the default loopback.
+    const cables = families.slice(1).reduce((sum, family) => sum + (family.bought ?? family.cables), 0);
+    return {
+      count,
+      cables,
+      bandwidth,
+      latency,
+      sharing,
+      details: this.details,
+      defaultLoopback: DEFAULT_LOOPBACK,
+      name,
+      at,
+    };
   }
 
   private number(family: Family): Numbered {

@@ -70,6 +70,8 @@ export interface LinkDetails {
 /** Every link, in columns indexed by link number because a large cluster has millions. */
 export interface Links {
   readonly count: number;
+  /** Those that would have to be bought: both directions are one, and loopbacks, limiters and backbones none. */
+  readonly cables: number;
   readonly bandwidth: Float64Array;
   readonly latency: Float64Array;
   /** Values of `Sharing`. */

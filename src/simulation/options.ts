@@ -3,6 +3,7 @@ import { type Option, positive, type Setting, Settings, time } from "../base/opt
 import { quote, suggest } from "../base/text.ts";
 import { energyOptions } from "../models/energy.ts";
 import { networkOptions } from "../models/network/parameters.ts";
+import { noiseOptions } from "../models/noise.ts";
 import { packingOptions } from "../models/packing.ts";
 import type { Props } from "../platforms/platform.ts";
 import { collectiveOptions } from "../smpi/collectives/selection.ts";
@@ -22,6 +23,7 @@ export function allOptions(): Option<unknown>[] {
     networkOptions,
     energyOptions,
     packingOptions,
+    noiseOptions,
     mpiOptions,
     compiledOptions,
     collectiveOptions,

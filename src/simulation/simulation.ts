@@ -22,7 +22,7 @@ import { sourceLines } from "./sources.ts";
 import { judge } from "./verdict.ts";
 
 /** How many ranks a program gets when nothing says. */
-const DEFAULT_RANKS = 4;
+export const DEFAULT_RANKS = 4;
 
 type CfgValue = string | number | boolean;
 

@@ -9,9 +9,9 @@ import type { Result } from "./result.ts";
 
 type Verdict = Pick<Result, "status" | "error" | "deadlock" | "warnings">;
 
-/** Only a run's first calls note their line, unless it is checked. */
+/** Only a run's first calls note their line, unless it is checked. A trap in C is in no call. */
 function failure(error: Diagnostic, job: Job, warnings: readonly Diagnostic[] = []): Verdict {
-  if (error.at || job.history) return { status: "failed", error, warnings };
+  if (error.at || job.history || error.code === "trap") return { status: "failed", error, warnings };
   const hint = [error.hint, "--check finds the line"].filter(Boolean).join("; ");
   return { status: "failed", error: { ...error, hint }, warnings };
 }

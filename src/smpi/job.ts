@@ -7,6 +7,7 @@ import { Kernel } from "../engine/kernel.ts";
 import { AS_DECLARED, type ModelContext, type Scaling } from "../models/context.ts";
 import { Cpu } from "../models/cpu.ts";
 import { EnergyMeters } from "../models/energy.ts";
+import { noiseOf, noiseOptions } from "../models/noise.ts";
 import { ProfilePlayer } from "../models/profile-player.ts";
 import type { Platform, Props } from "../platforms/platform.ts";
 import { ACTIVITIES, Activity } from "./activity.ts";
@@ -86,6 +87,7 @@ export class Job {
   private refusal: Diagnostic | undefined = undefined;
   private readonly endSleep: number;
   private readonly computes: boolean;
+  private readonly noise: (() => number) | undefined;
   /** The ranks that have yet to enter the final barrier, if there is one. */
   private readonly owingBarrier: Set<Rank> | undefined;
   private readonly initCost: number;
@@ -110,7 +112,7 @@ export class Job {
       if (!this.ending) this.refusal = cause;
       fail(cause);
     };
-    const context: ModelContext = { kernel, platform, settings, scaling, observer, profiles, warn, fail, refuse };
+    const context: ModelContext = { kernel, platform, settings, scaling, seed, observer, profiles, warn, fail, refuse };
     this.kernel = kernel;
     this.platform = platform;
     this.settings = settings;
@@ -132,6 +134,7 @@ export class Job {
     this.accountedUntil = new Float64Array(size);
     this.unfinished = size;
     this.computes = settings.get(mpiOptions.simulateComputation);
+    this.noise = noiseOf(settings.get(noiseOptions.computation), seed, 1);
     this.initCost = settings.get(mpiOptions.initCost);
     this.endSleep = kernel.addHandler((rank) => {
       kernel.activities--;
@@ -195,7 +198,7 @@ export class Job {
   compute(rank: Rank, flops: number, isStated = false): void {
     this.progress++;
     this.tracer?.note(rank, { kind: "compute", flops });
-    if (this.computes || isStated) rank.work(flops, Activity.computing);
+    if (this.computes || isStated) rank.work(this.noise ? flops * this.noise() : flops, Activity.computing);
   }
 
   /** The program's own pause. */

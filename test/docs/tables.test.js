@@ -41,6 +41,8 @@ test("limits.md lists the limits in force", async () => {
     zoneDepth: ["Depth of nested zones", count],
     typeDepth: ["Depth of a datatype", count],
     savedEvents: ["States in a saved run, and also its messages", count],
+    studyRuns: ["Runs of a study", count],
+    studyBytes: ["A study's file", mebibytes],
     textFileBytes: ["A platform, a profile, a host file or a trace index", mebibytes],
     traceLineBytes: ["One line of a trace", mebibytes],
   };

@@ -5,6 +5,7 @@ import { IdPool } from "../../engine/id-pool.ts";
 import { Solver } from "../../engine/solver/solver.ts";
 import { Sharing } from "../../platforms/platform.ts";
 import type { ModelContext } from "../context.ts";
+import { noiseOf, noiseOptions } from "../noise.ts";
 import { InfinibandContention } from "./infiniband.ts";
 import { LinkMeter, plainConditions } from "./meter.ts";
 import { type NetworkParameters, networkOptions, networkParameters } from "./parameters.ts";
@@ -57,6 +58,7 @@ export class Network<Cargo extends { readonly message: number }> implements Link
   private readonly path: Path;
   private readonly infiniband: InfinibandContention | undefined;
   private readonly onArrival: (cargo: Cargo) => void;
+  private readonly noise: (() => number) | undefined;
   private readonly beginTransfer: number;
   private readonly endDelay: number;
 
@@ -95,6 +97,7 @@ export class Network<Cargo extends { readonly message: number }> implements Link
       const penalties = settings.get(networkOptions.infiniband);
       this.infiniband = new InfinibandContention(penalties, (flow, divisor) => this.setCapDivisor(flow, divisor));
     }
+    this.noise = noiseOf(settings.get(noiseOptions.network), context.seed, 2);
     this.addProfiles();
     this.hasSpecialLinks = this.flowsOn.size > 0 || links.sharing.includes(Sharing.wifi);
   }
@@ -110,7 +113,8 @@ export class Network<Cargo extends { readonly message: number }> implements Link
     const { kernel, platform, scaling } = this.context;
     const bytes = payload + ENVELOPE_BYTES;
     const parameters = this.parameters;
-    const latencyFactor = parameters.latencyFactor.at(bytes);
+    const slowness = this.noise ? this.noise() : 1;
+    const latencyFactor = parameters.latencyFactor.at(bytes) * slowness;
     if (parameters.model === "Constant") {
       this.copy(latencyFactor * scaling.latency, 0, 0, cargo);
       return;
@@ -137,7 +141,7 @@ export class Network<Cargo extends { readonly message: number }> implements Link
       if (bandwidth < narrowest) narrowest = bandwidth;
     }
     const delay = latency * latencyFactor;
-    const bandwidthFactor = parameters.bandwidthFactor.at(bytes);
+    const bandwidthFactor = parameters.bandwidthFactor.at(bytes) / slowness;
     this.amount[flow] = bytes / bandwidthFactor;
     this.routeLatency[flow] = latency;
     this.penalty[flow] = delay > 0 ? penalty : 1;

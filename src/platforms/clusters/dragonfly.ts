@@ -69,7 +69,15 @@ export class DragonflyRouting extends ClusterRouting {
       const before = carried.dragonflyCables;
       carried.dragonflyCables += cables;
       const tail = (index: number) => `${middle(index)}_${before + index}`;
-      return links.generate({ ...cable, bandwidth: cable.bandwidth * width, at, cables, stem, tail });
+      return links.generate({
+        ...cable,
+        bandwidth: cable.bandwidth * width,
+        at,
+        cables,
+        bought: cables * width,
+        stem,
+        tail,
+      });
     };
     const [greens, blacks] = [pairCount(blades), pairCount(chassis) * blades];
     this.firstLocal = lay("local_link_from_router_", hostCount, 1, (i) => `${quotient(i, hosts)}_to_node_${i % hosts}`);

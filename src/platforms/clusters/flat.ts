@@ -12,7 +12,12 @@ export class FlatRouting extends ClusterRouting {
     const { id, at, cable, backbone, hostCount, radical } = spec;
     const tail = (index: number) => `${radical(index)}`;
     this.firstLink = links.generate({ ...cable, at, cables: hostCount, stem: `${id}_link_`, tail });
-    this.backbone = backbone && links.generate({ ...backbone, at, cables: 1, stem: `${id}_backbone`, tail: () => "" });
+    this.backbone =
+      backbone && links.generate({ ...backbone, at, cables: 1, bought: 0, stem: `${id}_backbone`, tail: () => "" });
+  }
+
+  override get switches(): number {
+    return 1;
   }
 
   protected cross(from: number, to: number, route: Route): void {

@@ -24,6 +24,7 @@ export class TorusRouting extends ClusterRouting {
       ...spec.cable,
       at: spec.at,
       cables: spec.hostCount * sizes.length,
+      bought: spec.hostCount * sizes.filter((size) => size > 1).length,
       stem: `${spec.id}_link_from_`,
       tail(cable) {
         const host = quotient(cable, sizes.length);

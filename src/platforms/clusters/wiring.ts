@@ -38,6 +38,8 @@ const ABSENT = -1;
  * Links of one kind are consecutive, so each is found by adding to the first one's number.
  */
 export abstract class ClusterRouting implements Routing {
+  /** Those with limiters of their own. */
+  private readonly limited: number;
   private readonly firstHost: number;
   private readonly firstLoopback: number;
   private readonly firstLimiter: number;
@@ -47,7 +49,8 @@ export abstract class ClusterRouting implements Routing {
   /** Hosts have the first limiters, by index, and switches the rest. `limiterId` is the number in each one's name. */
   constructor(spec: ClusterSpec, links: LinkTable, switches: number, limiterId: (element: number) => number) {
     const { at, hostCount, loopback, limiterBandwidth } = spec;
-    const common = { at, stem: `${spec.id}_link_`, duplex: false };
+    const common = { at, stem: `${spec.id}_link_`, duplex: false, bought: 0 };
+    this.limited = switches;
     this.firstHost = spec.firstHost;
     this.split = spec.cable.duplex ? 1 : 0;
     this.firstLoopback = loopback
@@ -69,6 +72,10 @@ export abstract class ClusterRouting implements Routing {
           tail: (element) => `${limiterId(element)}_limiter`,
         })
       : ABSENT;
+  }
+
+  get switches(): number {
+    return this.limited;
   }
 
   route(from: number, to: number, route: Route): boolean {

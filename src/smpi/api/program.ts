@@ -16,7 +16,11 @@ export interface Program {
   /** @internal */
   readonly main: (mpi: Mpi, params: never) => Steps<unknown>;
   /** @internal What was learnt from its source, if it was loaded from a file. */
-  readonly watch?: { readonly warnings: readonly Diagnostic[]; readonly calls: UnstartedCalls };
+  readonly watch?: {
+    readonly warnings: readonly Diagnostic[];
+    readonly sources: readonly string[];
+    readonly calls: UnstartedCalls;
+  };
 }
 
 type Widened<Defaults> = {

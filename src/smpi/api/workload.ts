@@ -24,7 +24,7 @@ function convert(value: ParamValue, usual: ParamValue): ParamValue {
   return number;
 }
 
-function resolveParams(defaults: Params, given: Params): Params {
+export function resolveParams(defaults: Params, given: Params): Params {
   const names = Object.keys(defaults);
   const entries = Object.entries(given).map(([name, value]) => {
     if (names.includes(name))

@@ -1,4 +1,4 @@
-import { csvFormatValue } from "d3-dsv";
+import { csvText as text } from "../../base/quoting.ts";
 import { ACTIVITIES, Activity } from "../../smpi/activity.ts";
 import { NO_MESSAGE } from "../../smpi/observer.ts";
 import { messageTerms, TERMS } from "../analysis/message-terms.ts";
@@ -23,8 +23,6 @@ const MESSAGE_COLUMNS = [
   ...TERM_NAMES.map((term) => `${term}Seconds`),
 ];
 
-/** A spreadsheet runs a cell that starts like a formula, even in quotes, unless an apostrophe comes first. */
-const text = (value: string) => csvFormatValue(/^(\s*[=+\-@]|[\t\r])/.test(value) ? `'${value}` : value);
 const number = (value: number) => (Number.isNaN(value) ? "" : `${value}`);
 const blanks = (columns: readonly string[]) => ",".repeat(columns.length - 1);
 

@@ -1,0 +1,101 @@
+// A study on the terminal: progress, Ctrl-C, the table and the recommendation.
+import { availableParallelism } from "node:os";
+import { plural } from "../base/text.ts";
+import { formatEnergy } from "../base/units.ts";
+import { conductStudy } from "../node/study/conduct.ts";
+import { localExecutor } from "../node/study/local-executor.ts";
+import { type Findings, formatEstimate, formatPrice, type Verdict } from "../studies/conclusions.ts";
+import type { Tally } from "../studies/jobs.ts";
+import { resultsOf } from "../studies/results.ts";
+import type { StudyFlags } from "./commands/study.ts";
+import { printable } from "./explanation.ts";
+import { ProgressBar } from "./progress.ts";
+import { ExitStatus, formatTable, paint, printDiagnostic, printJson, wrap } from "./terminal.ts";
+
+const MOST_ROWS = 60;
+const MOST_ERRORS = 5;
+
+const failureOf = ({ outcomes }: Verdict) => outcomes.find(({ status }) => status !== "finished");
+
+function formatDesigns({ plan, designs, winner, front }: Findings): string {
+  const { axes, deadline = Infinity, budget = Infinity } = plan;
+  const shown = designs.length > MOST_ROWS ? [...new Set([winner ?? [], front].flat())].slice(0, MOST_ROWS) : designs;
+  const remarkOf = (design: Verdict) =>
+    design === winner
+      ? "recommended"
+      : [design.time && design.time.mean > deadline && "late", (design.price ?? 0) > budget && "over budget"]
+          .filter(Boolean)
+          .join(", ");
+  const columns: [name: string, cellOf: (design: Verdict) => string | undefined][] = [
+    ...axes.map(({ name }): [string, (design: Verdict) => string] => [
+      printable(name),
+      ({ values }) => printable(values[name]),
+    ]),
+    ["time", (design) => (design.time ? formatEstimate(design.time) : failureOf(design)?.status)],
+    ["price", ({ price }) => (price === undefined ? undefined : formatPrice(price))],
+    ["energy", ({ energy }) => (energy === undefined ? undefined : formatEnergy(energy))],
+  ];
+  const filled = columns.filter(([, cellOf]) => shown.some((design) => cellOf(design) !== undefined));
+  const rows = shown.map((design) => [...filled.map(([, cellOf]) => cellOf(design) ?? ""), remarkOf(design)]);
+  const table = formatTable(
+    [filled.map(([name]) => name), ...rows],
+    "l".repeat(axes.length).padEnd(filled.length, "r"),
+  );
+  return shown === designs
+    ? table
+    : `${table}Of ${plural(designs.length, "design")}, these are those that no other beats in every way.\n`;
+}
+
+export async function study({ file, out, jobs = availableParallelism(), json }: StudyFlags): Promise<void> {
+  const bar = new ProgressBar();
+  const interruption = new AbortController();
+  const interrupt = () => interruption.abort();
+  let tally: Tally = { queued: 0, running: 0, reused: 0, ended: 0 };
+  const redraw = setInterval(() => {
+    const { queued, running, reused, ended } = tally;
+    const all = queued + running + ended;
+    if (all > 0) bar.show(ended / all, `${ended + reused} of ${plural(all + reused, "run")} done, ${running} running`);
+  }, 100);
+  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+  const done = await conductStudy(file, out, {
+    openExecutor: (folder, { timeout }) => localExecutor(folder, jobs, timeout),
+    onProgress(latest) {
+      tally = latest;
+    },
+    signal: interruption.signal,
+  }).finally(() => {
+    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    clearInterval(redraw);
+    bar.clear();
+  });
+  if (!done) {
+    process.stderr.write("Cancelled. The runs that finished are kept, and the same command goes on from there.\n");
+    process.exitCode = ExitStatus.cancelled;
+    return;
+  }
+
+  const { findings, written } = done;
+  const failed = findings.designs.filter(failureOf);
+  for (const warning of findings.warnings) printDiagnostic("warning", warning);
+  for (const design of failed.slice(0, MOST_ERRORS)) {
+    const { error, status } = failureOf(design) ?? {};
+    printDiagnostic("error", {
+      code: "",
+      ...error,
+      message: `with ${printable(design.name)}: ${error?.message ?? status}`,
+    });
+  }
+  if (json) {
+    printJson(resultsOf(findings));
+  } else {
+    const [answer, ...caveats] = [findings.recommendation, ...findings.caveats].map((text) => wrap(printable(text)));
+    process.stdout.write(
+      `${formatDesigns(findings)}\n${[paint("bold", answer, process.stdout), ...caveats].join("\n")}\n`,
+    );
+  }
+  process.stderr.write(
+    `Ran ${plural(tally.ended, "simulation")}${tally.reused > 0 ? `, and reused ${tally.reused}` : ""}.\n`,
+  );
+  for (const path of written) process.stderr.write(`Wrote ${path}\n`);
+  if (failed.length > 0) process.exitCode = ExitStatus.failed;
+}

@@ -1,0 +1,44 @@
+// Sees a study through: plans it, runs what is not stored, and writes its results.
+import { once } from "node:events";
+import { join, resolve } from "node:path";
+import { conclude, type Findings } from "../../studies/conclusions.ts";
+import { runJobs, type Tally } from "../../studies/jobs.ts";
+import { planStudy } from "../../studies/plan.ts";
+import { resultsCsv } from "../../studies/results.ts";
+import type { Executor, Plan } from "../../studies/study.ts";
+import { requireWritable, writeWhole } from "../files.ts";
+import { diskPlanner } from "./planner.ts";
+import { storedOutcome } from "./store.ts";
+
+export interface Conduct {
+  /** `folder` is absolute. */
+  openExecutor(folder: string, plan: Plan): Executor | Promise<Executor>;
+  onProgress(tally: Tally): void;
+  readonly signal: AbortSignal;
+}
+
+/** Undefined if it was cancelled. */
+export async function conductStudy(
+  file: string,
+  out: string,
+  { openExecutor, onProgress, signal }: Conduct,
+): Promise<{ findings: Findings; written: string[] } | undefined> {
+  const [csv] = ["results.csv"].map((name) => join(out, name));
+  requireWritable(csv);
+  const cancelled = once(signal, "abort").then(() => undefined);
+  const plan = await planStudy(file, diskPlanner(out));
+  const executor = await openExecutor(resolve(out), plan);
+  try {
+    const jobs = plan.designs.flatMap((design) => design.jobs);
+    const outcomes = await Promise.race([
+      cancelled,
+      runJobs(jobs, executor, (job) => storedOutcome(out, job), onProgress),
+    ]);
+    if (!outcomes) return undefined;
+    const findings = conclude(plan, outcomes);
+    writeWhole(csv, resultsCsv(findings));
+    return { findings, written: [csv] };
+  } finally {
+    await executor.close();
+  }
+}

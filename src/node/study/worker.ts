@@ -1,0 +1,36 @@
+// The entry of a worker thread, which carries out one job at a time.
+import { RanksimError, toDiagnostic } from "../../base/errors.ts";
+import type { Job, Outcome } from "../../studies/study.ts";
+import { replay, simulate } from "../run.ts";
+import { storeOutcome } from "./store.ts";
+
+export interface Task {
+  readonly job: Job;
+  /** The study's. */
+  readonly folder: string;
+}
+
+// Nobody reads what hundreds of runs print.
+process.stdout.write = process.stderr.write = () => true;
+
+export default async function carryOut({ job, folder }: Task): Promise<Outcome> {
+  try {
+    const { status, simulatedTime, energy, time, analysis, error, warnings } = await (job.command === "run"
+      ? simulate
+      : replay)(job.subject, job.options);
+    const figures = status === "finished" && {
+      simulatedTime,
+      energy: energy?.total,
+      time,
+      criticalPath: analysis?.criticalPath,
+    };
+    const outcome = { status, ...figures, error, warnings };
+    // The worker stores it, so that nothing finished is lost if the study is killed.
+    storeOutcome(folder, job, outcome);
+    return outcome;
+  } catch (error) {
+    if (!(error instanceof RanksimError)) throw error;
+    // Not stored: its cause, such as a full disk, may be gone by the next time.
+    return { status: "failed", error: toDiagnostic(error), warnings: [] };
+  }
+}

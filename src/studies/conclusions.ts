@@ -1,0 +1,176 @@
+// From a study's outcomes to what a planner asks: which design, and how sure is that?
+import { least, mean } from "d3-array";
+import { format } from "d3-format";
+import type { Diagnostic } from "../base/errors.ts";
+import { plural } from "../base/text.ts";
+import { formatTime } from "../base/units.ts";
+import { nameOf } from "./machines.ts";
+import { differ, type Estimate, estimate } from "./statistics.ts";
+import type { Design, Outcome, Plan } from "./study.ts";
+
+/** A design with its results. It has the figures only if all its runs finished. */
+export interface Verdict extends Design {
+  readonly name: string;
+  /** In the order of its jobs. */
+  readonly outcomes: readonly Outcome[];
+  readonly time?: Estimate;
+  /** Joules of one run, on average. */
+  readonly energy?: number;
+  /** Its hardware, and the energy of its runs. */
+  readonly price?: number;
+}
+
+export type Finished = Verdict & { readonly time: Estimate };
+
+export interface Findings {
+  readonly plan: Plan;
+  readonly designs: readonly Verdict[];
+  /** Undefined if no design meets the deadline and the budget. */
+  readonly winner?: Finished;
+  /** The answer in a sentence, and then how sure it is. */
+  readonly recommendation: string;
+  readonly caveats: readonly string[];
+  /** The designs that no other beats in time, price and energy at once. */
+  readonly front: readonly Finished[];
+  /** For each value of each axis, the winner among the designs that have it. */
+  readonly winners: readonly {
+    readonly axis: string;
+    readonly byValue: readonly { readonly value: string; readonly winner?: Finished }[];
+  }[];
+  /** Those of the plan, and one of each kind from the runs. */
+  readonly warnings: readonly Diagnostic[];
+}
+
+export const formatPrice = (price: number): string => format(price >= 1000 ? ",.0f" : ",.4~r")(price);
+
+/** Such as "1.2 s ± 30 ms". */
+export const formatEstimate = ({ mean: centre, high }: Estimate): string =>
+  `${formatTime(centre)}${high > centre ? ` ± ${formatTime(Number((high - centre).toPrecision(2)))}` : ""}`;
+
+export const isFinished = (design: Verdict): design is Finished => design.time !== undefined;
+
+function judge(design: Design, outcomes: readonly Outcome[]): Verdict {
+  const verdict = { ...design, name: nameOf(design.values), outcomes };
+  if (outcomes.some(({ status }) => status !== "finished")) return verdict;
+  const energy = mean(outcomes, (outcome) => outcome.energy);
+  const { pricing: p } = design;
+  const price = p && p.hosts + p.links + p.switches + p.fixed + p.perJoule * (energy ?? 0);
+  return { ...verdict, time: estimate(outcomes.map(({ simulatedTime }) => simulatedTime as number)), energy, price };
+}
+
+const byTime = (a: Finished, b: Finished) => a.time.mean - b.time.mean || (a.price ?? 0) - (b.price ?? 0);
+const byPrice = (a: Finished, b: Finished) => (a.price ?? 0) - (b.price ?? 0) || byTime(a, b);
+
+/** With a deadline and prices, the cheapest that is in time. Otherwise the fastest. `timeOf` may be a bound. */
+function choose({ deadline, budget }: Plan, designs: readonly Finished[], timeOf = ({ time }: Finished) => time.mean) {
+  const fitting = designs.filter(
+    (each) => timeOf(each) <= (deadline ?? Infinity) && (each.price ?? 0) <= (budget ?? Infinity),
+  );
+  return least(fitting, deadline === undefined ? byTime : byPrice);
+}
+
+function frontOf(designs: readonly Finished[]): Finished[] {
+  const hasEnergy = designs.every(({ energy }) => energy !== undefined);
+  const front: Finished[] = [];
+  const energyOf = (design: Finished) => (hasEnergy ? (design.energy as number) : 0);
+  const costs = (design: Finished) => [design.time.mean, design.price ?? 0, energyOf(design)];
+  // In this order, only an earlier design can beat a later one.
+  for (const design of designs.toSorted((a, b) => byTime(a, b) || energyOf(a) - energyOf(b))) {
+    const own = costs(design);
+    const isBeaten = front
+      .map(costs)
+      .some((other) => other.every((cost, i) => cost <= own[i]) && other.some((cost, i) => cost < own[i]));
+    if (!isBeaten) front.push(design);
+  }
+  return front;
+}
+
+const figuresOf = ({ time, price }: Finished) =>
+  `${formatEstimate(time)}${price === undefined ? "" : ` and costs ${formatPrice(price)}`}`;
+
+function recommend({ deadline, budget }: Plan, finished: readonly Finished[], winner: Finished | undefined): string {
+  const inTime = deadline !== undefined && `meets the deadline of ${formatTime(deadline)}`;
+  const affordable = budget !== undefined && `fits the budget of ${formatPrice(budget)}`;
+  const terms = [inTime, affordable].filter(Boolean).join(" and ");
+  if (winner) {
+    const best = deadline !== undefined && winner.price !== undefined ? "cheapest" : "fastest";
+    return `The ${best} design${terms && ` that ${terms}`} is ${winner.name}. It takes ${figuresOf(winner)}.`;
+  }
+  const within = finished.filter(({ price = 0 }) => price <= (budget ?? Infinity));
+  const nearest = least(within, byTime) ?? least(finished, byPrice);
+  if (!nearest) return "No design finished all its runs.";
+  const which = within.length === 0 ? "cheapest" : `fastest${affordable ? " within the budget" : ""}`;
+  return `No design ${terms}. The ${which} is ${nearest.name}: it takes ${figuresOf(nearest)}.`;
+}
+
+function caveatsOf(plan: Plan, designs: readonly Verdict[], winner: Finished | undefined): string[] {
+  const finished = designs.filter(isFinished);
+  const { deadline } = plan;
+  const caveats: string[] = [];
+  const some = (list: readonly Verdict[]) =>
+    `${list[0].name}${list.length > 1 ? ` and ${plural(list.length - 1, "other design")}` : ""}`;
+  if (winner && deadline !== undefined && winner.time.high > deadline) {
+    const sure = choose(plan, finished, ({ time }) => time.high);
+    const instead = sure
+      ? `The first that surely meets it is ${sure.name}, which takes ${figuresOf(sure)}.`
+      : "No design surely meets it.";
+    caveats.push(`Its interval reaches past the deadline. ${instead}`);
+  }
+  const hopeful = choose(plan, finished, ({ time }) => time.low);
+  if (deadline !== undefined && hopeful && hopeful.time.mean > deadline) {
+    caveats.push(
+      `${hopeful.name}, which takes ${figuresOf(hopeful)}, misses the deadline by less than its interval. More seeds would settle it.`,
+    );
+  }
+  const alike = winner
+    ? finished.filter((each) => each !== winner && !differ(each.time, winner.time)).sort(byPrice)
+    : [];
+  if (alike.length > 0) caveats.push(`Its time cannot be told apart from that of ${some(alike)}.`);
+  const unfinished = designs.filter((design) => !isFinished(design));
+  if (unfinished.length > 0 && finished.length > 0)
+    caveats.push(`Left out, because a run did not finish: ${some(unfinished)}.`);
+  const isNoisy = designs.some(({ jobs }) =>
+    Object.entries(jobs[0].options.cfg).some(([key, value]) => key.startsWith("noise/") && Number(value) > 0),
+  );
+  const seeds = designs[0].jobs.length;
+  if (seeds === 1 && isNoisy)
+    caveats.push("There is noise but only one seed, so the spread is unknown. Add seeds: 10.");
+  if (seeds > 1 && finished.length > 0 && finished.every(({ time }) => time.error === 0)) {
+    caveats.push("All seeds gave the same times. For a spread, set noise/computation and noise/network under cfg.");
+  }
+  return caveats;
+}
+
+export function conclude(plan: Plan, outcomes: ReadonlyMap<string, Outcome>): Findings {
+  const designs = plan.designs.map((design) =>
+    judge(
+      design,
+      design.jobs.map(({ hash }) => outcomes.get(hash) as Outcome),
+    ),
+  );
+  const finished = designs.filter(isFinished);
+  const winner = choose(plan, finished);
+  const warnings = [
+    ...plan.warnings,
+    ...designs.flatMap((design) => design.outcomes.flatMap((outcome) => outcome.warnings)),
+  ];
+  return {
+    plan,
+    designs,
+    winner,
+    recommendation: recommend(plan, finished, winner),
+    caveats: caveatsOf(plan, designs, winner),
+    front: frontOf(finished),
+    winners: plan.axes.map(({ name, values }) => ({
+      axis: name,
+      byValue: values.map((value) => ({
+        value,
+        winner: choose(
+          plan,
+          finished.filter((design) => design.values[name] === value),
+        ),
+      })),
+    })),
+    warnings: [...new Map(warnings.toReversed().map((warning) => [warning.code, warning])).values()].reverse(),
+  };
+}

@@ -1,0 +1,61 @@
+// What a study's file may hold. schema/study.json is made from this.
+import * as v from "valibot";
+
+export const STUDY_VERSION = 1;
+
+const about = <Schema extends v.GenericSchema>(schema: Schema, text: string) =>
+  v.optional(v.pipe(schema, v.description(text)));
+/** Any value may be written as text, or hold a ${name}. Its meaning is checked once that is filled in. */
+const scalar = v.union([v.string(), v.number(), v.boolean()], "is not a single value");
+const list = v.pipe(v.array(scalar, "is not a list"), v.minLength(1, "is an empty list"));
+const map = v.record(v.string(), scalar, "is not a map of names to values");
+
+export const PRICE = v.strictObject(
+  {
+    host: about(scalar, "The price of one host"),
+    link: about(scalar, "The price of one cable, with its two ports"),
+    switch: about(scalar, "The price of one switch of a cluster"),
+    fixed: about(scalar, "What else the design costs"),
+    energy: about(scalar, "The price of one kWh"),
+    runs: about(scalar, "How many runs' energy is paid for. 1 by default"),
+  },
+  "is not a map of prices",
+);
+
+export const STUDY = v.strictObject(
+  {
+    version: about(
+      v.literal(STUDY_VERSION, `is not ${STUDY_VERSION}, the format that this ranksim reads`),
+      "The format's version",
+    ),
+    title: about(scalar, "The report's heading"),
+    trace: about(scalar, "A trace to replay"),
+    program: about(scalar, "A program's file, or the name of a built-in workload"),
+    params: about(map, "The program's parameters"),
+    args: about(list, "The program's arguments"),
+    platform: about(scalar, "A platform's file, or the name of a built-in one"),
+    np: about(scalar, "The number of ranks"),
+    hostfile: about(scalar, "A file of host names, one for each rank"),
+    "map-by": about(scalar, "How ranks are placed: core, node or random"),
+    cfg: about(map, "Options, as `ranksim options` lists them"),
+    vary: about(
+      v.record(
+        v.string(),
+        v.union([list, v.record(v.string(), map)], "is neither a list of values nor a map of named choices"),
+        "is not a map",
+      ),
+      "For each name, a list of values, or a map of named choices that each set several names. Every combination is a design",
+    ),
+    seeds: about(
+      v.union([scalar, list], "is neither a number nor a list"),
+      "How many seeds each design runs with, or a list of them",
+    ),
+    price: about(PRICE, "What the parts of a design cost"),
+    deadline: about(scalar, "The longest simulated time that will do, such as 90s"),
+    budget: about(scalar, "The highest price that will do"),
+    timeout: about(scalar, "The real time after which one run is given up. 1h by default"),
+  },
+  "is not a map of keys to values",
+);
+
+export type StudyData = v.InferOutput<typeof STUDY>;

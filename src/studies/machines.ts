@@ -1,0 +1,107 @@
+// The platforms of a study's designs, with the varied names filled in.
+import { locate, RanksimError } from "../base/errors.ts";
+import { type Files, readText } from "../base/files.ts";
+import { LIMITS } from "../base/limits.ts";
+import { hasWattage } from "../models/energy.ts";
+import { defaultCluster } from "../platforms/builtin.ts";
+import { ClusterRouting } from "../platforms/clusters/wiring.ts";
+import { loadPlatform, parsePlatform } from "../platforms/load.ts";
+import type { Platform } from "../platforms/platform.ts";
+import type { Combination, Value } from "./file/choices.ts";
+import type { Planner } from "./plan.ts";
+import type { Hardware } from "./study.ts";
+
+export interface PlannedMachine {
+  /** What a job passes as its platform. */
+  readonly path: string | undefined;
+  readonly platform: Platform;
+  readonly digest: string;
+  readonly hardware: Hardware;
+  readonly hasWattages: boolean;
+}
+
+const COMMENT = /<!--[\s\S]*?-->/g;
+const NAMED_FILE = /(\s(?:\w+_)?file\s*=\s*)(["'])(.*?)\2/g;
+
+const escaped = (text: string) => text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+
+function describe(path: string | undefined, platform: Platform, digest: string): PlannedMachine {
+  const { hosts, links, network } = platform;
+  let switches = 0;
+  for (const { routing } of network.root.walk()) if (routing instanceof ClusterRouting) switches += routing.switches;
+  return {
+    path,
+    platform,
+    digest,
+    hardware: { hosts: hosts.length, links: links.cables, switches },
+    hasWattages: hosts.every(hasWattage),
+  };
+}
+
+export class Machines {
+  /** Designs that follow each other often share their platform. */
+  private last: { key: string; machine: PlannedMachine } | undefined = undefined;
+
+  constructor(
+    private readonly study: string,
+    private readonly host: Planner,
+  ) {}
+
+  /** `ranks` sizes the default cluster, if no platform is named. */
+  open(named: Value | undefined, choice: Combination, ranks: number): PlannedMachine {
+    const { files } = this.host;
+    if (!named) return this.remember(`default ${ranks}`, (key) => describe(undefined, defaultCluster(ranks), key));
+    const path = files.beside(this.study, named.text);
+    if (files.size(path) === undefined) {
+      // A file of that name in the working directory must not stand in for it.
+      const builtIn = () =>
+        loadPlatform(named.text, { ...files, size: (name) => files.size(files.beside(this.study, name)) });
+      return this.remember(`built-in ${named.text}`, (key) => describe(named.text, locate(named.at, builtIn), key));
+    }
+    const template = readText(files, path, LIMITS.textFileBytes);
+    // Comments are blanked, lines and all, so that a ${name} in one needs no value.
+    const bare = template.replace(COMMENT, (comment) => comment.replace(/[^\n]/g, ""));
+    const xml = choice.fill(
+      bare,
+      (offset) => ({ file: path, line: bare.slice(0, offset).split("\n").length }),
+      escaped,
+    );
+    return this.remember(`${path} ${xml}`, () => this.parse(path, xml, xml !== bare, choice));
+  }
+
+  private remember(key: string, make: (key: string) => PlannedMachine): PlannedMachine {
+    if (this.last?.key !== key) this.last = { key, machine: make(key) };
+    return this.last.machine;
+  }
+
+  private parse(path: string, xml: string, isFilledIn: boolean, { values }: Combination): PlannedMachine {
+    const { host } = this;
+    const profiles = new Set<string>();
+    const files: Files = {
+      ...host.files,
+      read(name, ...rest) {
+        profiles.add(name);
+        return host.files.read(name, ...rest);
+      },
+    };
+    try {
+      const platform = parsePlatform(xml, path, files);
+      // The copy lies elsewhere, and must still find its profiles.
+      const anchored = () =>
+        xml.replace(NAMED_FILE, (whole, start, _, name) =>
+          name ? `${start}"${escaped(host.absolute(files.beside(path, name)))}"` : whole,
+        );
+      const digest = host.digest(JSON.stringify([xml, ...Array.from(profiles, (name) => host.digestFile(name))]));
+      return describe(isFilledIn ? host.keep(anchored()) : host.absolute(path), platform, digest);
+    } catch (error) {
+      if (!(error instanceof RanksimError) || !isFilledIn) throw error;
+      throw new RanksimError(error.code, `with ${nameOf(values)}: ${error.message}`, error);
+    }
+  }
+}
+
+/** Such as "bw=1GBps, lat=5us". */
+export const nameOf = (values: Readonly<Record<string, string>>): string =>
+  Object.entries(values)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(", ") || "the only design";

@@ -1,0 +1,79 @@
+// A study's runs, one by one: as CSV, as JSON, and as the commands that repeat them.
+import { csvText, shellWord } from "../base/quoting.ts";
+import { readNumber } from "../base/units.ts";
+import { ACTIVITIES } from "../smpi/activity.ts";
+import { PATH_PARTS } from "../traces/analysis/critical-path.ts";
+import type { Findings } from "./conclusions.ts";
+import type { Job } from "./study.ts";
+
+const CSV_VERSION = 1;
+
+/** The command that runs a job again and draws it. `shorten` spells its paths. */
+export function commandOf({ command, subject, options }: Job, shorten: (path: string) => string): string {
+  const { platform, np, hostfile, mapBy, seed, cfg, params = {}, args = [] } = options;
+  const path = (text: string) => (text.startsWith("/") ? shorten(text).replace(/^-/, "./-") : text);
+  const flags = {
+    platform: platform && path(platform),
+    np,
+    hostfile: hostfile && path(hostfile),
+    "map-by": mapBy,
+    seed: seed || undefined,
+  };
+  return [
+    ...["ranksim", command, path(subject)],
+    ...Object.entries(flags).flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, `${value}`])),
+    ...Object.entries(cfg).flatMap(([key, value]) => ["--cfg", `${key}:${value}`]),
+    ...Object.entries(params).flatMap(([name, value]) => ["--param", `${name}=${path(`${value}`)}`]),
+    ...["-o", "run.html", ...(args.length > 0 ? ["--", ...args.map(path)] : [])],
+  ]
+    .map(shellWord)
+    .join(" ");
+}
+
+/** A varied value that is a plain number is one in JSON. */
+const typed = (text: string) => (String(readNumber(text)) === text ? Number(text) : text);
+const valuesOf = (values: Readonly<Record<string, string>>) =>
+  Object.fromEntries(Object.entries(values).map(([name, text]) => [name, typed(text)]));
+
+/** What `--json` prints. */
+export function resultsOf({ designs, winner, recommendation, caveats, front, warnings }: Findings) {
+  const onFront = new Set<object>(front);
+  return {
+    recommendation: { values: winner ? valuesOf(winner.values) : null, text: recommendation, caveats },
+    designs: designs.map((design) => {
+      const { values, ranks, hardware, time, energy, price } = design;
+      const times = time && { simulatedTime: time.mean, interval: [time.low, time.high] };
+      return { values: valuesOf(values), ranks, ...hardware, ...times, energy, price, isOnFront: onFront.has(design) };
+    }),
+    runs: designs.flatMap(({ values, jobs, outcomes }) =>
+      outcomes.map(({ status, simulatedTime = null, energy, error }, i) => {
+        return { values: valuesOf(values), seed: jobs[i].options.seed, status, simulatedTime, energy, error };
+      }),
+    ),
+    warnings,
+  };
+}
+
+/** A row for each run. It holds no path and no real time, so any executor writes the same. */
+export function resultsCsv({ plan, designs }: Findings): string {
+  const columns = ["seed", "status", "simulatedTime", "energy", "price", "ranks", "hosts", "links", "switches"];
+  const own = [
+    ...columns,
+    ...ACTIVITIES.map((name) => `time.${name}`),
+    ...PATH_PARTS.map((part) => `criticalPath.${part}`),
+    "error",
+    "format",
+  ];
+  const head = [...plan.axes.map(({ name }) => (own.includes(name) ? `vary.${name}` : name)), ...own];
+  const rows = designs.flatMap(({ values, jobs, outcomes, price, ranks, hardware: { hosts, links, switches } }) =>
+    outcomes.map(({ status, simulatedTime, energy, time, criticalPath, error }, i) => [
+      ...plan.axes.map(({ name }) => typed(values[name])),
+      ...[jobs[i].options.seed, status, simulatedTime, energy, price, ranks, hosts, links, switches],
+      ...ACTIVITIES.map((name) => time?.[name]),
+      ...PATH_PARTS.map((part) => criticalPath?.[part]),
+      ...[error?.code, CSV_VERSION],
+    ]),
+  );
+  const cell = (value: string | number | undefined) => (typeof value === "string" ? csvText(value) : (value ?? ""));
+  return [head, ...rows].map((row) => `${row.map(cell).join()}\n`).join("");
+}

@@ -1,0 +1,73 @@
+// What a study is made of, from its plan to its results.
+import type { Diagnostic } from "../base/errors.ts";
+import type { TimeSplit } from "../simulation/result.ts";
+import type { ProgramOptions } from "../simulation/simulate.ts";
+import type { PathPart } from "../traces/analysis/critical-path.ts";
+
+/** One run, as plain data that another process can carry out. */
+export interface Job {
+  /** Of all that decides its outcome. */
+  readonly hash: string;
+  readonly command: "run" | "replay";
+  /** A path, or a built-in workload's name. */
+  readonly subject: string;
+  readonly options: ProgramOptions & { readonly seed: number; readonly cfg: Readonly<Record<string, string>> };
+}
+
+/** `timeout` and `lost` tell of the machine that ran the job, and so are not stored. */
+export interface Outcome {
+  readonly status: "finished" | "deadlock" | "failed" | "timeout" | "lost";
+  /** These four are there if it finished: `energy` if all hosts have wattages, and `criticalPath` for a first seed. */
+  readonly simulatedTime?: number;
+  readonly energy?: number;
+  readonly time?: TimeSplit;
+  readonly criticalPath?: Readonly<Record<PathPart, number>>;
+  readonly error?: Diagnostic;
+  readonly warnings: readonly Diagnostic[];
+}
+
+export interface Hardware {
+  readonly hosts: number;
+  readonly links: number;
+  readonly switches: number;
+}
+
+/** What a design costs to buy, and to run for one joule of each run. */
+export interface Pricing {
+  readonly hosts: number;
+  readonly links: number;
+  readonly switches: number;
+  readonly fixed: number;
+  readonly perJoule: number;
+}
+
+/** One combination of the varied values. */
+export interface Design {
+  readonly values: Readonly<Record<string, string>>;
+  readonly ranks: number;
+  readonly hardware: Hardware;
+  readonly pricing?: Pricing;
+  /** One for each seed. */
+  readonly jobs: readonly Job[];
+}
+
+export interface Plan {
+  readonly title: string;
+  readonly axes: readonly { readonly name: string; readonly values: readonly string[] }[];
+  readonly designs: readonly Design[];
+  /** Whether the work grows with the ranks, as the parameter `scaling: weak` says. */
+  readonly scalesWeakly: boolean;
+  readonly deadline?: number;
+  readonly budget?: number;
+  /** Seconds of real time for one job. */
+  readonly timeout: number;
+  readonly warnings: readonly Diagnostic[];
+}
+
+/** What runs jobs: the cores of this machine, or a cluster. */
+export interface Executor {
+  /** Resolves with the outcome, once that is stored. It must never reject: a job that vanished is `lost`. */
+  run(job: Job, onStart: () => void): Promise<Outcome>;
+  /** Stops what is still running. */
+  close(): Promise<void>;
+}
