@@ -1,10 +1,12 @@
 // The manual's tables that come from the source. `npx vitest run test/docs/tables --update` rewrites them.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { toJsonSchema } from "@valibot/to-json-schema";
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/base/limits.ts";
 import { allOptions } from "../../src/simulation/options.ts";
 import { CHAPTERS } from "../../src/smpi/wasm/chapters/all.ts";
+import { STUDY } from "../../src/studies/file/schema.ts";
 import { ACTIONS } from "../../src/traces/simgrid/actions.ts";
 import { ROOT } from "../helpers.js";
 import { readPage } from "./pages.js";
@@ -64,6 +66,11 @@ test("c-programs.md lists the calls that mpi.h declares", async () => {
   const names = (bindings) => bindings.map(({ name }) => code(name.replace(/^MPI_/, ""))).sort();
   const rows = Object.entries(CHAPTERS).map(([chapter, bindings]) => [chapter, names(bindings).join(" ")]);
   await expectTable("docs/c-programs.md", ["Chapter", "Calls"], rows);
+});
+
+test("studies.md lists the keys of a study", async () => {
+  const rows = Object.entries(toJsonSchema(STUDY).properties).map(([key, { description }]) => [code(key), description]);
+  await expectTable("docs/studies.md", ["Key", "Meaning"], rows);
 });
 
 test("architecture.md lists the layers in the order that the linter enforces", () => {

@@ -12,6 +12,10 @@ export interface Task {
 
 // Nobody reads what hundreds of runs print.
 process.stdout.write = process.stderr.write = () => true;
+// The pool would not notice that the thread has gone.
+process.exit = (code) => {
+  throw new Error(`process.exit(${code ?? ""}) was called`);
+};
 
 export default async function carryOut({ job, folder }: Task): Promise<Outcome> {
   try {

@@ -1,0 +1,128 @@
+import { deviation, mean } from "d3-array";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { conclude } from "../../src/studies/conclusions.ts";
+import { runJobs } from "../../src/studies/jobs.ts";
+import { differ, estimate } from "../../src/studies/statistics.ts";
+import { finishTimes, flatCluster, PLAIN, replayRanks } from "../helpers.js";
+
+/** Each design is its name, its price and its times. */
+function findingsOf(designs, limits = {}) {
+  const outcomes = new Map();
+  const planned = designs.map(([name, fixed, ...times]) => ({
+    values: { d: name },
+    pricing: { hosts: 0, links: 0, switches: 0, perJoule: 0, fixed },
+    jobs: times.map((simulatedTime, seed) => {
+      outcomes.set(`${name} ${seed}`, { status: "finished", simulatedTime, warnings: [] });
+      return { hash: `${name} ${seed}`, options: { seed, cfg: {} } };
+    }),
+  }));
+  return conclude(
+    { designs: planned, axes: [{ name: "d", values: designs.map(([name]) => name) }], warnings: [], ...limits },
+    outcomes,
+  );
+}
+
+const THREE = [
+  ["a", 10, 9],
+  ["b", 20, 5],
+  ["c", 40, 2],
+];
+
+test.each([
+  [{ deadline: 6 }, "b", "The cheapest design that meets the deadline of 6 s is d=b. It takes 5 s and costs 20."],
+  [{ budget: 30 }, "b", "The fastest design that fits the budget of 30 is d=b"],
+  [{}, "c", "The fastest design is d=c"],
+  [{ deadline: 3, budget: 30 }, undefined, "The fastest within the budget is d=b"],
+  [{ budget: 5 }, undefined, "No design fits the budget of 5. The cheapest is d=a"],
+])("with %j the choice is %s", (limits, name, words) => {
+  const { winner, recommendation } = findingsOf(THREE, limits);
+  expect([winner?.values.d, recommendation]).toEqual([name, expect.stringContaining(words)]);
+});
+
+test("a winner whose interval crosses the deadline, and its look-alikes, are named", () => {
+  const { caveats } = findingsOf(
+    [
+      ["a", 10, 4, 5, 6],
+      ["b", 20, 4.4, 4.5, 4.6],
+      ["c", 40, 1, 1.1, 1.2],
+    ],
+    { deadline: 5.5 },
+  );
+  expect(caveats).toEqual([
+    expect.stringContaining("surely meets it is d=b"),
+    "Its time cannot be told apart from that of d=b.",
+  ]);
+});
+
+test("the front is the designs that no other beats", () => {
+  const property = fc.property(
+    fc.array(fc.tuple(fc.nat(5), fc.integer({ min: 1, max: 6 })), { minLength: 1 }),
+    (pairs) => {
+      const isBeaten = ([price, time]) => pairs.some(([p, t]) => p <= price && t <= time && (p < price || t < time));
+      const { front } = findingsOf(pairs.map((pair, i) => [`${i}`, ...pair]));
+      expect(new Set(front.map(({ values }) => Number(values.d)))).toEqual(
+        new Set([...pairs.keys()].filter((i) => !isBeaten(pairs[i]))),
+      );
+    },
+  );
+  fc.assert(property, { seed: 2 });
+});
+
+test("intervals and Welch's test follow the tables of Student's t", () => {
+  expect(estimate([4, 5, 6]).high).toBeCloseTo(5 + 4.303 / Math.sqrt(3), 6);
+  for (const [count, t] of [
+    [12, 2.201],
+    [31, 2.042],
+    [121, 1.98],
+  ]) {
+    const { mean: centre, high, error } = estimate([...new Array(count).keys()]);
+    expect((high - centre) / error).toBeCloseTo(t, 3);
+  }
+  // With equal spreads there are 4 degrees of freedom, so the gap must pass 2.776 × √(2/3) = 2.267.
+  expect([2.25, 2.28].map((gap) => differ(estimate([4, 5, 6]), estimate([4, 5, 6].map((time) => time + gap))))).toEqual(
+    [false, true],
+  );
+});
+
+test("a lost job is tried three times, and a job that is listed twice runs once", async () => {
+  const runs = [];
+  const executor = {
+    async run({ hash }) {
+      runs.push(hash);
+      return {
+        status: hash === "gone" || (hash === "flaky" && runs.indexOf(hash) === runs.length - 1) ? "lost" : "finished",
+      };
+    },
+  };
+  const jobs = ["flaky", "gone", "twice", "twice", "stored"].map((hash) => ({ hash }));
+  const outcomes = await runJobs(
+    jobs,
+    executor,
+    ({ hash }) => (hash === "stored" ? { status: "deadlock" } : undefined),
+    () => {},
+  );
+  expect(runs.toSorted()).toEqual(["flaky", "flaky", "gone", "gone", "gone", "twice"]);
+  expect([...outcomes.values()].map(({ status }) => status)).toEqual(["finished", "lost", "finished", "deadlock"]);
+});
+
+test.each([
+  ["noise/computation", () => "compute 1e9", 1],
+  ["noise/network", (rank) => (rank % 2 ? `recv ${rank - 1} 0 998984` : `send ${rank + 1} 0 998984`), 1],
+])("%s keeps the mean, has the deviation asked for, and follows the seed", async (key, actions, usual) => {
+  const ranks = Array.from({ length: 2000 }, (_, rank) => actions(rank));
+  const run = async (seed) =>
+    finishTimes(
+      await replayRanks(ranks, {
+        platform: flatCluster({ radical: "1000-2999" }),
+        cfg: { ...PLAIN, [key]: 0.2 },
+        seed,
+      }),
+    );
+  const times = await run(1);
+  // Four standard errors of 1,000 draws.
+  expect(Math.abs(mean(times) - usual)).toBeLessThan((4 * 0.2) / Math.sqrt(1000));
+  expect(Math.abs(deviation(times) - 0.2)).toBeLessThan((4 * 0.2) / Math.sqrt(2 * 1000));
+  expect(await run(1)).toEqual(times);
+  expect(await run(2)).not.toEqual(times);
+});

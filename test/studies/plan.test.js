@@ -1,0 +1,80 @@
+import { join } from "node:path";
+import { toJsonSchema } from "@valibot/to-json-schema";
+import { expect, test } from "vitest";
+import { diskPlanner } from "../../src/node/study/planner.ts";
+import { STUDY } from "../../src/studies/file/schema.ts";
+import { planStudy } from "../../src/studies/plan.ts";
+import { flatCluster, ROOT, refusal, temporaryFolder, writeFiles } from "../helpers.js";
+import { dollars, FILES, START } from "./study.js";
+
+function plan(text, files) {
+  const folder = temporaryFolder();
+  writeFiles(folder, { ...FILES, "in/s.yaml": dollars(text), ...files });
+  return planStudy(join(folder, "in/s.yaml"), diskPlanner(join(folder, "out")));
+}
+
+/** Lines 7 to 9. */
+const VARY = "vary:\n  bw: [1MBps]\n  lat: [1ms]\n";
+const hashesOf = ({ designs }) => designs.flatMap(({ jobs }) => jobs.map(({ hash }) => hash));
+
+test.each([
+  ["", "s.yaml:1", "needs a trace or a program"],
+  [`${START}${VARY}dedline: 1s`, "s.yaml:10", 'did you mean "deadline"?'],
+  [`${START}${VARY}price:\n  hosts: 3`, "s.yaml:11", 'did you mean "host"?'],
+  [`${START}${VARY}price:\n  host: 4,000`, "s.yaml:11", "price.host"],
+  [`${START}${VARY}budget: 3`, "s.yaml:10", "nothing has a price"],
+  [`${START}${VARY}deadline: soon`, "s.yaml:10", "is not a time"],
+  [`${START}${VARY}seeds: [1, 1]`, "s.yaml:10", "listed twice"],
+  [`${START}${VARY}seeds: 1e9`, "s.yaml:10", "a whole number"],
+  [`${START}${VARY}np: 3`, "s.yaml:10", "describes 2 ranks"],
+  [`${START}${VARY}params: { n: 1 }`, "s.yaml:10", "a trace has no params"],
+  [`${START}${VARY}version: 2`, "s.yaml:10", "the format that this ranksim reads"],
+  [`${START}${VARY}hostfile: none.txt`, "s.yaml:10", "cannot find"],
+  [`${START}${VARY}  lta: [1]`, "s.yaml:10", "nothing uses it"],
+  [`${START}${VARY}  map-by:\n    - core\n    - nod`, "s.yaml:12", 'did you mean "node"?'],
+  [`${START}${VARY}  smpi/bcast:\n    - binomial_tree\n    - fastest`, "s.yaml:12", "smpi/bcast"],
+  [`${START}${VARY}  smpi/bcst: [x]`, "s.yaml:10", 'did you mean "smpi/bcast"?'],
+  [`${START}${VARY}  a:\n    x: { b: 1 }\n    y: { c: 1 }`, "s.yaml:11", '"x" does not set c'],
+  [`${START}${VARY}\tnp: 2`, "s.yaml:10", "Tabs"],
+  [`${START}${VARY}trace: again.txt`, "s.yaml:10", "unique"],
+  [`${START}vary:\n  bw: 1MBps`, "s.yaml:8", "neither a list"],
+  [`${START}vary:\n  bw: &a [1]\n  lat: *a`, "s.yaml:9", "aliases"],
+  [`${START}vary:\n  bw: [1MBps]`, "p.xml:4", dollars("$(lat) has no value")],
+  [`${START}vary:\n  bw: [1MBps, 1GBsp]\n  lat: [1ms]`, "p.xml:4", "with bw=1GBsp, lat=1ms"],
+  [`${START}vary:\n  bw: ['1MBps" core="8']\n  lat: [1ms]`, "p.xml:4", "is not a unit"],
+  ["trace: none.txt", "s.yaml:1", "cannot find"],
+  ["trace: trace.txt\nplatform: torsu", "s.yaml:2", 'did you mean "torus"?'],
+  [
+    `trace: trace.txt\nvary:\n${[..."abcdef"].map((name) => `  ${name}: [0,1,2,3,4,5,6,7,8,9]\n`).join("")}`,
+    "s.yaml:2",
+    "1,000,000 designs",
+  ],
+])("mistake %# is found at its line", async (text, place, words) => {
+  const { at, message, hint } = await refusal(() => plan(text));
+  expect([`${at.file.split("/").at(-1)}:${at.line}`, `${message} ${hint}`]).toEqual([
+    place,
+    expect.stringContaining(words),
+  ]);
+});
+
+test("a BOM, CRLF, comments, another order and another folder give the same jobs", async () => {
+  const typed = `\ufeff# Networks\r\n${`${VARY}\n${START}`.replaceAll("\n", "  \r\n").trimEnd()}`;
+  expect(hashesOf(await plan(typed))).toEqual(hashesOf(await plan(START + VARY)));
+});
+
+test.each([
+  [{ bb_bw: "1GBps", loopback_bw: "1GBps", limiter_link: "1GBps" }, 8, 1],
+  // Two leaves of four hosts, each joined twice to each of three roots.
+  [{ topology: "FAT_TREE", topo_parameters: "2;4,2;1,3;1,2" }, 8 + 2 * 3 * 2, 5],
+  [{ topology: "TORUS", topo_parameters: "4,1,2" }, 16, 0],
+  // Two groups of two routers: a triple cable within each group, and five between them.
+  [{ topology: "DRAGONFLY", topo_parameters: "2,5;1,1;2,3;2" }, 8 + 2 * 3 + 5, 4],
+])("the cables and switches of %j are counted", async (cluster, links, switches) => {
+  const { designs } = await plan("trace: trace.txt\nplatform: p.xml", { "in/p.xml": flatCluster(cluster) });
+  expect(designs[0].hardware).toEqual({ hosts: 8, links, switches });
+});
+
+test("the schema for editors is the one that is checked. --update rewrites it", async () => {
+  const schema = { title: "A study of ranksim", ...toJsonSchema(STUDY) };
+  await expect(`${JSON.stringify(schema, undefined, 2)}\n`).toMatchFileSnapshot(join(ROOT, "schema/study.json"));
+});
