@@ -24,9 +24,9 @@ test("the entries export what they did", () => {
 test("a rank sees the members that it did", async () => {
   const code = anywhere.program(function* (mpi) {
     yield* mpi.world.barrier();
-    return [mpi, mpi.world, mpi.world.group].map(membersOf);
+    return [mpi, mpi.world, mpi.world.group, yield* mpi.world.window("dynamic")].map(membersOf);
   });
-  const [mpi, communicator, group] = (await anywhere.simulate(code, { np: 1 })).ranks[0].value;
+  const [mpi, communicator, group, window] = (await anywhere.simulate(code, { np: 1 })).ranks[0].value;
   expect(mpi).toEqual(
     words(`world self args host time random log compute sleep setPstate region pack unpack packSize endpoints
       wait waitAll waitAny waitSome test testAll testAny testSome start startAll cancel`),
@@ -37,7 +37,11 @@ test("a rank sees the members that it did", async () => {
     words(`rank size send isend recv irecv sendrecv sendInit recvInit probe iprobe mprobe improbe
       ${collectives.map((name) => `${name} i${name}`).join(" ")}
       group dup split splitByHost create cartesian graph intercommunicator remoteSize remoteGroup merge
-      neighbors dims periodic coords coordsOf rankAt shift sub`),
+      neighbors dims periodic coords coordsOf rankAt shift sub window`),
   );
   expect(group).toEqual(words("size rank include exclude union intersection difference translate compare"));
+  expect(window).toEqual(
+    words(`put get accumulate getAccumulate compareAndSwap fence post start complete wait test lock unlock flush sync
+      attach detach shared`),
+  );
 });

@@ -24,6 +24,7 @@ import { NO_MESSAGE, type Observer } from "./observer.ts";
 import { hostOverheads, mpiOptions, type Overheads } from "./options.ts";
 import { Rank, type RankCode } from "./rank.ts";
 import type { Tracer } from "./tracer.ts";
+import type { WindowMember } from "./windows/window.ts";
 
 export interface JobSetup {
   readonly platform: Platform;
@@ -67,6 +68,9 @@ export class Job {
   /** Each rank's place in the world communicator. */
   readonly world: readonly Member[];
   readonly energy: EnergyMeters;
+  /** Each rank's place in each window that it has not freed. */
+  readonly windows = new Set<WindowMember>();
+  hasWarnedOfSpin = false;
 
   // By rank.
   /** NaN until the rank has finished. Threads have none. */

@@ -3,6 +3,8 @@ import type { Activity } from "./activity.ts";
 
 export const NO_MESSAGE = -1;
 export const NO_COLLECTIVE = -1;
+/** The tag that a put, a get or an atomic access is recorded with. */
+export const ONE_SIDED_TAG = -1;
 
 /** Turns a thread into the cause that stands for its end, which is below NO_MESSAGE, and back. */
 export const endOfThread = (rank: number): number => -2 - rank;

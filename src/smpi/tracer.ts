@@ -7,9 +7,18 @@ import type { Started } from "./messages/operation.ts";
 import type { Side } from "./messages/point-to-point.ts";
 import type { Request } from "./messages/request.ts";
 import type { Rank } from "./rank.ts";
+import type { Access } from "./windows/access.ts";
+import type { Synchronisation } from "./windows/epochs.ts";
+import type { WindowMember } from "./windows/window.ts";
 
 /** What a wait or a test names: the request of a send or a receive, or all that a collective has started. */
 export type Pending = Request | Started;
+
+export type WindowCall =
+  | Synchronisation
+  | { readonly how: "create"; readonly parent: Member }
+  | { readonly how: "test"; readonly succeeded: boolean }
+  | { readonly how: "access"; readonly access: Access; readonly started: Started };
 
 /**
  * Calls are told as they are made, but polls, waits for any and new communicators once their outcome is known.
@@ -48,6 +57,9 @@ export type TracedCall =
       readonly making: Making;
       readonly made: Member | undefined;
     }
+  | { readonly kind: "window"; readonly window: WindowMember; readonly call: WindowCall }
+  /** A pause in a loop that polls a window. */
+  | { readonly kind: "spin"; readonly seconds: number }
   /** The caller's own endpoint comes first. */
   | { readonly kind: "endpoints"; readonly member: Member; readonly made: readonly Member[] };
 

@@ -12,6 +12,7 @@ import { ProgramCollectives } from "./collectives.ts";
 import { ProgramGroup } from "./group.ts";
 import type { ProgramRank } from "./program-rank.ts";
 import type * as Public from "./types/communicator.ts";
+import { ProgramWindow } from "./window.ts";
 
 const orNull = (rank: number) => (rank === NO_PEER ? null : rank);
 
@@ -119,6 +120,11 @@ export class ProgramCommunicator extends ProgramCollectives {
       { how: "intercommunicator", leader, contact: leader === this.rank ? contact() : undefined },
       name,
     );
+  }
+
+  window(memory: unknown) {
+    this.#code.begin("window");
+    return ProgramWindow.create(this.#code, this.#member, memory);
   }
 
   get remoteSize(): number | undefined {

@@ -6,6 +6,7 @@ import { ANY } from "../messages/match-queue.ts";
 import { Flag, type Request } from "../messages/request.ts";
 import { mpiOptions } from "../options.ts";
 import type { Rank } from "../rank.ts";
+import { SignalReceive } from "../windows/signals.ts";
 import { inBrackets, nameCall } from "./calls.ts";
 
 /** A send or a receive that nothing has matched. */
@@ -58,7 +59,10 @@ export function explainDeadlock(job: Job): { deadlock: Deadlock; cause: Diagnost
     const shown = cycle.length > MOST_DETAILED + 1 ? [...labels.slice(0, MOST_DETAILED), "…", labels.at(-1)] : labels;
     lines.push(`cycle: ${[...shown, labels[0]].join(" → ")}`);
   }
-  lines.push(...detailed.map((entry) => sentence(job, entry, cycle)), ...groupLines(others));
+  lines.push(
+    ...detailed.map((entry) => sentence(job, entry, stuck.get(job.ranks[entry.rank]) ?? [], cycle)),
+    ...groupLines(others),
+  );
   const requests = detailed.flatMap(({ rank }) => stuck.get(job.ranks[rank]) ?? []);
   return {
     deadlock: { cycle, blocked: [...blocked.values()] },
@@ -83,7 +87,9 @@ function stuckRequests(job: Job): Map<Rank, Request[]> {
   return open;
 }
 
-function peerOf({ member, peer }: Request): Rank | undefined {
+function peerOf(request: Request): Rank | undefined {
+  const { member, peer } = request;
+  if (request instanceof SignalReceive && request.obstacle) return request.obstacle();
   return peer === ANY ? undefined : member.communicator.peers[peer];
 }
 
@@ -139,7 +145,7 @@ function position({ call, at }: BlockedRank): string {
   return call + inBrackets(at);
 }
 
-function sentence(job: Job, entry: BlockedRank, cycle: readonly number[]): string {
+function sentence(job: Job, entry: BlockedRank, requests: readonly Request[], cycle: readonly number[]): string {
   const { rank, waitsFor } = entry;
   const nextInCycle = cycle[(cycle.indexOf(rank) + 1) % cycle.length];
   const wait = waitsFor.find(({ peer }) => peer === nextInCycle) ?? waitsFor[0];
@@ -147,7 +153,9 @@ function sentence(job: Job, entry: BlockedRank, cycle: readonly number[]): strin
   if (!wait) return `${start} for a message that no rank sends`;
   const { kind, peer, tag, bytes, communicator } = wait;
   const who = peer === "any" ? "any rank" : job.ranks[peer].name;
-  const what = kind === "send" ? `to receive ${formatSize(bytes)}` : "to send";
+  const request = requests[waitsFor.indexOf(wait)];
+  const usual = kind === "send" ? `to receive ${formatSize(bytes)}` : "to send";
+  const what = request instanceof SignalReceive ? request.awaitedAct : usual;
   const withTag = tag === undefined ? "" : tag === "any" ? " with any tag" : ` with tag ${tag}`;
   const ended = peer !== "any" && job.ranks[peer].isOver ? `, but ${who} has finished` : "";
   const more = waitsFor.length > 1 ? ` (and for ${plural(waitsFor.length - 1, "other request")})` : "";
@@ -185,6 +193,8 @@ function groupLines(entries: readonly BlockedRank[]): string[] {
 }
 
 function hintFor(job: Job, requests: readonly Request[], cycle: readonly number[]): string {
+  const signal = requests.find((request) => request instanceof SignalReceive);
+  if (signal) return signal.hint;
   const nearMiss = requests.map(findNearMiss).find((hint) => hint !== undefined);
   if (nearMiss) return nearMiss;
   const { detachedBelow } = job.transport;

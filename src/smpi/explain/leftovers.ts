@@ -8,7 +8,7 @@ const norOthers = (all: readonly unknown[], noun: string) =>
 
 /** What a finished job left undone, which makes its time too short. */
 export function findLeftovers(job: Job): Diagnostic[] {
-  return [neverCompleted(job), neverReceived(job)].filter((found) => found !== undefined);
+  return [neverCompleted(job), neverReceived(job), neverSettled(job)].filter((found) => found !== undefined);
 }
 
 function neverCompleted(job: Job): Diagnostic | undefined {
@@ -20,6 +20,17 @@ function neverCompleted(job: Job): Diagnostic | undefined {
     message: `the request of ${nameSite(first)} was never completed${norOthers(open, "request")}`,
     at: first.rank.code?.locate(first.site),
     hint: "pass every request to a wait, to a test until it succeeds, or to cancel",
+  };
+}
+
+function neverSettled(job: Job): Diagnostic | undefined {
+  const [first] = [...job.windows].flatMap(({ transfers }) => transfers.unsettled ?? []);
+  if (!first) return undefined;
+  return {
+    code: "never-completed",
+    message: `${nameCall(first)} was never completed`,
+    at: placeOf(first),
+    hint: "end its epoch with a fence, a complete or an unlock",
   };
 }
 

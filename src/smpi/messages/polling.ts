@@ -58,6 +58,12 @@ export class Polling {
     return success;
   }
 
+  /** A pause in a loop that polls a window's memory. */
+  *spin(rank: Rank, seconds: number): Routine {
+    yield* this.pay(rank, seconds, false);
+    this.noteOutcome(false);
+  }
+
   /** The oldest unmatched send that fits, if there is one. */
   *iprobe(member: Member, source: number, tag: number): Routine<Request | undefined> {
     checkPattern(member, source, tag);
@@ -104,8 +110,12 @@ export class Polling {
   }
 
   private note(cost: PollCost, success: boolean): void {
-    const job = this.job;
     cost.note(success);
+    this.noteOutcome(success);
+  }
+
+  private noteOutcome(success: boolean): void {
+    const job = this.job;
     if (success || job.progress !== this.progressSeen || job.kernel.activities > this.pollers) this.idlePolls = 0;
     else if (++this.idlePolls > HOPELESS_POLLS + 4 * job.ranks.length) job.giveUp();
     this.progressSeen = job.progress;

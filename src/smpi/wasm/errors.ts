@@ -30,6 +30,11 @@ const CLASS_OF: Readonly<Record<string, ErrorClass>> = {
   "bad-operator": "ERR_OP",
   "bad-datatype": "ERR_ARG",
   "pack-overflow": "ERR_TRUNCATE",
+  "window-sync": "ERR_RMA_SYNC",
+  "window-range": "ERR_RMA_RANGE",
+  "window-attach": "ERR_RMA_ATTACH",
+  "window-flavor": "ERR_RMA_FLAVOR",
+  "window-mismatch": "ERR_TYPE",
 };
 
 /** Undefined for what no error handler can deal with. */

@@ -1,6 +1,6 @@
 import { ACTIVITIES, Activity, type ActivityName } from "../../smpi/activity.ts";
-import { endOfThread, NO_MESSAGE } from "../../smpi/observer.ts";
-import { type RankTrack, startOf, stateEndingAt, type Timeline } from "../timeline.ts";
+import { endOfThread, NO_MESSAGE, ONE_SIDED_TAG } from "../../smpi/observer.ts";
+import { type MessageLog, type RankTrack, startOf, stateEndingAt, type Timeline } from "../timeline.ts";
 import { messageTerms } from "./message-terms.ts";
 import { releaser } from "./waits.ts";
 
@@ -47,6 +47,16 @@ export interface CriticalPath {
 const isBlocked = (activity: number) => activity === Activity.waiting || activity === Activity.transferring;
 
 const endOf = ({ ends }: RankTrack) => ends.at(-1) ?? 0;
+
+/** Whether a target sent this without a call, when the one-sided access that is logged just before it arrived. */
+function isAnswer(
+  { tags, sources, destinations, sendPosted, departed, arrived }: MessageLog,
+  message: number,
+): boolean {
+  const asked = message - 1;
+  const isPair = sources[asked] === destinations[message] && sendPosted[asked] === sendPosted[message];
+  return tags[message] === ONE_SIDED_TAG && isPair && arrived[asked] === departed[message];
+}
 
 /** In a run that stopped, all blocked ranks end with it. What brought it to that time is a rank that was still active. */
 function lastActive(ranks: readonly RankTrack[]): number {
@@ -115,6 +125,7 @@ export function criticalPath(timeline: Timeline): CriticalPath {
     } else if (cause >= 0 && freed > start && freed <= time) {
       stay(freed, "overhead");
       if (hasArrived) fly(cause);
+      if (hasArrived && isAnswer(messages, cause)) fly(cause - 1);
       rank = hasArrived ? releaser(messages, cause) : messages.sources[cause];
     } else {
       stay(start, PART_OF[ACTIVITIES[activity]]);

@@ -5,6 +5,7 @@ import { BYTE } from "../../smpi/datatypes/datatype.ts";
 import type { Operation } from "../../smpi/messages/operation.ts";
 import type { Request } from "../../smpi/messages/request.ts";
 import type { Rank, RankCode, Routine, Site } from "../../smpi/rank.ts";
+import type { WindowMember } from "../../smpi/windows/window.ts";
 import type { Span, SpanSource } from "../text/lines.ts";
 import type { Cursor } from "./fields.ts";
 import type { Groups } from "./groups.ts";
@@ -12,7 +13,7 @@ import type { Groups } from "./groups.ts";
 export type Action = (c: Cursor, r: RankReplay) => void;
 
 /** What the recorded run did because of its timing, and might not have done on this platform. */
-export type Doubt = "wildcard" | "choice" | "poll";
+export type Doubt = "wildcard" | "choice" | "poll" | "atomic";
 
 /** What the ranks of one replay share. */
 export interface Trace {
@@ -38,6 +39,7 @@ export class RankReplay implements RankCode, Span {
   readonly types = new Map([[0, BYTE]]);
   readonly requests = new Map<number, Operation>();
   readonly messages = new Map<number, { member: Member; send: Request | undefined }>();
+  readonly windows = new Map<number, WindowMember>();
   readonly names = new Map<number, string>();
   readonly outerRegions: string[] = [];
   readonly joins: Routine[] = [];

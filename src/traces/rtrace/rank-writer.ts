@@ -8,8 +8,10 @@ import { ANY } from "../../smpi/messages/match-queue.ts";
 import type { Side } from "../../smpi/messages/point-to-point.ts";
 import type { Request } from "../../smpi/messages/request.ts";
 import type { Rank } from "../../smpi/rank.ts";
-import type { Pending, TracedCall } from "../../smpi/tracer.ts";
-import { COLLECTIVES, FORMAT_VERSION, LISTINGS, MODES, NONE, toRuns } from "./vocabulary.ts";
+import type { Pending, TracedCall, WindowCall } from "../../smpi/tracer.ts";
+import type { WindowMember } from "../../smpi/windows/window.ts";
+import { Numbers } from "./numbers.ts";
+import { COLLECTIVES, FORMAT_VERSION, LISTINGS, MODES, NONE, nameOfAccess, toRuns } from "./vocabulary.ts";
 
 type Field = number | string | readonly Field[];
 
@@ -21,28 +23,6 @@ interface Wildcard {
 
 /** Past this many, numbers of types and names are given out again, so that a reader's tables stay small. */
 const MOST_NUMBERS = 4096;
-
-/** Numbers things while they are in use. */
-class Numbers<Thing> {
-  private readonly numbers = new Map<Thing, number>();
-  private readonly free: number[] = [];
-
-  open(thing: Thing): number {
-    const number = this.free.pop() ?? this.numbers.size;
-    this.numbers.set(thing, number);
-    return number;
-  }
-
-  of(thing: Thing): number {
-    return this.numbers.get(thing) as number;
-  }
-
-  close(thing: Thing): number {
-    const number = this.of(thing);
-    if (this.numbers.delete(thing)) this.free.push(number);
-    return number;
-  }
-}
 
 const spell = (field: Field): string =>
   typeof field === "object" ? field.map(spell).filter(Boolean).join(" ") : String(field);
@@ -60,6 +40,7 @@ export class RankWriter {
   private readonly names = new Map<string, number>();
   private readonly requests = new Numbers<Pending>();
   private readonly messages = new Numbers<Request>();
+  private readonly windows = new Numbers<WindowMember>();
   /** Failed polls in a row. If the same poll then succeeds they are dropped: a replay polls as often as it has to. */
   private failures: { readonly about: string; readonly text: string; count: number } | undefined = undefined;
   private isLoose = false;
@@ -100,7 +81,8 @@ export class RankWriter {
         this.add("compute", call.flops);
         break;
       case "sleep":
-        this.add("sleep", Math.max(0, call.seconds));
+      case "spin":
+        this.add(call.kind, Math.max(0, call.seconds));
         break;
       case "pstate":
         this.add("pstate", call.pstate);
@@ -174,6 +156,9 @@ export class RankWriter {
         break;
       case "communicator":
         this.addCommunicator(call.member, call.making, call.made);
+        break;
+      case "window":
+        this.addWindowCall(call.window, call.call);
         break;
       case "endpoints": {
         const [own, ...others] = call.made;
@@ -314,6 +299,40 @@ export class RankWriter {
       case "dup":
       case "idup":
         this.add(making.how, start);
+    }
+  }
+
+  private addWindowCall(window: WindowMember, call: WindowCall): void {
+    const number = call.how === "create" ? this.windows.open(window) : this.windows.of(window);
+    const start = [`win_${call.how}`, number];
+    switch (call.how) {
+      case "create":
+        this.add("win_create", this.memberOf(call.parent), number);
+        break;
+      case "access": {
+        const { target, layout, sent, result, hasRequest } = call.access;
+        const request = hasRequest ? this.requests.open(call.started.requests[0]) : NONE;
+        const buffers = [layout, sent, result].map((buffer) => (buffer ? this.buffer(buffer) : []));
+        this.add(nameOfAccess(call.access), number, request, target, buffers);
+        break;
+      }
+      case "test":
+        this.addPoll(spell(start), call.succeeded, spell([start, Number(call.succeeded)]));
+        break;
+      case "post":
+      case "start":
+        this.add(start, Number(call.isUnchecked), idsOf(call.group.ranks));
+        break;
+      case "fence":
+        this.add(start, Number(call.isFirst), Number(call.isLast));
+        break;
+      case "lock":
+      case "flush":
+        this.add(start, call.target, Number(call.how === "lock" ? call.isExclusive : call.isLocal));
+        break;
+      default:
+        this.add(start, call.how === "unlock" ? call.target : []);
+        if (call.how === "free") this.windows.close(window);
     }
   }
 

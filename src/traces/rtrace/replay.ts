@@ -14,6 +14,7 @@ import { RANK_LINES } from "./rank-lines.ts";
 import { type Doubt, RankReplay, type Trace } from "./rank-replay.ts";
 import { TYPE_LINES } from "./type-lines.ts";
 import { FORMAT_VERSION } from "./vocabulary.ts";
+import { WINDOW_LINES } from "./window-lines.ts";
 
 const MOST_CAVEATS = 100;
 
@@ -23,6 +24,7 @@ const DOUBTS: Readonly<Record<Doubt, (count: number) => string>> = {
   choice: (count) =>
     `${plural(count, "wait or test", "waits and tests")} of several requests completed the recorded ones`,
   poll: (count) => `${plural(count, "poll")} between other work failed, as recorded`,
+  atomic: (count) => `${plural(count, "atomic fetch", "atomic fetches")} led to the recorded calls`,
 };
 
 /** Reads the `rtrace` line that the cursor is on, and returns its number of ranks. */
@@ -68,7 +70,7 @@ export const rtraceReplay: Replay = (path, asked, files, warn) => {
     });
   }
 
-  const lines = { ...RANK_LINES, ...MESSAGE_LINES, ...COLLECTIVE_LINES, ...TYPE_LINES };
+  const lines = { ...RANK_LINES, ...MESSAGE_LINES, ...COLLECTIVE_LINES, ...TYPE_LINES, ...WINDOW_LINES };
   const codes = new Map<number, RankReplay>();
   const caveats = new Map<string, number>();
   const warned = new Set<string>();
@@ -77,7 +79,7 @@ export const rtraceReplay: Replay = (path, asked, files, warn) => {
     cursor,
     actions: new Map(Object.entries(lines).map(([name, replay]) => [nameHash(name), { name, replay }])),
     groups: new Groups(),
-    doubts: { wildcard: 0, choice: 0, poll: 0 },
+    doubts: { wildcard: 0, choice: 0, poll: 0, atomic: 0 },
     unplaced: new Map(),
     codeOf(member, number, flopScale = 1) {
       if (codes.has(number) || !file.hasLines(number)) {

@@ -1,6 +1,7 @@
 // What the writer and the readers of .rtrace agree on. docs/rtrace.md describes the format.
 import type { CollectiveOrder } from "../../smpi/collectives/dispatch.ts";
 import { SendMode } from "../../smpi/messages/transport.ts";
+import type { Access } from "../../smpi/windows/access.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -46,6 +47,28 @@ export const COLLECTIVES: Readonly<Record<CollectiveOrder["name"], CollectiveLay
   neighbor_alltoall: LISTS,
   neighbor_alltoallv: LISTS,
 };
+
+interface AccessLayout {
+  readonly sends: boolean;
+  readonly fetches: boolean;
+  readonly isAtomic: boolean;
+  readonly compares: boolean;
+}
+
+export const ACCESSES = {
+  put: { sends: true, fetches: false, isAtomic: false, compares: false },
+  get: { sends: false, fetches: true, isAtomic: false, compares: false },
+  accumulate: { sends: true, fetches: false, isAtomic: true, compares: false },
+  get_accumulate: { sends: true, fetches: true, isAtomic: true, compares: false },
+  fetch: { sends: false, fetches: true, isAtomic: true, compares: false },
+  compare_and_swap: { sends: true, fetches: true, isAtomic: true, compares: true },
+} satisfies Record<string, AccessLayout>;
+
+export function nameOfAccess({ sent, result, isAtomic, expected }: Access): keyof typeof ACCESSES {
+  if (!isAtomic) return sent ? "put" : "get";
+  if (!sent) return "fetch";
+  return expected ? "compare_and_swap" : result ? "get_accumulate" : "accumulate";
+}
 
 /** `first count step` for each run of evenly spaced numbers. */
 export function toRuns(numbers: readonly number[]): number[] {

@@ -22,6 +22,9 @@ const phase = fc.record({
     "alltoall",
     "overlap",
     "threads",
+    "fence",
+    "lock",
+    "post",
   ),
   size,
   step: fc.nat(7),
@@ -48,6 +51,20 @@ const run = fc.record({
   ),
 });
 
+function* playWindow({ world }, kind, data, size, [to, from], work) {
+  const window = yield* world.window(bytes(size));
+  if (kind === "post") yield* window.post(world.group.include([from]));
+  if (kind === "post") yield* window.start(world.group.include([to]));
+  else yield* kind === "fence" ? window.fence() : window.lock(0);
+  const target = kind === "lock" ? 0 : to;
+  yield* window.get(data, target);
+  yield* window.accumulate(data, target, "sum");
+  yield* work();
+  yield* window.getAccumulate(data, data, target, "replace");
+  if (kind === "post") yield* window.complete();
+  yield* kind === "fence" ? window.fence() : kind === "lock" ? window.unlock(0) : window.wait();
+}
+
 function* play(mpi, { kind, size, step }) {
   const { world } = mpi;
   const [to, from] = [world.rank + step, world.rank + 8 * world.size - step].map((rank) => rank % world.size);
@@ -59,6 +76,7 @@ function* play(mpi, { kind, size, step }) {
   if (kind === "allreduce") return yield* world.allreduce(data, "sum");
   if (kind === "bcast") return yield* world.bcast(data, step % world.size);
   if (kind === "alltoall") return yield* world.alltoall(bytes(size * world.size), bytes(size * world.size));
+  if (["fence", "lock", "post"].includes(kind)) return yield* playWindow(mpi, kind, data, size, [to, from], work);
   if (kind === "threads") {
     return yield* mpi.endpoints(world, 1 + ((world.rank + step) % 3), function* (thread) {
       yield* thread.world.allreduce(data, "sum");

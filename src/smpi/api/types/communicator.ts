@@ -1,6 +1,8 @@
+import type { Data } from "../datatypes.ts";
 import type { Call } from "./calls.ts";
 import type { Collectives, NeighborCollectives, ScanCollectives } from "./collectives.ts";
 import type { Messaging } from "./messaging.ts";
+import type { Window } from "./window.ts";
 
 /** An ordered set of ranks. Its calls are local, and take no time. */
 export interface Group {
@@ -64,6 +66,8 @@ export interface Communicator extends Messaging, Collectives<number>, ScanCollec
   cartesian(dims: readonly number[], options?: CartesianOptions): Call<CartesianCommunicator | null>;
   /** Each rank lists its own neighbours: one list if every edge runs both ways. */
   graph(neighbors: readonly number[] | Neighbors, options?: Naming): Call<GraphCommunicator>;
+  /** Opens `memory` to the other ranks. A dynamic window has none until it is attached. */
+  window(memory: Data | "dynamic"): Call<Window>;
   /** Links this group to another, whose leader is rank `remoteLeader` of `via`. Only the leader's two count. */
   intercommunicator(
     via: Communicator,

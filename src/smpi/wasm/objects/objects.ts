@@ -10,6 +10,7 @@ import { Handles, Numbering } from "./handles.ts";
 import { type Operator, predefinedOperator } from "./operators.ts";
 import type { CRequest } from "./requests.ts";
 import { type CType, predefinedCType } from "./types.ts";
+import type { Win } from "./windows.ts";
 
 export type Info = Map<string, string>;
 
@@ -56,6 +57,7 @@ export class Objects {
     "ERR_REQUEST",
     MPI.MESSAGE_NULL,
   );
+  readonly windows = new Handles<Win>(this.numbering, "window", "ERR_WIN", MPI.WIN_NULL);
   readonly infos: Handles<Info>;
   readonly errhandlers = new Handles<Errhandler>(
     this.numbering,
@@ -99,7 +101,7 @@ export class Objects {
 
   /** The object that an error is raised on, and its handler. As in MPI 3.1, a bad handle raises it on the world. */
   handlerOf(handle: number): [object: number, handler: Errhandler] {
-    const found = this.comms.find(handle);
+    const found = this.comms.find(handle) ?? this.windows.find(handle);
     return found ? [handle, found.errhandler] : [MPI.COMM_WORLD, this.comms.get(MPI.COMM_WORLD).errhandler];
   }
 

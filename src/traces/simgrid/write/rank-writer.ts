@@ -142,6 +142,10 @@ export class RankWriter {
         throw new RanksimError("usage", "the run starts threads, and a .ti trace has only ranks", {
           hint: "write an .rtrace file instead",
         });
+      case "window":
+        throw new RanksimError("usage", "the run uses one-sided communication, which a .ti trace cannot hold", {
+          hint: "write an .rtrace file instead",
+        });
       case "probe":
         losses.add("polls");
         break;

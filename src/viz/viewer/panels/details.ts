@@ -1,9 +1,11 @@
 // What the page says of the selection: briefly in a tooltip, and in full beside the chart.
+
 import { mean, sum } from "d3-array";
 import { formatCount, percent, plural } from "../../../base/text.ts";
 import { formatBandwidth, formatSize, formatTime } from "../../../base/units.ts";
 import { ACTIVITIES, Activity } from "../../../smpi/activity.ts";
 import { listAlgorithms } from "../../../smpi/collectives/catalogue.ts";
+import { ONE_SIDED_TAG } from "../../../smpi/observer.ts";
 import { messageTerms, sumTerms, TERMS } from "../../../traces/analysis/message-terms.ts";
 import { scaled, totalOf } from "../../../traces/analysis/shares.ts";
 import { splitTime } from "../../../traces/analysis/time-split.ts";
@@ -158,7 +160,7 @@ function ofMessage(viewer: Viewer, { shown, message }: Of<"message">): Child {
       ["Size", `${formatSize(bytes[message])}${flight > 0 && rate > 0 ? `, at ${formatBandwidth(rate)}` : ""}`],
       collective
         ? ["Part of", [collective.name, collective.algorithm && ` (${collective.algorithm})`]]
-        : ["Tag", String(tags[message])],
+        : ["Tag", tags[message] === ONE_SIDED_TAG ? "none" : String(tags[message])],
       ["Sent", when(sendPosted)],
       !Number.isNaN(receivePosted[message]) && ["Asked for", when(receivePosted)],
       ["Left", when(departed)],

@@ -1,0 +1,194 @@
+// Puts, gets and the atomic accesses: their checks, their flows, and what they do to the target's memory.
+import { plural } from "../../base/text.ts";
+import { Activity } from "../activity.ts";
+import type { Buffer } from "../buffer.ts";
+import { Bytes, NO_BYTES } from "../bytes.ts";
+import type { Reduction } from "../collectives/signatures.ts";
+import { BYTE, typesMatch } from "../datatypes/datatype.ts";
+import { overlaps, visitRuns } from "../datatypes/runs.ts";
+import type { Started } from "../messages/operation.ts";
+import { unpackReceived } from "../messages/packing.ts";
+import { checkRank, emptyRequest } from "../messages/point-to-point.ts";
+import { Flag, NO_PEER, Request } from "../messages/request.ts";
+import { SendMode } from "../messages/transport.ts";
+import { Mistake } from "../mistake.ts";
+import { NO_COLLECTIVE, ONE_SIDED_TAG } from "../observer.ts";
+import type { Rank, Routine } from "../rank.ts";
+import { admitAccess, requireLock } from "./epochs.ts";
+import { idle } from "./spin.ts";
+import type { WindowMember } from "./window.ts";
+
+/** A put has `sent`, a get `result`, and an atomic access either or both. */
+export interface Access {
+  readonly target: number;
+  /** The count and the type at the target, as they travel. */
+  readonly layout: Buffer;
+  readonly sent?: Buffer;
+  readonly result?: Buffer;
+  readonly isAtomic: boolean;
+  /** How `sent` is combined with what is there. Without one it replaces that. */
+  readonly op?: Reduction;
+  /** Of a compare-and-swap: `sent` is only written if the target holds this. */
+  readonly expected?: Buffer;
+  /** Whether the program gets a request. */
+  readonly hasRequest?: boolean;
+  /** Absent in a replay. */
+  readonly place?: Place;
+}
+
+/** Where an access goes in the target's memory. */
+export interface Place {
+  readonly displacement: number;
+  /** The count and the type, as they lie there. */
+  readonly stored: Pick<Buffer, "count" | "type" | "layout">;
+  /** The target's buffer, `offset` bytes into its window. It is asked for when the access arrives. */
+  bufferAt(offset: number): Buffer;
+}
+
+function checkFit({ rank }: WindowMember, from: Buffer, into: Buffer, room: string): void {
+  if (from.size > into.size) {
+    throw new Mistake("window-mismatch", `${plural(from.size, "byte")} do not fit the ${into.size} of ${room}`);
+  }
+  if (rank.code?.hasLooseTypes || typesMatch(from.type, into.type, from.size)) return;
+  throw new Mistake("window-mismatch", `the data is ${from.type.name}, and ${room} is ${into.type.name}`);
+}
+
+/** Returns the bytes from the start of the target's window. */
+function checkRange({ window }: WindowMember, target: number, { displacement, stored }: Place): number {
+  const { size, unit, regions } = window.exposures[target];
+  const offset = displacement * unit;
+  const [start, end] = [offset + stored.layout.start, offset + stored.layout.end];
+  const isAttached = (from: number, length: number) => {
+    for (const [at, room] of regions ?? []) if (from >= at && from + length <= at + room) return true;
+    return false;
+  };
+  if (start === end) return offset;
+  if (!regions && start >= 0 && end <= size) return offset;
+  if (regions && (isAttached(start, end - start) || visitRuns(stored.type, offset, stored.count, isAttached)))
+    return offset;
+  const where = regions ? "what it has attached" : `its window of ${plural(size, "byte")}`;
+  throw new Mistake("window-range", `bytes ${start} to ${end - 1} of rank ${target} lie outside ${where}`, {
+    hint: `a displacement there counts in units of ${plural(unit, "byte")}`,
+  });
+}
+
+const areEqual = ({ data: a }: Bytes, { data: b }: Bytes) => !!a && !!b && a.every((byte, i) => byte === b[i]);
+
+/** Reads the origin's buffers now. The effect fills `fetched`, and returns whether it changed the target. */
+function effectOf({ sent, expected, op, place }: Access, offset: number, fetched: Bytes): () => boolean {
+  const [operand, wanted] = [sent, expected].map((buffer) => buffer?.bytes().snapshot());
+  return () => {
+    const buffer = place?.bufferAt(offset);
+    if (!buffer?.memory) return operand !== undefined;
+    const held = buffer.bytes();
+    fetched.copyFrom(held);
+    if (!operand?.data || (wanted && !areEqual(wanted, held))) return false;
+    const next = op ? held.part(0, operand.length).snapshot() : operand;
+    op?.combine(operand, next);
+    const changes = !areEqual(next, held);
+    buffer.unpack(next);
+    return changes;
+  };
+}
+
+/** The target makes no call, so the origin pays for the layouts of both sides. */
+function chargePacking(rank: Rank, buffers: readonly (Buffer | undefined)[]): void {
+  let seconds = 0;
+  for (const buffer of buffers) if (buffer && !buffer.isContiguous) seconds += rank.overheads.packing(buffer);
+  rank.work(seconds * rank.job.cpu.nominalSpeed(rank.host), Activity.packing);
+}
+
+function announce(send: Request, from: Rank, to: Rank): void {
+  const { observer, history, kernel } = from.job;
+  history?.posted(send);
+  if (!observer) return;
+  send.message = observer.sendPosted(from.id, to.id, ONE_SIDED_TAG, send.bytes.length, NO_COLLECTIVE, kernel.now);
+  observer.matched(send.message, kernel.now);
+}
+
+function depart(send: Request, from: Rank, to: Rank): void {
+  const { transport, observer, kernel } = from.job;
+  transport.network.send(from.host, to.host, send.bytes.length, send);
+  observer?.departed(send.message, kernel.now);
+  send.flags |= Flag.departed;
+}
+
+/** Sends the access, and has the target answer if it fetches. Returns the request that ends with it. */
+function* travel(w: WindowMember, access: Access, fetched: Bytes, effect: () => void): Routine<Request> {
+  const { member, rank, window } = w;
+  const { target, sent, expected, result } = access;
+  const { transport, observer } = rank.job;
+  const peer = window.communicator.ranks[target];
+  const payload = new Bytes((sent?.size ?? 0) + (expected?.size ?? 0));
+  const send = transport.prepareSend(member, window.context, target, 0, payload, BYTE, SendMode.standard);
+  send.flags = Flag.send | (send.has(Flag.detached) ? Flag.buffered : 0);
+  yield;
+  rank.job.progress++;
+  announce(send, rank, peer);
+  observer?.prepared(send.message, rank.packedFor, send.overhead);
+  const takeEffect = access.isAtomic ? w.transfers.inOrder(target, effect) : effect;
+  depart(send, rank, peer);
+  if (!result) {
+    transport.watch(send, takeEffect);
+    return send;
+  }
+  const answer = new Request(member, window.context, target, member.index, 0, fetched, access.layout.type);
+  const receive = new Request(member, window.context, target, member.index, 0, result.room(), result.type);
+  if (!result.isDirect) receive.unpackInto = result;
+  [answer.flags, answer.match, receive.flags, receive.match] = [Flag.send, receive, Flag.departed, answer];
+  // The critical path finds the question right before its answer.
+  announce(answer, peer, rank);
+  transport.watch(send, () => {
+    takeEffect();
+    depart(answer, peer, rank);
+  });
+  return receive;
+}
+
+/** Returns the request that ends with the access, unless it is over already. */
+function* perform(w: WindowMember, access: Access, offset: number): Routine<Request | undefined> {
+  const { rank, member } = w;
+  const { target, layout, sent, result, place } = access;
+  if (target === NO_PEER || layout.size === 0) return undefined;
+  const hasData = place?.bufferAt(offset).memory && result?.memory;
+  const fetched = result ? new Bytes(layout.size, hasData && new Uint8Array(layout.size)) : NO_BYTES;
+  const effect = effectOf(access, offset, fetched);
+  if (result?.memory) rank.code?.receivesInto?.(result);
+  chargePacking(rank, [sent, layout]);
+  if (target !== member.index) {
+    w.spin?.reset();
+    const request = yield* travel(w, access, fetched, effect);
+    w.transfers.add(target, request);
+    return request;
+  }
+  // As in SimGrid, an access to oneself is a copy.
+  yield;
+  const changed = effect();
+  w.transfers.add(target);
+  if (result?.isDirect) result.room().copyFrom(fetched);
+  else if (result) yield unpackReceived(rank, result, fetched);
+  if (changed) w.spin?.reset();
+  else if (result) yield* idle(w, `fetch ${offset}`);
+  return undefined;
+}
+
+/** The one way for all front ends to access a window. What it returns is complete once the origin's buffers are free. */
+export function* accessWindow(w: WindowMember, access: Access): Routine<Started> {
+  const { rank, member } = w;
+  const { target, layout, sent, result, place } = access;
+  let offset = 0;
+  if (target !== NO_PEER) {
+    checkRank(member, target, "target");
+    if (sent) checkFit(w, sent, layout, "the target's layout");
+    if (result) checkFit(w, layout, result, "the origin's buffer");
+    if (place) offset = checkRange(w, target, place);
+    if (sent && place && overlaps(place.stored.type, place.stored.count))
+      throw new Mistake("window-mismatch", `the blocks of the target's ${place.stored.type.name} overlap`);
+  }
+  if (access.hasRequest) requireLock(w, target);
+  admitAccess(w, target);
+  const request = yield* perform(w, access, offset);
+  const started = { requests: [request && !request.has(Flag.buffered) ? request : emptyRequest(member, Flag.send)] };
+  rank.job.tracer?.note(rank, { kind: "window", window: w, call: { how: "access", access, started } });
+  return started;
+}

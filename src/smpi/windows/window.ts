@@ -1,0 +1,105 @@
+// What the ranks of a window share, what each keeps for itself, and how one is made. See docs/one-sided.md.
+import { Buffer } from "../buffer.ts";
+import { allgather } from "../collectives/operations.ts";
+import { type Communicator, Member } from "../communicator.ts";
+import { meet, newCommunicator, requireOneGroup } from "../communicators/build.ts";
+import { BYTE } from "../datatypes/datatype.ts";
+import type { Request } from "../messages/request.ts";
+import { Mistake } from "../mistake.ts";
+import type { Rank, Routine } from "../rank.ts";
+import { Locks } from "./locks.ts";
+import { Spin } from "./spin.ts";
+import { Transfers } from "./transfers.ts";
+
+/** As in SimGrid, the ranks of a new window tell each other one address. */
+const ADDRESS_BYTES = 8;
+
+/** The memory that a rank opens to the others. Each front end adds where that lies. */
+export interface Exposure {
+  /** In bytes. A trace does not tell it, and gives Infinity. */
+  readonly size: number;
+  /** The bytes that a displacement counts in. */
+  readonly unit: number;
+  /** Only in a dynamic window: the size of each attached region, by its address. */
+  readonly regions?: Map<number, number>;
+}
+
+export interface Window<Memory extends Exposure = Exposure> {
+  /** Its own, for its barriers. */
+  readonly communicator: Communicator;
+  /** The matching context of its signals. */
+  readonly context: number;
+  /** By rank. */
+  readonly exposures: Memory[];
+  readonly locks: Locks;
+}
+
+/** One rank's place in a window, and the epochs that it is in. */
+export class WindowMember<Memory extends Exposure = Exposure> {
+  readonly window: Window<Memory>;
+  readonly member: Member;
+  readonly rank: Rank;
+  readonly transfers = new Transfers();
+  /** Absent in a replay, whose trace lists the pauses. */
+  readonly spin: Spin | undefined;
+  /** "open" after a fence, and "used" once there has been an access since. */
+  fence: "none" | "open" | "used" = "none";
+  /** The targets that it has locked, or EVERY_RANK. */
+  readonly locked = new Set<number>();
+  /** From start to complete: its targets. */
+  started: ReadonlySet<number> | undefined = undefined;
+  /** From post to wait: the receives of its origins' signals. */
+  posted: readonly Request[] | undefined = undefined;
+
+  constructor(window: Window<Memory>, index: number, isReplayed: boolean) {
+    this.window = window;
+    this.member = new Member(window.communicator, index);
+    this.rank = this.member.rank;
+    this.spin = isReplayed ? undefined : new Spin(this.rank);
+  }
+}
+
+export function* createWindow<Memory extends Exposure>(
+  parent: Member,
+  exposure: Memory,
+  isReplayed = false,
+): Routine<WindowMember<Memory>> {
+  requireOneGroup(parent);
+  const { rank, index } = parent;
+  const { name, group, hasEndpoints } = parent.communicator;
+  const window = meet(parent, "window").shared(
+    (): Window<Memory> => ({
+      communicator: newCommunicator(`a window of ${name}`, group, hasEndpoints),
+      // An odd one, so that the signals never pass for the program's own messages.
+      context: rank.job.newContext() + 1,
+      exposures: [],
+      locks: new Locks(),
+    }),
+  );
+  window.exposures[index] = exposure;
+  const made = new WindowMember(window, index, isReplayed);
+  rank.job.windows.add(made);
+  rank.job.tracer?.note(rank, { kind: "window", window: made, call: { how: "create", parent } });
+  const addresses = (count: number) => new Buffer(undefined, 0, count * ADDRESS_BYTES, BYTE);
+  yield* allgather(made.member, addresses(1), addresses(group.ranks.length)).run();
+  return made;
+}
+
+function regionsOf({ window, member }: WindowMember): Map<number, number> {
+  const { regions } = window.exposures[member.index];
+  if (regions) return regions;
+  throw new Mistake("window-flavor", "the window is not dynamic", { hint: "make it without memory of its own" });
+}
+
+export function attach(w: WindowMember, address: number, size: number): void {
+  const regions = regionsOf(w);
+  for (const [start, length] of regions) {
+    if (Math.max(start, address) >= Math.min(start + length, address + size)) continue;
+    throw new Mistake("window-attach", "some of this memory is attached to the window already");
+  }
+  regions.set(address, Math.max(size, regions.get(address) ?? 0));
+}
+
+export function detach(w: WindowMember, address: number): void {
+  if (!regionsOf(w).delete(address)) throw new Mistake("window-attach", "this memory is not attached to the window");
+}

@@ -1,0 +1,86 @@
+// The lines of one-sided communication.
+import type { Buffer } from "../../smpi/buffer.ts";
+import { NO_PEER } from "../../smpi/messages/request.ts";
+import type { Routine } from "../../smpi/rank.ts";
+import { accessWindow } from "../../smpi/windows/access.ts";
+import { type Synchronisation, synchronise, testWindow } from "../../smpi/windows/epochs.ts";
+import { EVERY_RANK } from "../../smpi/windows/locks.ts";
+import { pause } from "../../smpi/windows/spin.ts";
+import { createWindow, type WindowMember } from "../../smpi/windows/window.ts";
+import type { Cursor } from "./fields.ts";
+import { bufferOf, memberOf, newRequest, start } from "./message-lines.ts";
+import type { Action, RankReplay } from "./rank-replay.ts";
+import { ACCESSES, NONE } from "./vocabulary.ts";
+
+const windowOf = (c: Cursor, r: RankReplay) => c.known(r.windows, "a window");
+const targetOf = (c: Cursor, w: WindowMember) => c.integer("a target", NO_PEER, w.window.communicator.ranks.length);
+
+function synchronising(read: (c: Cursor, r: RankReplay, w: WindowMember) => Synchronisation): Action {
+  return (c, r) => {
+    const w = windowOf(c, r);
+    r.rank.perform(synchronise(w, read(c, r, w)));
+  };
+}
+
+function accessing(name: keyof typeof ACCESSES): Action {
+  const { sends, fetches, isAtomic, compares } = ACCESSES[name];
+  return (c, r) => {
+    const w = windowOf(c, r);
+    const hasRequest = c.fields[c.next] !== NONE;
+    const number = hasRequest ? newRequest(c, r) : c.signed("a request's number");
+    const target = targetOf(c, w);
+    if (target === EVERY_RANK) throw c.error("bad-trace-field", "an access cannot go to all ranks");
+    const buffer = (isThere: boolean): Buffer | undefined => (isThere ? bufferOf(c, r) : undefined);
+    const [layout, sent, result] = [bufferOf(c, r), buffer(sends), buffer(fetches)];
+    if (isAtomic && fetches) r.doubt("atomic");
+    const access = { target, layout, sent, result, isAtomic, expected: compares ? sent : undefined, hasRequest };
+    function* replay(): Routine {
+      const started = yield* accessWindow(w, access);
+      if (hasRequest) start(r, number, started);
+    }
+    r.rank.perform(replay());
+  };
+}
+
+const epoch = (how: "post" | "start") =>
+  synchronising((c, r) => ({ how, isUnchecked: c.flag("1 or 0"), group: r.trace.groups.read(c) }));
+
+export const WINDOW_LINES: Readonly<Record<string, Action>> = {
+  win_create(c, r) {
+    const [parent, number] = [memberOf(c, r), c.integer("a window's number")];
+    function* create(): Routine {
+      r.windows.set(number, yield* createWindow(parent, { size: Number.POSITIVE_INFINITY, unit: 1 }, true));
+    }
+    r.rank.perform(create());
+  },
+  win_free: synchronising((c, r) => {
+    r.windows.delete(c.fields[c.next - 1]);
+    return { how: "free" };
+  }),
+  win_fence: synchronising((c) => ({ how: "fence", isFirst: c.flag("1 or 0"), isLast: c.flag("1 or 0") })),
+  win_post: epoch("post"),
+  win_start: epoch("start"),
+  win_complete: synchronising(() => ({ how: "complete" })),
+  win_wait: synchronising(() => ({ how: "wait" })),
+  win_test(c, r) {
+    const [w, succeeded] = [windowOf(c, r), c.flag("1 or 0")];
+    if (!succeeded) r.doubt("poll");
+    function* poll(): Routine {
+      while (!(yield* testWindow(w, succeeded)) && succeeded);
+    }
+    r.rank.perform(poll());
+  },
+  win_lock: synchronising((c, _, w) => {
+    const [target, isExclusive] = [targetOf(c, w), c.flag("1 or 0")];
+    if (isExclusive && target === EVERY_RANK) throw c.error("bad-trace-field", "a lock on all ranks is always shared");
+    return { how: "lock", target, isExclusive };
+  }),
+  win_unlock: synchronising((c, _, w) => ({ how: "unlock", target: targetOf(c, w) })),
+  win_flush: synchronising((c, _, w) => ({ how: "flush", target: targetOf(c, w), isLocal: c.flag("1 or 0") })),
+  win_sync: synchronising(() => ({ how: "sync" })),
+  spin(c, r) {
+    r.doubt("poll");
+    r.rank.perform(pause(r.rank, c.amount("seconds")));
+  },
+  ...Object.fromEntries((Object.keys(ACCESSES) as (keyof typeof ACCESSES)[]).map((name) => [name, accessing(name)])),
+};
