@@ -8,8 +8,7 @@ import { readNumber } from "../base/units.ts";
 import { placeRanks } from "../platforms/placement.ts";
 import { allOptions, resolveSettings } from "../simulation/options.ts";
 import { DEFAULT_RANKS } from "../simulation/simulation.ts";
-import type { Params } from "../smpi/api/program.ts";
-import { resolveParams } from "../smpi/api/workload.ts";
+import { type Parameterized, readParam, resolveParams } from "../smpi/api/workload.ts";
 import { type Axis, axesOf, type Combination, combinationsOf, read, type Value } from "./file/choices.ts";
 import { StudyDocument } from "./file/document.ts";
 import { Machines, type PlannedMachine } from "./machines.ts";
@@ -18,14 +17,13 @@ import type { Design, Job, Plan, Pricing } from "./study.ts";
 const JOULES_PER_KWH = 3.6e6;
 
 /** A program or a trace, looked into. */
-export interface Subject {
+export interface Subject extends Parameterized {
   /** What a job runs, which for C is the built module. */
   readonly path: string;
   /** Of all the files that it is made of. */
   readonly digest: string;
   /** A trace's own. */
   readonly ranks?: number;
-  readonly params: Params;
 }
 
 /** What planning needs of the machine that it runs on. */
@@ -127,7 +125,9 @@ class Planning {
     if (extra) throw study.error([extra], `a trace has no ${extra}`, "remove them, or study a program");
 
     const params = this.entries(choice, "params", (name) => Object.hasOwn(subject.params, name));
-    for (const [name, { text, at }] of params) locate(at, () => resolveParams(subject.params, { [name]: text }));
+    for (const [name, { text, at }] of params) locate(at, () => readParam(subject, name, text));
+    const given = Object.fromEntries(params.map(([name, { text }]) => [name, text]));
+    locate(params.at(-1)?.[1].at, () => resolveParams(subject, given));
     const cfg = this.entries(choice, "cfg", (name) => name.includes("/") || this.optionKeys.has(name));
     for (const [key, { text, at }] of cfg)
       locate(at, () => resolveSettings(new Map(), [[key, text]], (warning) => warn({ ...warning, at })));

@@ -7,6 +7,7 @@ import { LIMITS } from "../../src/base/limits.ts";
 import { allOptions } from "../../src/simulation/options.ts";
 import { CHAPTERS } from "../../src/smpi/wasm/chapters/all.ts";
 import { STUDY } from "../../src/studies/file/schema.ts";
+import { describeWorkloads } from "../../src/studies/workloads/catalogue.ts";
 import { ACTIONS } from "../../src/traces/simgrid/actions.ts";
 import { ROOT } from "../helpers.js";
 import { readPage } from "./pages.js";
@@ -71,6 +72,13 @@ test("c-programs.md lists the calls that mpi.h declares", async () => {
 test("studies.md lists the keys of a study", async () => {
   const rows = Object.entries(toJsonSchema(STUDY).properties).map(([key, { description }]) => [code(key), description]);
   await expectTable("docs/studies.md", ["Key", "Meaning"], rows);
+});
+
+test("workloads.md lists the parameters as they are declared", async () => {
+  const rows = (await describeWorkloads()).flatMap(({ name, params }) =>
+    params.map((each, i) => [i ? "" : code(name), code(each.name), each.type, code(each.default), each.description]),
+  );
+  await expectTable("docs/workloads.md", ["Workload", "Parameter", "Value", "Default", "Meaning"], rows);
 });
 
 test("architecture.md lists the layers in the order that the linter enforces", () => {

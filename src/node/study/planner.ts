@@ -76,7 +76,10 @@ export function diskPlanner(folder: string): Planner {
 
   async function inspectProgram(path: string, name: string): Promise<Subject> {
     const builtin = builtinWorkload(name, path);
-    if (builtin) return { path: name, digest: name, params: (await builtin.load()).params };
+    if (builtin) {
+      const { params, rules } = await builtin.load();
+      return { path: name, digest: name, params, rules };
+    }
     if (isCompiled(path)) {
       const language = languageOf(path);
       const module = language && (await import("../c/build.ts")).build(language, ["-O2", path]).module;

@@ -1,4 +1,5 @@
 import { type Diagnostic, RanksimError } from "../../base/errors.ts";
+import type { OptionType, Settings } from "../../base/options.ts";
 import type { Steps } from "./types/calls.ts";
 import type { Mpi } from "./types/mpi.ts";
 import type { UnstartedCalls } from "./unstarted.ts";
@@ -9,12 +10,31 @@ export type Params = Readonly<Record<string, ParamValue>>;
 /** Marks a program, also one made by another copy of this package. */
 const MARK = Symbol.for("ranksim.program");
 
+/** @internal */
+export interface Parameter<Value extends ParamValue = ParamValue> {
+  readonly type: OptionType<Value>;
+  /** As a user would write it. */
+  readonly default: string;
+  readonly help: string;
+}
+
+/** @internal What a built-in workload accepts. */
+export interface ParamRules {
+  readonly params: Readonly<Record<string, Parameter>>;
+  /** Refuses values that do not go together. */
+  readonly check?: (params: never) => void;
+  /** Warns of a default option that suits this workload badly. */
+  readonly advise?: (settings: Settings, ranks: number) => Diagnostic | undefined;
+}
+
 /** A rank program, made by `program()`. */
 export interface Program {
   /** The parameters that it takes, with their defaults. */
   readonly params: Params;
   /** @internal */
   readonly main: (mpi: Mpi, params: never) => Steps<unknown>;
+  /** @internal */
+  readonly rules?: ParamRules;
   /** @internal What was learnt from its source, if it was loaded from a file. */
   readonly watch?: {
     readonly warnings: readonly Diagnostic[];

@@ -11,6 +11,7 @@ import { isProgram, type Params, type ParamValue, type Program } from "./program
 import { ProgramRank } from "./program-rank.ts";
 import { RandomStreams } from "./random.ts";
 import { SharedMemory } from "./shared-memory.ts";
+import { ProgramWindow } from "./window.ts";
 
 /** Enough for a small program to get every line, at a cost that a large run does not notice. */
 const CALLS_WITH_SITES = 10_000;
@@ -24,17 +25,25 @@ function convert(value: ParamValue, usual: ParamValue): ParamValue {
   return number;
 }
 
-export function resolveParams(defaults: Params, given: Params): Params {
-  const names = Object.keys(defaults);
-  const entries = Object.entries(given).map(([name, value]) => {
-    if (names.includes(name))
-      return [name, locate(undefined, () => convert(value, defaults[name]), `parameter ${name}`)];
-    const all = names.length ? `its parameters are ${names.join(", ")}` : "declare it: program({ params: { … } }, …)";
-    throw new RanksimError("unknown-param", `the program has no parameter ${quote(name)}`, {
-      hint: suggest(name, names, all),
-    });
+export type Parameterized = Pick<Program, "params" | "rules">;
+
+export function readParam({ params, rules }: Parameterized, name: string, value: ParamValue): ParamValue {
+  const names = Object.keys(params);
+  if (names.includes(name)) {
+    const read = () => (rules ? rules.params[name].type.parse(String(value)) : convert(value, params[name]));
+    return locate(undefined, read, `parameter ${name}`);
+  }
+  const all = names.length ? `its parameters are ${names.join(", ")}` : "declare it: program({ params: { … } }, …)";
+  throw new RanksimError("unknown-param", `the program has no parameter ${quote(name)}`, {
+    hint: suggest(name, names, all),
   });
-  return Object.freeze({ ...defaults, ...Object.fromEntries(entries) });
+}
+
+export function resolveParams(program: Parameterized, given: Params): Params {
+  const entries = Object.entries(given).map(([name, value]) => [name, readParam(program, name, value)]);
+  const params = Object.freeze({ ...program.params, ...Object.fromEntries(entries) });
+  program.rules?.check?.(params as never);
+  return params;
 }
 
 export function programWorkload(
@@ -48,9 +57,9 @@ export function programWorkload(
       hint: "make one with program(function* (mpi) { … })",
     });
   }
-  const params = resolveParams(program.params, options.params ?? {});
+  const params = resolveParams(program, options.params ?? {});
   const args = Object.freeze([...(options.args ?? [])]);
-  const methods = memberNames(ProgramMpi, ProgramCommunicator);
+  const methods = memberNames(ProgramMpi, ProgramCommunicator, ProgramWindow);
   const context = {
     files,
     args,
@@ -64,6 +73,9 @@ export function programWorkload(
     isProgram: true,
     findMistake: () => program.watch?.calls.findMistake(files),
     codeOf(member) {
+      const { settings, ranks } = member.rank.job;
+      const advice = member.index === 0 && program.rules?.advise?.(settings, ranks.length);
+      if (advice) warn(advice);
       const code = new ProgramRank(member.rank, context);
       return code.runs(() => program.main(new ProgramMpi(code, member), params as never));
     },

@@ -1,0 +1,41 @@
+import { type Communicator, float64 } from "../../index.ts";
+import { evenGrid, linesOf, scaledEdge, share } from "./decomposition.ts";
+import { count, edge, scaling, workload } from "./parameters.ts";
+import { timed, work } from "./timing.ts";
+
+const params = {
+  n: edge(512),
+  iterations: count(5, "Pairs of a forward and an inverse transform"),
+  scaling: scaling("n grows with the cube root of the ranks"),
+};
+
+export default workload({ params }, function* (mpi, { iterations, scaling, ...given }) {
+  const n = scaledEdge(given.n, mpi.world.size, scaling);
+  const grid = yield* evenGrid(mpi, 2, n);
+  if (!grid) return undefined;
+  const [column, row] = yield* linesOf(mpi, grid);
+  const part = (line: Communicator, rank = line.rank) => share(n, line.size, rank);
+
+  // A rank holds as many pencils whichever axis they lie along, and trades as much with a peer each way.
+  const pencils = part(column) * part(row);
+  const perPencil = 5 * n * Math.log2(n);
+  const transposeIn = (line: Communicator) => {
+    const blocks = Array.from({ length: line.size }, (_, peer) => float64.sizeOnly(2 * pencils * part(line, peer)));
+    return () => line.alltoallv(blocks, blocks);
+  };
+  const transposes = [row, column].map(transposeIn);
+  function* transform(order: typeof transposes) {
+    yield* work(mpi, "pencils", pencils * perPencil);
+    for (const transpose of order) {
+      yield* mpi.region("transpose", transpose);
+      yield* work(mpi, "pencils", pencils * perPencil);
+    }
+  }
+
+  return yield* timed(mpi, grid, iterations * 2 * 3 * n * n * perPencil, function* () {
+    for (let i = 0; i < iterations; i++) {
+      yield* mpi.region("forward", () => transform(transposes));
+      yield* mpi.region("inverse", () => transform(transposes.toReversed()));
+    }
+  });
+});

@@ -1,0 +1,36 @@
+import { float64, subarray } from "../../index.ts";
+import { boxOf, haloOf, product } from "./decomposition.ts";
+import { amount, count, edge, scaling, workload } from "./parameters.ts";
+import { timed, work } from "./timing.ts";
+
+const params = {
+  n: edge(512),
+  iterations: count(50, "Time steps"),
+  flops: amount("8", "Flops for a cell in a step"),
+  scaling: scaling("each rank has n³ cells"),
+};
+
+export default workload({ params }, function* (mpi, { n, iterations, flops, scaling }) {
+  const box = yield* boxOf(mpi, 3, n, scaling);
+  if (!box) return undefined;
+  const { grid, own, whole } = box;
+
+  // The array has a layer of ghost cells all round.
+  const plane = (dimension: number, at: number) =>
+    subarray(float64, {
+      sizes: own.map((cells) => cells + 2),
+      subsizes: own.with(dimension, 1),
+      starts: [1, 1, 1].with(dimension, at),
+    }).sizeOnly();
+  const halo = haloOf(mpi, box, (d, isHigh) => ({
+    outgoing: plane(d, isHigh ? own[d] : 1),
+    incoming: plane(d, isHigh ? own[d] + 1 : 0),
+  }));
+
+  return yield* timed(mpi, grid, iterations * flops * product(whole), function* () {
+    for (let i = 0; i < iterations; i++) {
+      yield* mpi.region("halo", halo);
+      yield* work(mpi, "update", flops * product(own));
+    }
+  });
+});

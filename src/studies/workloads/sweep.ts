@@ -1,0 +1,36 @@
+// What pingpong and collective share: the sizes, and the table of their times.
+import { RanksimError } from "../../base/errors.ts";
+import { formatBandwidth, formatSize, formatTime } from "../../base/units.ts";
+import type { Mpi, Steps } from "../../index.ts";
+
+interface Range {
+  readonly "min-size": number;
+  readonly "max-size": number;
+}
+
+export function checkRange({ "min-size": least, "max-size": most }: Range): void {
+  if (least <= most) return;
+  throw new RanksimError("bad-option", `min-size, ${formatSize(least)}, is above max-size, ${formatSize(most)}`, {
+    hint: "set both; for a single size, make them equal",
+  });
+}
+
+/** Each is twice the one before, but for the last. */
+export function sizesOf({ "min-size": least, "max-size": most }: Range): number[] {
+  const sizes = [];
+  for (let size = least; size < most; size = 2 * size || 1) sizes.push(size);
+  return [...sizes, most];
+}
+
+const printRow = (...cells: string[]) => console.log(cells.map((cell) => cell.padStart(12)).join(" "));
+
+/** `measure` gives rank 0 the seconds that a size takes. */
+export function* sweep(mpi: Mpi, sizes: readonly number[], measure: (bytes: number) => Steps<number>) {
+  const times = [];
+  for (const bytes of sizes) times.push({ bytes, seconds: yield* mpi.region(formatSize(bytes), () => measure(bytes)) });
+  if (mpi.world.rank !== 0) return undefined;
+  printRow("size", "time", "size / time");
+  for (const { bytes, seconds } of times)
+    printRow(formatSize(bytes), formatTime(seconds), bytes && seconds ? formatBandwidth(bytes / seconds) : "-");
+  return { times };
+}
