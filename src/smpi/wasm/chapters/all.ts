@@ -7,8 +7,9 @@ import { ENVIRONMENT_CALLS } from "./environment.ts";
 import { ERROR_CALLS } from "./error-handling.ts";
 import { GROUP_CALLS } from "./groups.ts";
 import { INFO_CALLS } from "./info.ts";
+import { ONE_SIDED_CALLS } from "./one-sided.ts";
 import { POINT_TO_POINT } from "./point-to-point.ts";
-import { SIMGRID_CALLS } from "./simgrid.ts";
+import { MACRO_CALLS, SIMGRID_CALLS } from "./simgrid.ts";
 import { TOPOLOGY_CALLS } from "./topologies.ts";
 import { UNSUPPORTED_CALLS } from "./unsupported.ts";
 
@@ -21,6 +22,7 @@ export const CHAPTERS: Readonly<Record<string, readonly Binding[]>> = {
   Groups: GROUP_CALLS,
   Communicators: COMMUNICATOR_CALLS,
   Topologies: TOPOLOGY_CALLS,
+  "One-sided": ONE_SIDED_CALLS,
   Environment: ENVIRONMENT_CALLS,
   Errors: ERROR_CALLS,
   Info: INFO_CALLS,
@@ -28,4 +30,4 @@ export const CHAPTERS: Readonly<Record<string, readonly Binding[]>> = {
   "Declared, but refused when called": UNSUPPORTED_CALLS,
 };
 
-export const BINDINGS: readonly Binding[] = Object.values(CHAPTERS).flat();
+export const BINDINGS: readonly Binding[] = [...Object.values(CHAPTERS).flat(), ...MACRO_CALLS];
