@@ -25,3 +25,6 @@ static inline int outcome(int error) {
   if (error) errno = error;
   return error ? -1 : 0;
 }
+
+/* The linker's: where the data begin, and so the size of the stack below them. */
+extern char __global_base;

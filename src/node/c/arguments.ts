@@ -15,12 +15,16 @@ const TAKES_VALUE = /^-([oIDULlx]|include|imacros|isystem|iquote|idirafter|MF|MT
 const FOR_LINKER = /^-(l|L|Wl,|Xlinker)/;
 const STOPS_BEFORE_LINKING = /^-(c|S|E|M|MM|fsyntax-only)$/;
 /** These mean nothing in WebAssembly, or ask for what is there anyway. */
-const WITHOUT_MEANING =
-  /^-(m(arch|tune|cpu|cmodel|fpmath)=.*|m(no-)?(avx|sse|fma).*|m64|fPI[CE]|fpi[ce]|(no-)?pie|pthread|rdynamic|static|flto.*|fstack-protector.*|l(mpi|mpich|mpi_cxx|simgrid|stdc\+\+)|Wl,(-rpath|--as-needed|-z,relro).*)$/;
+const WITHOUT_MEANING = [
+  /^-m(arch|tune|cpu|cmodel|fpmath|prefer-vector-width)=|^-m(no-)?(avx|s?sse|fma|bmi|popcnt|f16c)|^-m(32|64)$/,
+  /^-(fPI[CE]|fpi[ce]|(no-)?pie|pthread|rdynamic|static(-lib.*)?|flto.*|fstack-(clash-)?protect.*|fcf-protection.*)$/,
+  /^-l(mpi|mpich|mpi_cxx|mpicxx|simgrid|stdc\+\+)$/,
+  /^-Wl,(-rpath|-R|--?export-dynamic|--(no-)?as-needed|-z,(relro|now|noexecstack)|-B(static|dynamic)|--(start|end)-group$)/,
+];
 const REFUSED: readonly (readonly [flag: RegExp, why: string])[] = [
   [/^-[fq]?openmp(=.*)?$/, "WebAssembly ranks have one thread; build without OpenMP, and run more ranks"],
   [/^-shared$/, "there are no shared libraries; link the objects into the program, or make a static library"],
-  [/^-f(sanitize=.*|wasm-exceptions)$/, "the libraries that it needs do not exist for this target"],
+  [/^-(fsanitize=.*|fwasm-exceptions|pg|-coverage)$/, "the libraries that it needs do not exist for this target"],
 ];
 
 export const languageOf = (path: string): Language | undefined => SOURCES[extname(path)];
@@ -38,15 +42,15 @@ export function sortArguments(words: readonly string[]): Arguments {
   for (let i = 0; i < words.length; i++) {
     const word = words[i];
     const whole = TAKES_VALUE.test(word) ? [word, words[++i] ?? ""] : [word];
+    if (whole[1] === "") throw new RanksimError("usage", `${word} needs a value`);
     const refusal = REFUSED.find(([flag]) => flag.test(word));
     if (refusal) throw new RanksimError("unsupported-flag", `${word} cannot be honoured`, { hint: refusal[1] });
     if (STOPS_BEFORE_LINKING.test(word)) sorted.links = false;
-    if (WITHOUT_MEANING.test(whole.join(""))) continue;
+    if (WITHOUT_MEANING.some((flag) => flag.test(whole.join("")))) continue;
     if (word.startsWith("-o")) sorted.output = whole.join("").slice(2);
-    else
-      (FOR_LINKER.test(word) || !word.startsWith("-") || word === "-" ? sorted.linking : sorted.compiling).push(
-        ...whole,
-      );
+    else if (/^-[lL]/.test(word)) sorted.linking.push(whole.join(""));
+    else if (FOR_LINKER.test(word) || !word.startsWith("-") || word === "-") sorted.linking.push(...whole);
+    else sorted.compiling.push(...whole);
   }
   return sorted;
 }

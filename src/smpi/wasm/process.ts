@@ -66,6 +66,7 @@ export class Process implements RankCode {
   readonly beforeRunning = new Set<() => void>();
   /** Instructions, or timed seconds, that it has used and not yet paid for. */
   owed = 0;
+  paid = 0;
 
   private readonly life: Routine;
   private fiber: Fiber | undefined = undefined;
@@ -106,6 +107,7 @@ export class Process implements RankCode {
     const scale = program.timing ? (program.timing.speed ?? job.cpu.nominalSpeed(host)) : program.flopsPerInstruction;
     rank.begin("compute", undefined);
     job.compute(rank, this.owed * scale);
+    this.paid += this.owed;
     this.owed = 0;
   }
 

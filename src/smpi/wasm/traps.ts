@@ -4,11 +4,26 @@ import { Mistake } from "../mistake.ts";
 import type { Process } from "./process.ts";
 
 /** The functions of libc and of our own through which a trap is raised, and which the user did not write. */
-const MESSENGERS = /^(abort(_message)?$|_|asyncify_|ranksim_|(\S+ )?std::|signature_mismatch|undefined_weak|dl[a-z]+$)/;
+const MESSENGERS =
+  /^((abort|abort_message|exit|mem(cpy|move|set)|pthread_create)$|_|operator new|asyncify_|ranksim_|(\S+ )?std::|signature_mismatch|undefined_weak|dl[a-z]+$)/;
 const MOST_FRAMES = 3;
 /** Enough to get past the frames of the simulator and of the C++ library. */
 const FRAMES_SEARCHED = 50;
 const UNDEFINED = "the same code has undefined behaviour in a native build";
+
+/** Nothing lives this low in a rank's memory, and nothing guards it either. */
+const NULL_PAGE_BYTES = 1024;
+const THROUGH_NULL = "wrote through a null pointer";
+const NULL_HINT = "WebAssembly lets that pass, so it is found only later. Did a malloc fail? A rank has at most 2 GiB";
+
+const hasWrittenThroughNull = ({ exports }: Process) =>
+  new Int32Array(exports.memory.buffer, 0, NULL_PAGE_BYTES / 4).some((word) => word !== 0);
+
+/** Fails a rank that a real machine would have stopped. Call it at its end. */
+export function requireNoNullWrite(p: Process): void {
+  if (hasWrittenThroughNull(p))
+    throw new Mistake("trap", `${p.rank.name} ${THROUGH_NULL}`, { isWhole: true, hint: NULL_HINT });
+}
 
 function functionsOf({ stack = "" }: Error): string {
   const names = Array.from(stack.matchAll(/^\s*at (?:\S+\.wasm\.)?(.+?) \(wasm:/gm), ([, name]) => name);
@@ -48,6 +63,7 @@ function diagnose({ message, stack = "" }: Error, p: Process): [what: string, hi
   if (/asyncify_/.test(stack) || (isOutside && (pointer < 0 || pointer > stackBytes))) {
     return ["overflowed its stack", enlarge];
   }
+  if (hasWrittenThroughNull(p)) return [`${THROUGH_NULL}, and then trapped`, NULL_HINT];
   if (isOutside) {
     return ["reached outside its memory", `check its pointers and indexes. If it has large local arrays, ${enlarge}`];
   }

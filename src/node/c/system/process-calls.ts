@@ -5,7 +5,7 @@ import type { Routine } from "../../../smpi/rank.ts";
 import { type Binding, local, timed } from "../../../smpi/wasm/binding.ts";
 import { readClock } from "../../../smpi/wasm/chapters/environment.ts";
 import { Exit, type Process } from "../../../smpi/wasm/process.ts";
-import { stoppedHere } from "../../../smpi/wasm/traps.ts";
+import { requireNoNullWrite, stoppedHere } from "../../../smpi/wasm/traps.ts";
 import { errno } from "./errno.ts";
 import type { Machine } from "./machine.ts";
 
@@ -98,6 +98,7 @@ export function processCalls(machine: Machine, argv: readonly string[]): Binding
     local("proc_raise(int signal)", () => errno("ENOSYS")),
     local("void proc_exit(int status)", (p, status) => {
       machine.endProcess(p);
+      requireNoNullWrite(p);
       throw new Exit(status & 0xff);
     }),
     local("ranksim_rank()", (p) => p.rank.id),

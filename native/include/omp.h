@@ -1,0 +1,18 @@
+/* OpenMP's library for one thread. Without -fopenmp, the compiler ignores the pragmas. */
+#ifndef RANKSIM_OMP_H
+#define RANKSIM_OMP_H
+#ifdef __cplusplus
+extern "C" {
+#endif
+int omp_get_thread_num(void);
+int omp_get_num_threads(void);
+int omp_get_max_threads(void);
+int omp_get_num_procs(void);
+int omp_in_parallel(void);
+void omp_set_num_threads(int);
+void omp_set_dynamic(int);
+double omp_get_wtime(void);
+#ifdef __cplusplus
+}
+#endif
+#endif

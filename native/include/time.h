@@ -1,0 +1,16 @@
+/* Adds Linux's clocks to wasi-libc's header. */
+#include_next <time.h>
+#ifndef RANKSIM_TIME_H
+#define RANKSIM_TIME_H
+#define CLOCK_MONOTONIC_RAW CLOCK_MONOTONIC
+#define CLOCK_MONOTONIC_COARSE CLOCK_MONOTONIC
+#define CLOCK_BOOTTIME CLOCK_MONOTONIC
+#define CLOCK_REALTIME_COARSE CLOCK_REALTIME
+#ifdef __cplusplus
+extern "C" {
+#endif
+void tzset(void);
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,19 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { afterAll } from "vitest";
+import { runCompiler } from "../../../src/node/c/build.ts";
+
+/** Returns a function that gives the path of a program of this folder, which is built when first asked for. */
+export function builtOnce(name, flags) {
+  let folder;
+  afterAll(() => folder && rmSync(folder, { recursive: true }));
+  return () => {
+    if (!folder) {
+      folder = mkdtempSync(join(tmpdir(), "ranksim-test-"));
+      runCompiler("c", [...flags, fileURLToPath(new URL(name, import.meta.url)), "-o", join(folder, "app")]);
+    }
+    return join(folder, "app");
+  };
+}
