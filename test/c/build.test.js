@@ -105,7 +105,7 @@ test("a call that does not fit its function is a warning, and ends the run", asy
 });
 
 test.each([
-  ["int main(void) { return MPI_T_cvar_get_num(0); }", [], /MPI_T_cvar_get_num is of MPI's tools interface/],
+  ["int main(void) { return MPI_T_event_get_num(0); }", [], /MPI_T_event_get_num is of MPI's tools interface/],
   ["MPI_Session session;", [], /lacks MPI_Session\. It has MPI 3\.1/],
   ["int main(void) { return 0; }", ["-lblas"], /-lblas must be a static library/],
   ["int main(void) { return 0; }", ["-fopenmp"], /one thread/],
