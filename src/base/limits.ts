@@ -11,6 +11,8 @@ export const LIMITS = {
   savedEvents: 2 ** 25,
   studyRuns: 100_000,
   studyBytes: 2 ** 20,
+  calibrationSizes: 2000,
+  measurementBytes: 2 ** 23,
   /** Bytes of a file that is read whole: a platform, a profile, a host file or a trace index. */
   textFileBytes: 2 ** 28,
   /** Bytes of one trace line. The longest real ones list two counts per rank. */

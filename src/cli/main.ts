@@ -2,6 +2,7 @@
 import yargs from "yargs";
 import { RanksimError } from "../base/errors.ts";
 import { VERSION } from "../base/version.ts";
+import { calibrateCommand } from "./commands/calibrate.ts";
 import { COMPILERS, compile, compilerCommands } from "./commands/cc.ts";
 import { datatypeCommand } from "./commands/datatype.ts";
 import { listCommand } from "./commands/list.ts";
@@ -39,6 +40,7 @@ function parse(words: string[]) {
     .command(smpirunCommand)
     .command(compilerCommands)
     .command(studyCommand)
+    .command(calibrateCommand)
     .command(viewCommand)
     .command(platformCommand)
     .command(datatypeCommand)

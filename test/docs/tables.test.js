@@ -46,6 +46,8 @@ test("limits.md lists the limits in force", async () => {
     savedEvents: ["States in a saved run, and also its messages", count],
     studyRuns: ["Runs of a study", count],
     studyBytes: ["A study's file", mebibytes],
+    calibrationSizes: ["Different sizes in a calibration", count],
+    measurementBytes: ["A file of measurements", mebibytes],
     textFileBytes: ["A platform, a profile, a host file or a trace index", mebibytes],
     traceLineBytes: ["One line of a trace", mebibytes],
   };

@@ -13,7 +13,7 @@ import { Path } from "./path.ts";
 import { missingLoopback, wifiRefusal } from "./route-checks.ts";
 
 /** SimGrid adds this many bytes to every message. */
-const ENVELOPE_BYTES = 16;
+export const ENVELOPE_BYTES = 16;
 
 /** What the energy model reads of the links. */
 export interface LinkStates {

@@ -1,0 +1,94 @@
+import { extname, resolve } from "node:path";
+import type { CommandModule } from "yargs";
+import { RanksimError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { formatCount, quote } from "../../base/text.ts";
+import { parseSpeed, readNumber } from "../../base/units.ts";
+import { diskFiles, requireWritable, writeWhole } from "../../node/files.ts";
+import { shippedPath } from "../../node/shipped.ts";
+import { repeatable, single, wholeNumber } from "../run-flags.ts";
+import { printDiagnostic, printJson } from "../terminal.ts";
+
+interface Arguments {
+  readonly files?: readonly string[];
+  readonly loopback?: readonly string[];
+  readonly out?: readonly string[];
+  readonly hosts?: number;
+  readonly cores?: number;
+  readonly speed?: number;
+  readonly json?: boolean;
+}
+
+const countUpTo = (most: number) => (text: string, flag: string) => {
+  const count = wholeNumber(text, flag);
+  if (count >= 1 && count <= most) return count;
+  throw new RanksimError("usage", `${flag} must be from 1 to ${formatCount(most)}`, {
+    hint: `for example, ${flag} 16`,
+  });
+};
+
+function coreSpeed(text: string, flag: string): number {
+  if (parseSpeed(text) > 0 && Number.isNaN(readNumber(text))) return parseSpeed(text);
+  throw new RanksimError("usage", `${flag} needs a positive speed with its unit, and got ${quote(text)}`, {
+    hint: `for example, ${flag} 20Gf`,
+  });
+}
+
+const extension = (path: string) => extname(path).toLowerCase();
+
+function checkPaths(inputs: readonly string[], outputs: readonly string[]): void {
+  if (inputs.length === 0) {
+    throw new RanksimError("usage", "name a file with the output of osu_latency, IMB PingPong or NetPIPE, or a CSV", {
+      hint: `or build ${shippedPath("native/benchmark/benchmark.c")} with mpicc -O2, and run it on two ranks`,
+    });
+  }
+  for (const path of outputs) {
+    if (![".xml", ".svg"].includes(extension(path)) || inputs.some((input) => resolve(input) === resolve(path))) {
+      const hint = "-o takes a platform, NAME.xml, or a plot of the fit, NAME.svg, and neither may be an input";
+      throw new RanksimError("usage", `calibrate cannot write ${quote(path)}`, { hint });
+    }
+    requireWritable(path);
+  }
+}
+
+async function run({ files = [], loopback = [], out = [], hosts, cores, speed, json }: Arguments): Promise<void> {
+  checkPaths([...files, ...loopback], out);
+  const [{ calibrate }, { platformXml }, { fitSvg }, { formatCalibration }] = await Promise.all([
+    import("../../studies/calibration/calibrate.ts"),
+    import("../../studies/calibration/platform-xml.ts"),
+    import("../../viz/fit-svg.ts"),
+    import("../calibration-text.ts"),
+  ]);
+  const calibration = calibrate({ paths: files, loopbackPaths: loopback, hosts, cores, speed }, diskFiles);
+  for (const path of out) writeWhole(path, (extension(path) === ".xml" ? platformXml : fitSvg)(calibration));
+  if (json) printJson(calibration);
+  else process.stdout.write(formatCalibration(calibration));
+  for (const warning of calibration.warnings) printDiagnostic("warning", warning);
+  for (const path of out) process.stderr.write(`Wrote ${path}\n`);
+}
+
+export const calibrateCommand: CommandModule<object, Arguments> = {
+  command: "calibrate [files..]",
+  describe: "Fit a platform to measured ping-pong times",
+  builder: (yargs) =>
+    yargs
+      .positional("files", { type: "string", describe: "Output of osu_latency, IMB PingPong or NetPIPE, or a CSV" })
+      .options({
+        loopback: { ...repeatable, describe: "Such a file, measured inside one node" },
+        out: { ...repeatable, alias: "o", describe: "A file to write: .xml platform, .svg plot of the fit" },
+        hosts: {
+          ...single("hosts", countUpTo(LIMITS.hosts)),
+          describe: "The number of hosts",
+          defaultDescription: "16; 1 with only a loopback",
+        },
+        cores: {
+          ...single("cores", countUpTo(LIMITS.ranks)),
+          describe: "The cores of a host",
+          defaultDescription: "1; 2 with a loopback",
+        },
+        speed: { ...single("speed", coreSpeed), describe: "The speed of a core", defaultDescription: "1Gf" },
+        json: { type: "boolean", describe: "Print the fit as JSON" },
+      })
+      .example("$0 calibrate osu_latency.out --hosts 64 -o cluster.xml -o fit.svg", "Write a platform") as never,
+  handler: run,
+};

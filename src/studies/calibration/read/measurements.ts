@@ -1,0 +1,22 @@
+import { type Diagnostic, RanksimError, type Warn } from "../../../base/errors.ts";
+import { readBenchmarks } from "./benchmarks.ts";
+import { readCsv } from "./csv.ts";
+import type { Measurements } from "./table.ts";
+
+/** What a file holds: at least one table, or else the reason why its benchmark is of no use. */
+export function readMeasurements(text: string, file: string, warn: Warn): Measurements {
+  const lines = text.split(/\r\n?|\n/);
+  const skipped: Diagnostic[] = [];
+  const found = readBenchmarks(lines, file, (warning) => skipped.push(warning));
+  if (found.tables.length + found.others.length > 0) {
+    skipped.forEach(warn);
+    return found;
+  }
+  const table = readCsv(lines, file);
+  if (table) return { ...found, tables: [table] };
+  if (skipped.length > 0) throw new RanksimError("bad-measurement", skipped[0].message, skipped[0]);
+  throw new RanksimError("no-measurement", "the file holds no table of sizes and times", {
+    at: { file },
+    hint: 'give the output of osu_latency, IMB PingPong or NetPIPE with its headers, or a CSV that starts "bytes,time (us)"',
+  });
+}
