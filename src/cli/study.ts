@@ -1,5 +1,6 @@
 // A study on the terminal: progress, Ctrl-C, the table and the recommendation.
 import { availableParallelism } from "node:os";
+import { RanksimError } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
 import { formatEnergy } from "../base/units.ts";
 import { conductStudy } from "../node/study/conduct.ts";
@@ -46,10 +47,13 @@ function formatDesigns({ plan, designs, winner, front }: Findings): string {
     : `${table}Of ${plural(designs.length, "design")}, these are those that no other beats in every way.\n`;
 }
 
-export async function study({ file, out, jobs = availableParallelism(), json }: StudyFlags): Promise<void> {
+export async function study({ file, out, jobs, executor, sbatch, json }: StudyFlags): Promise<void> {
+  if (sbatch && executor !== "slurm")
+    throw new RanksimError("usage", "--sbatch has no effect without Slurm", { hint: "add --executor slurm" });
   const bar = new ProgressBar();
   const interruption = new AbortController();
   const interrupt = () => interruption.abort();
+  let failure: unknown;
   let tally: Tally = { queued: 0, running: 0, reused: 0, ended: 0 };
   const redraw = setInterval(() => {
     const { queued, running, reused, ended } = tally;
@@ -58,7 +62,21 @@ export async function study({ file, out, jobs = availableParallelism(), json }: 
   }, 100);
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
   const done = await conductStudy(file, out, {
-    openExecutor: (folder, { timeout }) => localExecutor(folder, jobs, timeout),
+    async openExecutor(folder, { timeout }) {
+      if (executor !== "slurm") return localExecutor(folder, jobs ?? availableParallelism(), timeout);
+      return (await import("../node/study/slurm/executor.ts")).slurmExecutor(folder, timeout, {
+        throttle: jobs,
+        options: sbatch,
+        warn(warning) {
+          bar.clear();
+          printDiagnostic("warning", warning);
+        },
+        fail(error) {
+          failure = error;
+          interrupt();
+        },
+      });
+    },
     onProgress(latest) {
       tally = latest;
     },
@@ -68,6 +86,7 @@ export async function study({ file, out, jobs = availableParallelism(), json }: 
     clearInterval(redraw);
     bar.clear();
   });
+  if (failure) throw failure;
   if (!done) {
     process.stderr.write("Cancelled. The runs that finished are kept, and the same command goes on from there.\n");
     process.exitCode = ExitStatus.cancelled;

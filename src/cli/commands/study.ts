@@ -1,12 +1,14 @@
 import { availableParallelism } from "node:os";
 import type { CommandModule } from "yargs";
 import { RanksimError } from "../../base/errors.ts";
-import { single, wholeNumber } from "../run-flags.ts";
+import { repeatable, single, wholeNumber } from "../run-flags.ts";
 
 export interface StudyFlags {
   readonly file: string;
   readonly out: string;
   readonly jobs?: number;
+  readonly executor?: "local" | "slurm";
+  readonly sbatch?: readonly string[];
   readonly json?: boolean;
 }
 
@@ -31,8 +33,15 @@ export const studyCommand: CommandModule<object, StudyFlags> = {
         jobs: {
           ...single("jobs", threadCount),
           describe: "How many runs go on at once",
-          defaultDescription: "one for each core",
+          defaultDescription: "one for each core; under Slurm, as many as it allows",
         },
+        executor: {
+          ...single("executor", String),
+          choices: ["local", "slurm"],
+          describe: "What carries out the runs: this machine, or Slurm job arrays",
+          defaultDescription: "local",
+        },
+        sbatch: { ...repeatable, describe: "NAME=VALUE, a long option of sbatch, such as partition=short" },
         json: { type: "boolean", describe: "Print the results as JSON" },
       })
       .example("$0 study purchase.yaml -o out", "Write out/report.html and out/results.csv") as never,

@@ -1,0 +1,25 @@
+// The entry of a task on a node, which carries out one job of an array.
+import { readFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { VERSION } from "../../../base/version.ts";
+import { writeWhole } from "../../files.ts";
+import { localExecutor } from "../local-executor.ts";
+import { storedOutcome } from "../store.ts";
+import type { Orders } from "./batch.ts";
+
+const [ordersPath, outcomePath, index] = process.argv.slice(2);
+const { version, folder, timeout, jobs }: Orders = JSON.parse(readFileSync(ordersPath, "utf8"));
+if (version !== VERSION) {
+  process.stderr.write(`ranksim ${version} submitted this task, and has been replaced by ${VERSION}\n`);
+  process.exit(1);
+}
+
+const job = jobs[Number(index)];
+const executor = localExecutor(folder, 1, timeout);
+// An earlier task may have stored it too late for the study to see.
+let outcome = storedOutcome(folder, job) ?? (await executor.run(job, () => {}));
+// What is not stored, such as a file that cannot be read, may be the fault of this node.
+if (outcome.error && !storedOutcome(folder, job))
+  outcome = { ...outcome, error: { ...outcome.error, message: `on the node ${hostname()}: ${outcome.error.message}` } };
+writeWhole(outcomePath, JSON.stringify(outcome));
+await executor.close();
