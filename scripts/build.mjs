@@ -1,7 +1,7 @@
 // Bundles the command line and the two library entries into dist/, or into $RANKSIM_DIST.
 // Libraries are bundled too: loading them file by file takes longer than a small simulation.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, parse } from "node:path";
 import { build } from "esbuild";
 
 const outdir = process.env.RANKSIM_DIST ?? "dist";
@@ -18,6 +18,7 @@ const { metafile } = await build({
     cli: "src/cli/main.ts",
     index: "src/index.ts",
     node: "src/node/index.ts",
+    "slurm-task": "src/node/study/slurm/task.ts",
     "study-worker": "src/node/study/worker.ts",
   },
   outdir,
@@ -37,9 +38,14 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 
-// The report's script and style, as text to be written into each page.
+// The reports' scripts and styles, as text to be written into each page.
 const viewer = await build({
-  entryPoints: ["src/viz/viewer/main.ts", "src/viz/viewer/style.css"],
+  entryPoints: {
+    SCRIPT: "src/viz/viewer/main.ts",
+    STYLE: "src/viz/viewer/style.css",
+    STUDY_SCRIPT: "src/viz/study/browser/main.ts",
+    STUDY_STYLE: "src/viz/study/browser/style.css",
+  },
   outdir,
   bundle: true,
   minify: true,
@@ -48,8 +54,10 @@ const viewer = await build({
   metafile: true,
   logLevel: "warning",
 });
-const [script, style] = viewer.outputFiles.map(({ text }) => JSON.stringify(text));
-writeFileSync(join(outdir, "viewer-bundle.js"), `export const SCRIPT = ${script};\nexport const STYLE = ${style};\n`);
+const texts = viewer.outputFiles.map(
+  ({ path, text }) => `export const ${parse(path).name} = ${JSON.stringify(text)};\n`,
+);
+writeFileSync(join(outdir, "viewer-bundle.js"), texts.join(""));
 
 const packages = new Set(
   Object.keys({ ...metafile.inputs, ...viewer.metafile.inputs }).map(

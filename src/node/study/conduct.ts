@@ -6,7 +6,8 @@ import { runJobs, type Tally } from "../../studies/jobs.ts";
 import { planStudy } from "../../studies/plan.ts";
 import { resultsCsv } from "../../studies/results.ts";
 import type { Executor, Plan } from "../../studies/study.ts";
-import { requireWritable, writeWhole } from "../files.ts";
+import { studyPage } from "../../viz/study/page.ts";
+import { diskFiles, requireWritable, writeWhole } from "../files.ts";
 import { diskPlanner } from "./planner.ts";
 import { storedOutcome } from "./store.ts";
 
@@ -23,8 +24,9 @@ export async function conductStudy(
   out: string,
   { openExecutor, onProgress, signal }: Conduct,
 ): Promise<{ findings: Findings; written: string[] } | undefined> {
-  const [csv] = ["results.csv"].map((name) => join(out, name));
+  const [csv, report] = ["results.csv", "report.html"].map((name) => join(out, name));
   requireWritable(csv);
+  requireWritable(report);
   const cancelled = once(signal, "abort").then(() => undefined);
   const plan = await planStudy(file, diskPlanner(out));
   const executor = await openExecutor(resolve(out), plan);
@@ -37,7 +39,8 @@ export async function conductStudy(
     if (!outcomes) return undefined;
     const findings = conclude(plan, outcomes);
     writeWhole(csv, resultsCsv(findings));
-    return { findings, written: [csv] };
+    writeWhole(report, studyPage(findings, { folder: resolve("."), shorten: diskFiles.shorten }));
+    return { findings, written: [csv, report] };
   } finally {
     await executor.close();
   }

@@ -1,0 +1,106 @@
+// The panels that are lists: winners along the axes, close calls, causes and warnings.
+import { max, min } from "d3-array";
+import { plural } from "../../../base/text.ts";
+import { formatTime } from "../../../base/units.ts";
+import { formatEstimate } from "../../../studies/conclusions.ts";
+import { type Child, h } from "../../viewer/dom.ts";
+import { card, note } from "../../viewer/panels/widgets.ts";
+import { causesOf, gauge, key, priceText, row, rows, stack, tagsOf } from "./pieces.ts";
+import { labelOf, placed, type ShownStudy, type Timed } from "./shown-study.ts";
+
+const MOST_ROWS = 12;
+const MOST_BARS = 24;
+const NAME_WIDTH = 190;
+
+const nameCell = (study: ShownStudy, design: Timed) =>
+  h(design === study.winner ? "b" : "span", { title: design.name }, labelOf(study, design, undefined, NAME_WIDTH));
+
+function winnersAlong(study: ShownStudy, axis: number): Child {
+  const { name, values } = study.axes[axis];
+  const all = study.winners[axis].map((id, i) => {
+    const design = id === null ? undefined : (study.designs[id] as Timed);
+    return { value: values[i], design, label: design ? labelOf(study, design, name) : "no design qualifies" };
+  });
+  const marked = all.map((each, i) => ({ ...each, isNew: each.label !== all[i - 1]?.label }));
+  const shown = (all.length > MOST_ROWS ? marked.filter(({ isNew }) => isNew) : marked).slice(0, MOST_ROWS);
+  const hasPrices = study.finished[0].price !== undefined;
+  const lines = shown.map(({ value, design, label, isNew }) => {
+    const words = h(design && isNew ? "b" : "span", { class: design ? "name" : "name note" }, label);
+    const figures = [design && formatTime(design.time.mean), hasPrices && design && priceText(design)];
+    return row(design, h("span", { class: "name" }, value), words, ...figures);
+  });
+  const rest =
+    shown.length < all.length &&
+    note(`Of ${plural(all.length, "value")}, only ${shown.length} that bring a change are shown.`);
+  return h("div", {}, h("h3", {}, name), rows(lines), rest);
+}
+
+export function winnersCard(study: ShownStudy): Child {
+  const varied = study.axes.flatMap(({ values }, i) => (values.length > 1 ? [i] : []));
+  // With one axis, each value has one design, which the table shows.
+  if (varied.length < 2 || !study.winner) return undefined;
+  return card(
+    "winners",
+    "Where the winner changes",
+    note("The design to choose if one value is settled. Bold marks a change from the row above."),
+    h(
+      "div",
+      { class: "plots" },
+      varied.map((axis) => winnersAlong(study, axis)),
+    ),
+  );
+}
+
+export function alikeCard(study: ShownStudy): Child {
+  const { winner, finished, deadline } = study;
+  if (!winner || finished.length < 2) return undefined;
+  const alike = finished.filter(({ isAlike }) => isAlike);
+  const isTested = finished.some(({ time }) => time.error > 0);
+  const how = isTested
+    ? `by Welch's test at 5% over ${plural(winner.time.count, "seed")}`
+    : "and no spread was measured";
+  const heading = "As fast as the winner";
+  if (alike.length === 0) return card("alike", heading, note(`None: every other design's time differs, ${how}.`));
+  const shown = [winner, ...alike.slice(0, MOST_ROWS)];
+  const [from = 0, to = 0] = [min(shown, ({ time }) => time.low), max(shown, ({ time }) => time.high)];
+  const lines = shown.map((design) => {
+    const strip = isTested && gauge(design.time, from, to, deadline);
+    return row(design, nameCell(study, design), strip, formatEstimate(design.time), priceText(design));
+  });
+  return card(
+    "alike",
+    heading,
+    note(
+      `The time of ${plural(alike.length, "design")} cannot be told apart from the winner's, ${how}.`,
+      alike.length > MOST_ROWS && ` These are the best ${MOST_ROWS}; the table marks them all.`,
+    ),
+    rows(lines),
+  );
+}
+
+export function causesCard(study: ShownStudy): Child {
+  const explained = study.finished.filter((design) => causesOf(design).length > 0);
+  if (explained.length === 0) return undefined;
+  const shown = explained.slice(0, MOST_BARS);
+  const causes = new Map(shown.flatMap(causesOf).map((part) => [part.name, part]));
+  const lines = shown.map((design) => {
+    const time = formatTime(design.runs[0].simulatedTime as number);
+    return row(design, nameCell(study, design), stack(causesOf(design)), time, tagsOf(study, design));
+  });
+  return card(
+    "causes",
+    "Where the time goes",
+    note(
+      "Shares of the critical path in each design's first run, the best design first.",
+      shown.length < explained.length &&
+        ` These are ${shown.length} of ${plural(explained.length, "design")}: select any other to see its own.`,
+    ),
+    key([...causes.values()]),
+    rows(lines),
+  );
+}
+
+export function warningsCard({ warnings }: ShownStudy): Child {
+  const items = warnings.map((each) => h("div", { class: "caveat" }, placed(each), each.hint && note(each.hint)));
+  return items.length > 0 && card("warnings", "Warnings", note("One of each kind, from all the runs."), items);
+}

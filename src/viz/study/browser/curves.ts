@@ -1,0 +1,136 @@
+// Time and efficiency against the ranks, or else time against each axis.
+import { greatest, groups, max, min, sort } from "d3-array";
+import { percent, plural } from "../../../base/text.ts";
+import { formatTime } from "../../../base/units.ts";
+import { type Child, h } from "../../viewer/dom.ts";
+import { card, note } from "../../viewer/panels/widgets.ts";
+import { CROWD, type Limit, LOOKS, type Look, legend, type Plot, type Point, plot } from "./plot.ts";
+import { type Axis, categories, counts, measure } from "./scales.ts";
+import { labelOf, type ShownStudy, type Timed } from "./shown-study.ts";
+
+/** The designs that differ along one axis only. */
+export interface Series {
+  readonly label: string;
+  readonly look: Look;
+  readonly designs: readonly Timed[];
+}
+
+const MOST_LINES = 500;
+
+/** Those with the best designs come first and get the looks, which go to them in the order of the study's file. */
+function seriesAlong(study: ShownStudy, axis: string): Series[] {
+  const others = study.axes.filter(({ name }) => name !== axis);
+  const found = groups(study.finished, ({ values }) => JSON.stringify(others.map(({ name }) => values[name])));
+  const leading = sort(found.slice(0, LOOKS), ([, designs]) => min(designs, ({ id }) => id));
+  return [...leading, ...found.slice(LOOKS)].map(([, designs], i) => ({
+    label: labelOf(study, designs[0], axis),
+    look: i < LOOKS ? i : undefined,
+    designs,
+  }));
+}
+
+/** Along the axis that changes the number of ranks most, if any does. */
+export function scalingSeries(study: ShownStudy): Series[] | undefined {
+  const steps = (all: Series[]) => max(all, ({ designs }) => new Set(designs.map(({ ranks }) => ranks)).size) ?? 0;
+  const best = greatest(
+    study.axes.map(({ name }) => seriesAlong(study, name)),
+    steps,
+  );
+  if (!best || steps(best) < 2) return undefined;
+  return best.map((series) => ({ ...series, designs: sort(series.designs, ({ ranks }) => ranks) }));
+}
+
+export const deadlineOf = ({ deadline }: ShownStudy): Limit | undefined =>
+  deadline === undefined ? undefined : { value: deadline, label: `deadline ${formatTime(deadline)}` };
+
+export function timeAxisOf({ finished, deadline }: ShownStudy): Axis {
+  const times = [...finished.map(({ time }) => time.mean), ...(deadline === undefined ? [] : [deadline])];
+  const highs = finished.map(({ time }) => time.high);
+  return measure("time", times, formatTime, highs);
+}
+
+export const spanOf = ({ time }: Timed): Point["ySpan"] =>
+  time.high > time.low ? [Math.max(Number.MIN_VALUE, time.low), time.high] : undefined;
+
+type Placing = (design: Timed, series: Series) => Pick<Point, "x" | "y" | "ySpan">;
+
+/** The grey lines have points only while those stay few enough to hit. */
+function drawn(study: ShownStudy, all: readonly Series[], place: Placing): Pick<Plot, "lines" | "points" | "winner"> {
+  const lines = all.slice(0, MOST_LINES).map((series) => {
+    const points = series.designs.map((design) => ({ design, look: series.look, ...place(design, series) }));
+    return { look: series.look, through: sort(points, ({ x }) => x) };
+  });
+  lines.reverse();
+  const marked = lines.filter(({ look }) => look !== undefined || study.finished.length <= CROWD);
+  return { lines, points: marked.flatMap(({ through }) => through), winner: study.winner };
+}
+
+function seriesKey(study: ShownStudy, all: readonly Series[]): Child {
+  const named = all.filter(({ look, label }) => look !== undefined && label !== "");
+  const [grey, hidden] = [Math.min(all.length, MOST_LINES) - LOOKS, all.length - MOST_LINES];
+  return [
+    legend([
+      ...named,
+      grey > 0 && { label: plural(grey, "other combination"), look: undefined },
+      study.winner && { label: "recommended", look: undefined, mark: "ring" },
+    ]),
+    grey > 0 && study.finished.length > CROWD && note("Grey lines have no points. Select their designs in the table."),
+    hidden > 0 && note(`The ${plural(hidden, "line")} with the worst designs are left out. The table has them all.`),
+  ];
+}
+
+/** Against the first design of its series. The two relative margins add in quadrature. */
+function efficiency(isWeak: boolean): Placing {
+  return (design, { designs: [base] }) => {
+    const speedup = design.time.mean > 0 ? base.time.mean / design.time.mean : 1;
+    const y = isWeak ? speedup : (speedup * base.ranks) / design.ranks;
+    const margin = design === base ? 0 : y * Math.hypot(...[base, design].map(({ time }) => time.high / time.mean - 1));
+    return { x: design.ranks, y, ySpan: margin > 0 ? [y - margin, y + margin] : undefined };
+  };
+}
+
+const intervalsNote = ({ finished }: ShownStudy) =>
+  finished.some(spanOf) && " Whiskers are 95% intervals, which may be smaller than their points.";
+
+function scalingCard(study: ShownStudy, all: readonly Series[]): Child {
+  const x = counts("ranks", sort(new Set(study.finished.map(({ ranks }) => ranks))));
+  const times = drawn(study, all, (design) => ({ x: design.ranks, y: design.time.mean, ySpan: spanOf(design) }));
+  const shares = drawn(study, all, efficiency(study.scalesWeakly));
+  const reach = shares.lines.flatMap(({ through }) => through.map(({ y }) => y));
+  const tops = shares.points.map(({ y, ySpan }) => ySpan?.[1] ?? y);
+  const meaning = study.scalesWeakly
+    ? "The work grows with the ranks. Efficiency is the time at a line's fewest ranks, over the time."
+    : "The work is taken to be fixed. Efficiency is the speed-up over a line's fewest ranks, as a share of the ideal one.";
+  return card(
+    "scaling",
+    study.scalesWeakly ? "Weak scaling" : "Strong scaling",
+    note(meaning, intervalsNote(study)),
+    h(
+      "div",
+      { class: "plots" },
+      plot("Time against ranks", { x, y: timeAxisOf(study), yLimit: deadlineOf(study), ...times }),
+      plot("Efficiency against ranks", { x, y: measure("efficiency", [0, ...reach], percent, tops), ...shares }),
+    ),
+    seriesKey(study, all),
+  );
+}
+
+export function curvesCard(study: ShownStudy, scaling: readonly Series[] | undefined): Child {
+  if (scaling) return scalingCard(study, scaling);
+  if (study.finished.length < 2) return undefined;
+  const figures = study.axes
+    .filter(({ values }) => values.length > 1)
+    .map(({ name, values }) => {
+      const all = seriesAlong(study, name);
+      const places = new Map(values.map((value, i) => [value, i]));
+      const marks = drawn(study, all, (design, { look = 0 }) => {
+        // Lines stand a little apart, or equal times would hide each other.
+        const shift = 0.04 * (look - (Math.min(all.length, LOOKS) - 1) / 2);
+        return { x: (places.get(design.values[name]) as number) + shift, y: design.time.mean, ySpan: spanOf(design) };
+      });
+      const axes = { x: categories(name, values), y: timeAxisOf(study), yLimit: deadlineOf(study) };
+      return h("div", {}, plot(`Time against ${name}`, { ...axes, ...marks }), seriesKey(study, all));
+    });
+  const about = note("Along a line, nothing else changes.", intervalsNote(study));
+  return card("scaling", "Time along each axis", about, h("div", { class: "plots" }, figures));
+}

@@ -1,0 +1,88 @@
+// The selected design: its figures, and the command that repeats a run of it.
+import { sum } from "d3-array";
+import { formatCount, percent } from "../../../base/text.ts";
+import { formatEnergy, formatTime } from "../../../base/units.ts";
+import { formatEstimate, formatPrice } from "../../../studies/conclusions.ts";
+import { commandOf } from "../../../studies/results.ts";
+import { type Child, fill, h } from "../../viewer/dom.ts";
+import { facts, note } from "../../viewer/panels/widgets.ts";
+import type { ShownDesign } from "../contents.ts";
+import { causesOf, key, pricesOf, stack, tagsOf } from "./pieces.ts";
+import { endingOf, labelOf, placed, type ShownStudy } from "./shown-study.ts";
+
+function copyButton(code: HTMLElement): HTMLElement {
+  const click = async () => {
+    try {
+      await navigator.clipboard.writeText(code.textContent ?? "");
+      button.textContent = "Copied";
+    } catch {
+      // A page that is served without TLS has no clipboard.
+      getSelection()?.selectAllChildren(code);
+      button.textContent = "Press Ctrl+C";
+    }
+  };
+  const button = h("button", { click, "aria-live": "polite" }, "Copy");
+  return button;
+}
+
+function repeating({ folder, paths }: ShownStudy, { job, runs }: ShownDesign): Child {
+  const holder = h("div", { class: "repeat" });
+  const ending = (run: (typeof runs)[number]) =>
+    run.simulatedTime === undefined ? endingOf(run) : formatTime(run.simulatedTime);
+  const show = (index: number) => {
+    const { seed, error } = runs[index];
+    const command = commandOf({ ...job, options: { ...job.options, seed } }, (path) => paths[path]);
+    // A line breaks between two flags, and not at a hyphen.
+    const flags = command.split(/ (?=-)/).map((flag, i) => [i > 0 && " ", h("span", {}, flag)]);
+    const code = h("code", { class: "source", id: "command" }, flags);
+    fill(
+      holder,
+      error && h("div", { class: "caveat error" }, placed(error), error.hint && note(error.hint)),
+      h(
+        "footer",
+        {},
+        note("Run this in ", h("span", { id: "folder" }, folder), ", and open run.html."),
+        copyButton(code),
+      ),
+      code,
+    );
+  };
+  const first = Math.max(
+    0,
+    runs.findIndex(({ status }) => status !== "finished"),
+  );
+  const options = runs.map((run, i) => h("option", { selected: i === first }, `Seed ${run.seed}: ${ending(run)}`));
+  const seeds: HTMLSelectElement = h(
+    "select",
+    { "aria-label": "Run", change: () => show(seeds.selectedIndex) },
+    options,
+  );
+  show(first);
+  return [h("h3", {}, "Repeat a run, with its Gantt chart"), runs.length > 1 && seeds, holder];
+}
+
+export function detailsOf(study: ShownStudy, design: ShownDesign): Child {
+  const { ranks, hardware, time, price, energy } = design;
+  const [causes, prices] = [causesOf(design), pricesOf(design)];
+  const whole = sum(causes, ({ amount }) => amount);
+  return [
+    h("h2", {}, labelOf(study, design)),
+    h("p", {}, tagsOf(study, design)),
+    facts([
+      time && ["Time", formatEstimate(time)],
+      price !== undefined && ["Price", formatPrice(price)],
+      energy !== undefined && ["Energy", formatEnergy(energy)],
+      ["Ranks", formatCount(ranks)],
+      ["Hosts", formatCount(hardware.hosts)],
+      ["Links", formatCount(hardware.links)],
+      ["Switches", formatCount(hardware.switches)],
+    ]),
+    repeating(study, design),
+    causes.length > 0 && [
+      h("h3", {}, "Critical path of the first run"),
+      stack(causes),
+      key(causes, (part) => percent(part / whole)),
+    ],
+    time && prices.length > 0 && [h("h3", {}, "Price"), stack(prices), key(prices, formatPrice)],
+  ];
+}

@@ -1,0 +1,56 @@
+// The recommendation, and how sure it is.
+import { percent, plural } from "../../../base/text.ts";
+import { formatEnergy, formatTime } from "../../../base/units.ts";
+import { formatEstimate, formatPrice } from "../../../studies/conclusions.ts";
+import { type Child, h } from "../../viewer/dom.ts";
+import { note } from "../../viewer/panels/widgets.ts";
+import { gauge, key, pricesOf, stack } from "./pieces.ts";
+import type { ShownStudy, Timed } from "./shown-study.ts";
+
+const figure = (heading: string, value: Child, ...more: Child[]) =>
+  h("div", { class: "answer" }, h("h2", {}, heading), h("p", { class: "time" }, value), more);
+
+function timeFigure({ deadline }: ShownStudy, { time }: Timed): Child {
+  const [mean, margin] = formatEstimate(time).split(" ± ");
+  const against = deadline !== undefined && [
+    gauge(time, 0, 1.04 * Math.max(deadline, time.high), deadline),
+    h("p", {}, `${percent(1 - time.mean / deadline)} under the deadline of `, h("b", {}, formatTime(deadline))),
+  ];
+  const interval = `95% interval over ${plural(time.count, "seed")}: ${formatTime(Math.max(0, time.low))} to ${formatTime(time.high)}`;
+  return figure("Time", [mean, margin && h("span", {}, ` ± ${margin}`)], against, margin && note(interval));
+}
+
+function priceFigure({ budget }: ShownStudy, winner: Timed): Child {
+  if (winner.price === undefined) return undefined;
+  const parts = pricesOf(winner);
+  const within = budget !== undefined && h("span", {}, ` of ${formatPrice(budget)}`);
+  return figure("Price", [formatPrice(winner.price), within], stack(parts), key(parts, formatPrice));
+}
+
+function energyFigure({ energy, time, hardware }: Timed): Child {
+  if (energy === undefined) return undefined;
+  const watts = time.mean > 0 && `, at ${formatEnergy(energy / time.mean).replace("J", "W")} on average`;
+  return figure("Energy of one run", formatEnergy(energy), note(plural(hardware.hosts, "host"), watts));
+}
+
+export function headline(study: ShownStudy): HTMLElement {
+  const { winner, recommendation, caveats } = study;
+  // The design's name is the answer, so it stands out of the sentence.
+  const at = winner ? recommendation.indexOf(` is ${winner.name}.`) + " is ".length : 0;
+  const sentence = winner
+    ? [recommendation.slice(0, at), h("b", {}, winner.name), recommendation.slice(at + winner.name.length)]
+    : recommendation;
+  return h(
+    "section",
+    { class: `card verdict ${winner ? "" : "unmet"}`, id: "recommendation" },
+    h("p", { class: "finding" }, sentence),
+    winner &&
+      h("div", { class: "headline" }, timeFigure(study, winner), priceFigure(study, winner), energyFigure(winner)),
+    caveats.length > 0 &&
+      h(
+        "div",
+        { class: "caveat" },
+        caveats.map((caveat) => h("p", {}, caveat)),
+      ),
+  );
+}

@@ -1,0 +1,110 @@
+// What several of the study's panels show.
+import { sum } from "d3-array";
+import { percent } from "../../../base/text.ts";
+import { formatTime } from "../../../base/units.ts";
+import { formatEstimate, formatPrice } from "../../../studies/conclusions.ts";
+import type { Estimate } from "../../../studies/statistics.ts";
+import type { PathPart } from "../../../traces/analysis/critical-path.ts";
+import { type Child, h } from "../../viewer/dom.ts";
+import type { ShownDesign } from "../contents.ts";
+import { isDear, isLate, type ShownStudy } from "./shown-study.ts";
+
+/** Makes an element select a design. main.ts listens for all of them. */
+export const choosing = ({ id }: ShownDesign) => ({ "data-design": String(id), tabindex: "-1" });
+
+export const row = (design: ShownDesign | undefined, ...cells: Child[]): HTMLElement =>
+  h(
+    "tr",
+    design && choosing(design),
+    cells.map((cell) => cell !== false && h("td", {}, cell)),
+  );
+
+export const rows = (...content: Child[]): HTMLElement => h("table", { class: "choices" }, h("tbody", {}, content));
+
+export const priceText = ({ price }: ShownDesign): string | false => price !== undefined && formatPrice(price);
+
+export function summaryOf(design: ShownDesign): string {
+  const figures = [design.time ? formatEstimate(design.time) : "did not finish", priceText(design)];
+  return `${design.name}: ${figures.filter(Boolean).join(", ")}`;
+}
+
+export function tagsOf(study: ShownStudy, design: ShownDesign): Child {
+  const tags: [shows: boolean, words: string, kind?: string][] = [
+    [design === study.winner, "recommended", "best"],
+    [!design.time, "did not finish", "bad"],
+    [isLate(study, design), "late", "bad"],
+    [isDear(study, design), "over budget", "bad"],
+    [design.isAlike, "as fast"],
+    [design.isOnFront && design !== study.winner && (design.price ?? design.energy) !== undefined, "on the front"],
+  ];
+  return tags.map(([shows, words, kind = ""]) => shows && h("span", { class: `tag ${kind}` }, words));
+}
+
+export interface Part {
+  readonly name: string;
+  readonly amount: number;
+  readonly colour: string;
+}
+
+const CAUSE_COLOURS: Readonly<Record<PathPart, string>> = {
+  computing: "var(--computing)",
+  latency: "color-mix(in srgb, var(--bar) 40%, var(--ink))",
+  bandwidth: "var(--transferring)",
+  contention: "var(--waiting)",
+  packing: "var(--packing)",
+  overhead: "var(--overhead)",
+  sleeping: "var(--sleeping)",
+  transfer: "color-mix(in srgb, var(--transferring) 55%, var(--muted))",
+  waiting: "var(--unpacking)",
+};
+
+export const causesOf = ({ criticalPath }: ShownDesign): Part[] =>
+  Object.entries(CAUSE_COLOURS)
+    .map(([name, colour]) => ({ name, colour, amount: criticalPath?.[name as PathPart] ?? 0 }))
+    .filter(({ amount }) => amount > 0);
+
+export function pricesOf({ pricing, energy = 0 }: ShownDesign): Part[] {
+  if (!pricing) return [];
+  const { hosts, links, switches, fixed, perJoule } = pricing;
+  const shade = (share: number) => `color-mix(in srgb, var(--bar) ${share}%, var(--paper))`;
+  return [
+    { name: "hosts", amount: hosts, colour: shade(100) },
+    { name: "links", amount: links, colour: shade(35) },
+    { name: "switches", amount: switches, colour: shade(65) },
+    { name: "fixed", amount: fixed, colour: "var(--ink)" },
+    { name: "energy", amount: perJoule * energy, colour: "var(--transferring)" },
+  ].filter(({ amount }) => amount > 0);
+}
+
+export function stack(parts: readonly Part[]): HTMLElement {
+  const whole = sum(parts, ({ amount }) => amount);
+  const label = parts.map(({ name, amount }) => `${name} ${percent(amount / whole)}`).join(", ");
+  return h(
+    "div",
+    { class: "stack", role: "img", "aria-label": label },
+    parts.map(({ amount, colour }) => h("i", { style: `width: ${(100 * amount) / whole}%; background: ${colour}` })),
+  );
+}
+
+export function key(parts: readonly Part[], figure?: (amount: number) => string): HTMLElement {
+  const items = parts.map(({ name, amount, colour }) =>
+    h("li", {}, h("i", { style: `background: ${colour}` }), name, figure && [" ", h("b", {}, figure(amount))]),
+  );
+  return h("ul", { class: "key" }, items);
+}
+
+/** A mean and its interval on a strip that spans `from` to `to` seconds, with the deadline if it lies there. */
+export function gauge({ mean, low, high }: Estimate, from: number, to: number, deadline?: number): HTMLElement {
+  const share = (time: number) => (to > from ? Math.max(0, Math.min(100, (100 * (time - from)) / (to - from))) : 50);
+  return h(
+    "div",
+    { class: "gauge", role: "img", "aria-label": `from ${formatTime(Math.max(0, low))} to ${formatTime(high)}` },
+    from === 0 && h("i", { class: "spent", style: `width: ${share(mean)}%` }),
+    h("i", { class: "span", style: `left: ${share(low)}%; width: ${share(high) - share(low)}%` }),
+    h("i", { class: "mean", style: `left: ${share(mean)}%` }),
+    deadline !== undefined &&
+      deadline >= from &&
+      deadline <= to &&
+      h("i", { class: "due", style: `left: ${share(deadline)}%` }),
+  );
+}
