@@ -130,11 +130,13 @@ export interface Side {
   readonly buffer: Buffer;
   readonly peer: number;
   readonly tag: number;
+  /** In a replay: the recorded receive took any source, and `peer` is the one that it got. */
+  readonly wasAnySource?: boolean;
 }
 
 /** Whether the two sides are one message from the rank to itself, with nothing wrong to report. */
 function isCopy({ index, communicator }: Member, outgoing: Side, incoming: Side): boolean {
-  if (outgoing.peer !== index || incoming.peer !== index || communicator.bridge) return false;
+  if (outgoing.peer !== index || incoming.peer !== index || incoming.wasAnySource || communicator.bridge) return false;
   const { size, type } = outgoing.buffer;
   const fits = size <= incoming.buffer.size && (size === 0 || typesMatch(type, incoming.buffer.type, size));
   return fits && (incoming.tag === ANY || incoming.tag === outgoing.tag);

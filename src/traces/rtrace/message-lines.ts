@@ -39,7 +39,12 @@ function outgoing(c: Cursor, r: RankReplay, { communicator }: Member): p2p.Side 
 }
 
 /** Source and tag. What a wildcard matched ends the line, after `between` fields, and takes its place. */
-function pattern(c: Cursor, r: RankReplay, { communicator }: Member, between: number): [peer: number, tag: number] {
+function pattern(
+  c: Cursor,
+  r: RankReplay,
+  { communicator }: Member,
+  between: number,
+): [peer: number, tag: number, wasAnySource?: boolean] {
   const { length } = communicator.peers;
   const asked: [number, number] = [c.integer("a source", NO_PEER, length), c.integer("a tag", ANY, TAGS)];
   if (c.left !== between + 2) return asked;
@@ -49,12 +54,12 @@ function pattern(c: Cursor, r: RankReplay, { communicator }: Member, between: nu
   c.next = next;
   c.count -= 2;
   if (asked[0] === ANY) r.doubt("wildcard");
-  return matched;
+  return [...matched, asked[0] === ANY];
 }
 
 function incoming(c: Cursor, r: RankReplay, member: Member): p2p.Side {
-  const [peer, tag] = pattern(c, r, member, 2);
-  return { peer, tag, buffer: bufferOf(c, r) };
+  const [peer, tag, wasAnySource] = pattern(c, r, member, 2);
+  return { peer, tag, buffer: bufferOf(c, r), wasAnySource };
 }
 
 const modeOf = (c: Cursor) => MODES[c.integer("a send mode", 0, MODES.length)];

@@ -24,6 +24,8 @@ const CALLBACKS = [
   "MPI_Comm_errhandler_function MPI_Handler_function",
 ];
 
+const TOOL_HANDLES = ["MPI_T_enum", "MPI_T_cvar_handle", "MPI_T_pvar_handle", "MPI_T_pvar_session"];
+
 const defines = (values: object, cast = "") =>
   Object.entries(values).map(
     ([name, value]) => `#define MPI_${name} ${cast || value < 0 ? `(${cast}${value})` : value}`,
@@ -45,7 +47,9 @@ export function header(bindings: readonly Binding[]): string {
     "typedef int64_t MPI_Count;",
     "typedef int MPI_Fint;",
     "typedef struct { int MPI_SOURCE; int MPI_TAG; int MPI_ERROR; int MPI_internal[5]; } MPI_Status;",
-    ...Object.keys(HANDLES).map((type) => `typedef struct MPI_ABI_${type.slice("MPI_".length)} *${type};`),
+    ...[...Object.keys(HANDLES), ...TOOL_HANDLES].map(
+      (type) => `typedef struct MPI_ABI_${type.slice("MPI_".length)} *${type};`,
+    ),
     ...CALLBACKS.map((declaration) => `typedef ${declaration};`),
     ...defines(INTEGERS),
     ...Object.entries({ ...HANDLES, ...POINTERS }).flatMap(([type, values]) => defines(values, `(${type})`)),

@@ -46,6 +46,17 @@ function* duplicate(p: Process, comm: number, making: Making, out: number, info?
   p.memory.setInt(out, handle);
 }
 
+function* free(p: Process, at: number): Routine {
+  const handle = p.memory.int(at);
+  try {
+    yield* deleteAttributes(p, handle, p.objects.comms.own(handle));
+  } finally {
+    // Set last, since the calls of a callback clear it.
+    p.objects.blamed = handle;
+  }
+  p.memory.setInt(at, p.objects.comms.remove(handle));
+}
+
 function requireInside({ communicator }: Member, group: Group): Group {
   check(
     group.ranks.every((rank) => communicator.group.has(rank)),
@@ -152,11 +163,10 @@ export const COMMUNICATOR_CALLS: readonly Binding[] = [
       yield* runCollective(made as Member, ANNOUNCEMENT);
     },
   ),
-  local("MPI_Comm_free(MPI_Comm *comm)", function* (p, at) {
-    const handle = p.memory.int(at);
-    p.objects.blamed = handle;
-    yield* deleteAttributes(p, handle, p.objects.comms.own(handle));
-    p.memory.setInt(at, p.objects.comms.remove(handle));
+  local("MPI_Comm_free(MPI_Comm *comm)", free),
+  timed("MPI_Comm_disconnect(MPI_Comm *comm)", function* (p, at) {
+    yield* runCollective(p.objects.comms.own(p.memory.int(at)).member, { name: "barrier" });
+    yield* free(p, at);
   }),
   local("MPI_Comm_set_info(MPI_Comm comm, MPI_Info info)", (p, handle, info) => {
     const comm = p.objects.comms.get(handle);

@@ -13,6 +13,7 @@ import {
   endWith,
   errorOf,
   type Generalized,
+  IDLE_STATUS,
   query,
   type Status,
   writeStatus,
@@ -72,7 +73,7 @@ function* releaseAll(
   for (const place of places) {
     const slot = slots[place ?? -1];
     if (slot?.generalized) yield* settle(p, slot, slot.generalized);
-    statuses.push(slot ? release(p, slot, address + 4 * (place as number)) : EMPTY_STATUS);
+    statuses.push(slot ? release(p, slot, address + 4 * (place as number)) : IDLE_STATUS);
   }
   return statuses;
 }
@@ -96,9 +97,9 @@ function* all(p: Process, count: number, address: number, flag?: number): Routin
     if (isStuck) throw neverCompletes();
     yield completion.waitAll(rank, operationsOf(slots));
   } else {
-    const succeeds = yield* isStuck
-      ? rank.job.polling.test(rank, () => false)
-      : completion.testAll(rank, operationsOf(slots));
+    // The core knows no generalized request. A test of nothing fails too, and costs as much in a trace.
+    if (isStuck) yield* completion.testSome(rank, [], 1);
+    const succeeds = !isStuck && (yield* completion.testAll(rank, operationsOf(slots)));
     p.memory.setInt(flag, succeeds);
     if (!succeeds) return undefined;
   }
@@ -124,7 +125,7 @@ function* any(p: Process, count: number, address: number, index: number, status:
   const succeeds = done?.places.length !== 0;
   p.memory.setInt(index, done?.places[0] ?? MPI.UNDEFINED);
   if (flag !== undefined) p.memory.setInt(flag, succeeds);
-  if (succeeds) endWith(p, status, done?.statuses[0] ?? EMPTY_STATUS);
+  if (succeeds) endWith(p, status, done?.statuses[0] ?? IDLE_STATUS);
 }
 
 const several = (name: string, waits: boolean) =>
@@ -195,7 +196,7 @@ export const COMPLETION: readonly Binding[] = [
       const isComplete = isDone(slot) || !isActive(slot);
       p.memory.setInt(flag, isComplete);
       if (isComplete)
-        endWith(p, address, slot?.generalized ? yield* query(p, slot.generalized) : (slot?.status ?? EMPTY_STATUS));
+        endWith(p, address, slot?.generalized ? yield* query(p, slot.generalized) : (slot?.status ?? IDLE_STATUS));
     },
   ),
 
@@ -219,9 +220,13 @@ export const COMPLETION: readonly Binding[] = [
   }),
   local("MPI_Request_free(MPI_Request *request)", function* (p, address) {
     const handle = p.memory.int(address);
-    const { operation, generalized } = p.objects.requests.get(handle);
+    const { operation, generalized, comm } = p.objects.requests.get(handle);
+    p.objects.blamed = comm;
     if (operation?.isActive) {
-      for (const request of operation.started.requests) if (request.unpackInto) adopt(p, request);
+      const { finish, requests } = operation.started;
+      const isCollective = finish || requests.some((request) => request.inCollective);
+      check(!isCollective, "ERR_REQUEST", "the request of a collective must be completed, not freed");
+      for (const request of requests) if (request.unpackInto) adopt(p, request);
       completion.forget(p.rank, operation);
     }
     p.memory.setInt(address, MPI.REQUEST_NULL);

@@ -28,6 +28,12 @@ function counted(count: number): number {
   return count;
 }
 
+/** Block lengths are counts too, which MPI has a class of error for. */
+function checkLengths({ blockLength, blockLengths = [] }: { blockLength?: number; blockLengths?: number[] }): void {
+  for (const length of blockLength === undefined ? blockLengths : [blockLength])
+    check(length >= 0, "ERR_COUNT", `a block's length is ${length}`);
+}
+
 function add(p: Process, out: number, type: Datatype, contents: Contents): void {
   p.memory.setInt(out, p.objects.types.add(derivedCType(type, contents)));
 }
@@ -42,6 +48,7 @@ function deriving(
   const { fields: names, build } = CONSTRUCTORS[kind];
   return local(`${prototype.slice(0, -1)}, ${ENDING})`, (p, ...args) => {
     const [fields, integers, addresses = []] = read(p, ...args);
+    checkLengths(fields);
     const old = p.objects.types.get(args[args.length - 2]);
     add(p, args[args.length - 1], build(old.type, new Fields(kind, names, fields)), {
       combiner,
@@ -153,6 +160,7 @@ const CONSTRUCTING: readonly Binding[] = [
       "MPI_Type_create_struct(int count, const int lengths[], const MPI_Aint displacements[], const MPI_Datatype types[], MPI_Datatype *newtype)",
       (p, count, a, b, c, out) => {
         const [blockLengths, displacements, handles] = [a, b, c].map((at) => p.memory.ints(at, counted(count)));
+        checkLengths({ blockLengths });
         const types = handles.map((handle) => p.objects.types.get(handle));
         const type = structOf(
           new Fields("struct", STRUCT_FIELDS, { blockLengths, displacements, types }),

@@ -1,10 +1,11 @@
-import { ERRORS, MPI } from "../abi/constants.ts";
+import { ERRORS, type ErrorClass, MPI } from "../abi/constants.ts";
+import { ERROR_TEXTS } from "../abi/error-texts.ts";
 import { alias, anyTime, type Binding, local } from "../binding.ts";
 import { check, MpiError } from "../errors.ts";
 import type { Errhandler } from "../objects/objects.ts";
 import type { Process } from "../process.ts";
 
-const CLASS_NAMES = Object.keys(ERRORS);
+const CLASS_NAMES = Object.keys(ERRORS) as ErrorClass[];
 
 /** The calls on the error handlers of one kind of object. `older` are their names in MPI-1. */
 export function handlerCalls(
@@ -49,7 +50,7 @@ export function handlerCalls(
 
 function describe(p: Process, code: number): { errorClass: number; text: string } {
   const found = CLASS_NAMES[code]
-    ? { errorClass: code, text: `MPI_${CLASS_NAMES[code]}` }
+    ? { errorClass: code, text: `${ERROR_TEXTS[CLASS_NAMES[code]]} (MPI_${CLASS_NAMES[code]})` }
     : p.objects.addedErrors[code - MPI.ERR_LASTCODE - 1];
   check(found, "ERR_ARG", `${code} is not an error code`);
   return found;

@@ -44,14 +44,21 @@ function requireAttached(p: Process, { size }: Buffer): void {
 function sends([letter, mode]: readonly [string, number]): Binding[] {
   const name = `${letter}send`;
   const capital = name[0].toUpperCase() + name.slice(1);
-  const outgoing = (p: Process, buf: number, count: number, type: number, dest: number) => {
+  const outgoing = (p: Process, buf: number, count: number, type: number, dest: number, tag: number) => {
+    // The core does not look at the tag of a message to nobody.
+    if (tag < 0)
+      throw new MpiError("ERR_TAG", `${tag === MPI.ANY_TAG ? "MPI_ANY_TAG" : tag} is not a tag to send with`);
     const buffer = bufferOf(p, buf, count, type);
     if (mode === SendMode.buffered && dest !== MPI.PROC_NULL) requireAttached(p, buffer);
     return buffer;
   };
   const starting = (prototype: string, isPersistent: boolean) =>
     timed(`${prototype}(${SEND}, MPI_Request *request)`, (p, buf, count, type, dest, tag, comm, out) => {
-      const [member, buffer, peer] = [p.objects.member(comm), outgoing(p, buf, count, type, dest), destinationOf(dest)];
+      const [member, buffer, peer] = [
+        p.objects.member(comm),
+        outgoing(p, buf, count, type, dest, tag),
+        destinationOf(dest),
+      ];
       if (isPersistent) p2p.checkAddress(member, peer, tag);
       addRequest(
         p,
@@ -64,7 +71,7 @@ function sends([letter, mode]: readonly [string, number]): Binding[] {
     });
   return [
     timed(`MPI_${capital}(${SEND})`, (p, buf, count, type, dest, tag, comm) => {
-      p2p.send(p.objects.member(comm), outgoing(p, buf, count, type, dest), destinationOf(dest), tag, mode);
+      p2p.send(p.objects.member(comm), outgoing(p, buf, count, type, dest, tag), destinationOf(dest), tag, mode);
     }),
     starting(`MPI_I${name}`, false),
     starting(`MPI_${capital}_init`, true),

@@ -108,7 +108,7 @@ export function attributeCalls({ kind, cType, find, predefined, older = [] }: Ki
       deleteAttribute(p, handle, find(p, handle), keyvalOf(p, key)),
     ),
     local(`MPI_${kind}_set_name(${cType} object, const char *name)`, (p, handle, name) => {
-      find(p, handle).name = p.memory.string(name);
+      find(p, handle).name = p.memory.string(name).replace(/ +$/, "");
     }),
     local(`MPI_${kind}_get_name(${cType} object, char *name, int *length)`, (p, handle, name, length) => {
       p.memory.setInt(length, p.memory.setString(name, find(p, handle).name ?? "", MPI.MAX_OBJECT_NAME));

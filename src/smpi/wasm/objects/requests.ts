@@ -15,6 +15,8 @@ export interface Status {
 }
 
 export const EMPTY_STATUS: Status = { source: MPI.ANY_SOURCE, tag: MPI.ANY_TAG, bytes: 0 };
+/** That of a null or an inactive request. */
+export const IDLE_STATUS: Status = { ...EMPTY_STATUS };
 export const NOBODY_STATUS: Status = { source: MPI.PROC_NULL, tag: MPI.ANY_TAG, bytes: 0 };
 
 /** The callbacks of a generalized request. */
@@ -53,14 +55,16 @@ export function statusOf(receive: Request | undefined): Status {
 export const received = (requests: readonly Request[]): Status => statusOf(requests[0]);
 export const noStatus = (): Status => EMPTY_STATUS;
 
-/** Leaves MPI_ERROR alone, as the standard asks of all but the calls on several requests. */
-export function writeStatus(p: Process, address: number, { source, tag, bytes, isCancelled }: Status): void {
+/** Leaves MPI_ERROR alone, as the standard asks of all but the calls on several requests and those on idle ones. */
+export function writeStatus(p: Process, address: number, status: Status): void {
   if (address === MPI.STATUS_IGNORE) return;
+  const { source, tag, bytes, isCancelled } = status;
   const view = p.memory.fields(address, STATUS.size);
   view.setInt32(address + STATUS.source, source, true);
   view.setInt32(address + STATUS.tag, tag, true);
   view.setInt32(address + STATUS.isCancelled, isCancelled ? 1 : 0, true);
   view.setFloat64(address + STATUS.bytes, bytes, true);
+  if (status === IDLE_STATUS) view.setInt32(address + STATUS.error, MPI.SUCCESS, true);
 }
 
 export function endWith(p: Process, address: number, status: Status): void {
