@@ -6,15 +6,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, test } from "vitest";
-import { DIST, needs, ROOT } from "../helpers.js";
+import { DIST, finishTimes, near, needs, ROOT } from "../helpers.js";
 
 const SUITE = join(ROOT, "test/c/suite");
 const FLAGS = ["-O1", "-Wall", "-Wextra", "-Werror"];
+/** These cut messages short on purpose, which a replay refuses. */
+const TRUNCATING = ["errors.c"];
 const folder = mkdtempSync(join(tmpdir(), "ranksim-suite-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
-const run = async (program, ...args) =>
-  (await promisify(execFile)(program, args, { cwd: folder, timeout: 100_000, maxBuffer: 2 ** 24 })).stdout;
+const run = (program, ...args) =>
+  promisify(execFile)(program, args, { cwd: folder, timeout: 100_000, maxBuffer: 2 ** 24 });
 const ranksim = (...args) => run(process.execPath, join(DIST, "cli.js"), ...args);
 
 let lastReal = Promise.resolve();
@@ -33,23 +35,28 @@ async function real(name) {
   // MPICH's ranks spin while they wait, so its runs take turns.
   const output = lastReal.then(() => run("mpirun.mpich", "-np", "4", `./${name}.out`));
   lastReal = output.catch(() => {});
-  return output;
+  return (await output).stdout;
 }
 
 async function simulated(name) {
   await ranksim("cc", ...FLAGS, join(SUITE, name), "-o", `${name}.wasm`);
-  return ranksim("run", `${name}.wasm`, "--np", "4");
+  return (await ranksim("run", `${name}.wasm`, "--np", "4")).stdout;
 }
+
+const timesOf = async (...args) => finishTimes(JSON.parse((await ranksim(...args, "--json")).stdout));
 
 const withBoth = [needs("clang"), needs("mpicc.mpich")].find((each) => each !== test) ?? test;
 
 for (const name of readdirSync(SUITE).filter((file) => file.endsWith(".c"))) {
   withBoth.concurrent(
-    `${name} prints what it prints under MPICH`,
+    `${name} prints what it prints under MPICH, and its trace replays to the same times`,
     async ({ expect }) => {
       const [ours, theirs] = await Promise.all([simulated(name), real(name)]);
       expect(theirs).toMatch(/\nfinished\n/);
       expect(ours).toBe(theirs);
+      if (TRUNCATING.includes(name)) return;
+      const recorded = await timesOf("run", `${name}.wasm`, "--np", "4", "-o", `${name}.rtrace`);
+      expect(await timesOf("replay", `${name}.rtrace`)).toEqual(near(recorded, 12));
     },
     120_000,
   );
