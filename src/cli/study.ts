@@ -62,9 +62,9 @@ export async function study({ file, out, jobs, executor, sbatch, json }: StudyFl
   }, 100);
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
   const done = await conductStudy(file, out, {
-    async openExecutor(folder, { timeout }) {
-      if (executor !== "slurm") return localExecutor(folder, jobs ?? availableParallelism(), timeout);
-      return (await import("../node/study/slurm/executor.ts")).slurmExecutor(folder, timeout, {
+    async openExecutor(terms) {
+      if (executor !== "slurm") return localExecutor(terms, jobs ?? availableParallelism());
+      return (await import("../node/study/slurm/executor.ts")).slurmExecutor(terms, {
         throttle: jobs,
         options: sbatch,
         warn(warning) {

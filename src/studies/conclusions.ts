@@ -92,6 +92,8 @@ function recommend({ deadline, budget }: Plan, finished: readonly Finished[], wi
   const inTime = deadline !== undefined && `meets the deadline of ${formatTime(deadline)}`;
   const affordable = budget !== undefined && `fits the budget of ${formatPrice(budget)}`;
   const terms = [inTime, affordable].filter(Boolean).join(" and ");
+  if (winner && Object.keys(winner.values).length === 0)
+    return `The only design ${terms ? `${terms}. It ` : ""}takes ${figuresOf(winner)}.`;
   if (winner) {
     const best = deadline !== undefined && winner.price !== undefined ? "cheapest" : "fastest";
     return `The ${best} design${terms && ` that ${terms}`} is ${winner.name}. It takes ${figuresOf(winner)}.`;

@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import { simulate } from "../../src/node/index.ts";
 import { storedOutcome } from "../../src/node/study/store.ts";
 import { CLI, programOf, ranksim } from "../cli/cli.js";
-import { near, ROOT, temporaryFolder, writeFiles } from "../helpers.js";
+import { flatCluster, near, ROOT, temporaryFolder, writeFiles } from "../helpers.js";
 import { again, dollars, FILES } from "./study.js";
 
 const STUDY = "study in/s.yaml -o out --json";
@@ -77,6 +77,18 @@ test("noisy runs equal single runs exactly, and an edit reruns only what it chan
   };
   expect(after({ "in/s.yaml": `${study("4, 3")}deadline: 1s\n` })).toBe(4);
   expect(after({ "in/size.ts": "export const FLOPS = 2e6;" })).toBe(8);
+});
+
+test.each(["app.ts", "p.xml"])("a run that ends after %s was edited is not stored under the old hash", (name) => {
+  const body = `if (n === 2) process.getBuiltinModule("fs").appendFileSync("in/${name}", " ");`;
+  const { folder, stdout, stderr } = ranksim(`${STUDY} --jobs 1`, {
+    "in/app.ts": programOf(body),
+    "in/p.xml": flatCluster(),
+    "in/s.yaml": "program: app.ts\nplatform: p.xml\nnp: 1\nvary: { n: [1, 2, 3] }",
+  });
+  expect(JSON.parse(stdout).runs.map(({ status }) => status)).toEqual(["finished", "failed", "failed"]);
+  expect(stderr).toContain(`${name}: error: with n=2: this file changed while the study was under way`);
+  expect(readdirSync(join(folder, "out/runs"))).toHaveLength(1);
 });
 
 test("runs that fail, deadlock, hang or crash lose no other", () => {

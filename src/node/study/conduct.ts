@@ -5,15 +5,15 @@ import { conclude, type Findings } from "../../studies/conclusions.ts";
 import { runJobs, type Tally } from "../../studies/jobs.ts";
 import { planStudy } from "../../studies/plan.ts";
 import { resultsCsv } from "../../studies/results.ts";
-import type { Executor, Plan } from "../../studies/study.ts";
+import type { Executor } from "../../studies/study.ts";
 import { studyPage } from "../../viz/study/page.ts";
 import { diskFiles, requireWritable, writeWhole } from "../files.ts";
 import { diskPlanner } from "./planner.ts";
 import { storedOutcome } from "./store.ts";
+import type { Terms } from "./terms.ts";
 
 export interface Conduct {
-  /** `folder` is absolute. */
-  openExecutor(folder: string, plan: Plan): Executor | Promise<Executor>;
+  openExecutor(terms: Terms): Executor | Promise<Executor>;
   onProgress(tally: Tally): void;
   readonly signal: AbortSignal;
 }
@@ -28,8 +28,11 @@ export async function conductStudy(
   requireWritable(csv);
   requireWritable(report);
   const cancelled = once(signal, "abort").then(() => undefined);
-  const plan = await planStudy(file, diskPlanner(out));
-  const executor = await openExecutor(resolve(out), plan);
+  const inputs: Record<string, string> = {};
+  const plan = await planStudy(file, diskPlanner(out, inputs));
+  // No job reads the study's own file.
+  delete inputs[resolve(file)];
+  const executor = await openExecutor({ folder: resolve(out), timeout: plan.timeout, inputs });
   try {
     const jobs = plan.designs.flatMap((design) => design.jobs);
     const outcomes = await Promise.race([

@@ -1,6 +1,7 @@
 import { Tinypool } from "tinypool";
 import { formatTime } from "../../base/units.ts";
 import type { Executor, Outcome } from "../../studies/study.ts";
+import type { Terms } from "./terms.ts";
 import type { Task } from "./worker.ts";
 
 /** The build puts it beside the folder of chunks. */
@@ -8,8 +9,9 @@ const WORKER = new URL("../study-worker.js", import.meta.url).href;
 /** A timer cannot wait longer. */
 const LONGEST_MS = 2 ** 31 - 1;
 
-/** Runs jobs on threads of this process, which end with it however it ends. `timeout` is in seconds. */
-export function localExecutor(folder: string, threads: number, timeout: number): Executor {
+/** Runs jobs on threads of this process, which end with it however it ends. */
+export function localExecutor(terms: Terms, threads: number): Executor {
+  const { timeout } = terms;
   const pool = new Tinypool({ filename: WORKER, minThreads: 0, maxThreads: threads, idleTimeout: 5000 });
   const waiting: (() => void)[] = [];
   let busy = 0;
@@ -20,7 +22,7 @@ export function localExecutor(folder: string, threads: number, timeout: number):
       onStart();
       const signal = AbortSignal.timeout(Math.min(LONGEST_MS, Math.ceil(1000 * timeout)));
       try {
-        return await pool.run({ job, folder } satisfies Task, { signal });
+        return await pool.run({ job, terms } satisfies Task, { signal });
       } catch (error) {
         if (!signal.aborted)
           return {

@@ -10,6 +10,7 @@ import { languageOf } from "../c/arguments.ts";
 import { diskFiles, writeWhole } from "../files.ts";
 import { builtinWorkload, isCompiled } from "../programs.ts";
 import { isArchive, withTrace } from "../traces/staging.ts";
+import { stampOf } from "./terms.ts";
 
 const CHUNK_BYTES = 1 << 20;
 
@@ -33,13 +34,17 @@ function* filesUnder(path: string): Iterable<string> {
   else for (const name of readdirSync(path).sort()) yield* filesUnder(join(path, name));
 }
 
-/** `folder` is the study's, which keeps what planning makes. */
-export function diskPlanner(folder: string): Planner {
+/** `folder` is the study's, which keeps what planning makes. `inputs` gets the stamp of each file that it reads. */
+export function diskPlanner(folder: string, inputs: Record<string, string>): Planner {
+  const note = (path: string) => {
+    inputs[resolve(path)] ??= stampOf(path);
+  };
   const digests = new Map<string, string>();
   const subjects = new Map<string, Promise<Subject>>();
 
   function digestFile(path: string): string | undefined {
     if (!existsSync(path) || !statSync(path).isFile()) return undefined;
+    note(path);
     if (!digests.has(path)) digests.set(path, digestOf(chunksOf(path)));
     return digests.get(path);
   }
@@ -91,7 +96,13 @@ export function diskPlanner(folder: string): Planner {
   }
 
   return {
-    files: diskFiles,
+    files: {
+      ...diskFiles,
+      read(path, ...rest) {
+        note(path);
+        return diskFiles.read(path, ...rest);
+      },
+    },
     inspect(command, path, name) {
       const key = `${command} ${path}`;
       if (!subjects.has(key))

@@ -3,11 +3,11 @@ import { RanksimError, toDiagnostic } from "../../base/errors.ts";
 import type { Job, Outcome } from "../../studies/study.ts";
 import { replay, simulate } from "../run.ts";
 import { storeOutcome } from "./store.ts";
+import { changedInput, type Terms } from "./terms.ts";
 
 export interface Task {
   readonly job: Job;
-  /** The study's. */
-  readonly folder: string;
+  readonly terms: Terms;
 }
 
 // Nobody reads what hundreds of runs print.
@@ -17,11 +17,19 @@ process.exit = (code) => {
   throw new Error(`process.exit(${code ?? ""}) was called`);
 };
 
-export default async function carryOut({ job, folder }: Task): Promise<Outcome> {
+export default async function carryOut({ job, terms }: Task): Promise<Outcome> {
   try {
     const { status, simulatedTime, energy, time, analysis, error, warnings } = await (job.command === "run"
       ? simulate
       : replay)(job.subject, job.options);
+    const file = changedInput(terms);
+    // The outcome may be that of the new content, and would be stored under the hash of the old.
+    if (file !== undefined) {
+      throw new RanksimError("input-changed", "this file changed while the study was under way", {
+        at: { file },
+        hint: "start the study again",
+      });
+    }
     const figures = status === "finished" && {
       simulatedTime,
       energy: energy?.total,
@@ -30,7 +38,7 @@ export default async function carryOut({ job, folder }: Task): Promise<Outcome> 
     };
     const outcome = { status, ...figures, error, warnings };
     // The worker stores it, so that nothing finished is lost if the study is killed.
-    storeOutcome(folder, job, outcome);
+    storeOutcome(terms.folder, job, outcome);
     return outcome;
   } catch (error) {
     if (!(error instanceof RanksimError)) throw error;

@@ -7,14 +7,12 @@ import { shellWord } from "../../../base/quoting.ts";
 import { VERSION } from "../../../base/version.ts";
 import type { Job, Outcome } from "../../../studies/study.ts";
 import { attempt, writeWhole } from "../../files.ts";
+import type { Terms } from "../terms.ts";
 import type { Listing } from "./client.ts";
 
 /** What the tasks of an array are to do. It lasts as long as the array, and only the same release reads it. */
-export interface Orders {
+export interface Orders extends Terms {
   readonly version: string;
-  /** The study's. */
-  readonly folder: string;
-  readonly timeout: number;
   readonly jobs: readonly Job[];
 }
 

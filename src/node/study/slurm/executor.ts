@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Diagnostic, RanksimError, type Warn } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
 import type { Executor, Job, Outcome } from "../../../studies/study.ts";
+import type { Terms } from "../terms.ts";
 import { Batch } from "./batch.ts";
 import { type Listing, SlurmClient, SlurmError } from "./client.ts";
 
@@ -55,20 +56,18 @@ function roundSeconds(): number {
   });
 }
 
-/** `timeout` is in seconds. */
-export async function slurmExecutor(folder: string, timeout: number, settings: SlurmSettings): Promise<Executor> {
+export async function slurmExecutor(terms: Terms, settings: SlurmSettings): Promise<Executor> {
+  const { folder } = terms;
   mkdirSync(folder, { recursive: true });
   // Named after the folder, so that the next study there finds what a killed one left in the queue.
   const name = `ranksim-${createHash("sha256").update(realpathSync(folder)).digest("hex").slice(0, 12)}`;
   const client = new SlurmClient(name, settings.options ?? []);
   const round = roundSeconds();
-  return new SlurmExecutor(client, { ...settings, name, folder, timeout, round, limits: await client.limits() });
+  return new SlurmExecutor(client, { ...settings, ...terms, name, round, limits: await client.limits() });
 }
 
-interface Setup extends SlurmSettings {
+interface Setup extends SlurmSettings, Terms {
   readonly name: string;
-  readonly folder: string;
-  readonly timeout: number;
   readonly round: number;
   readonly limits: { readonly array: number; readonly queued: number };
 }
@@ -198,8 +197,8 @@ class SlurmExecutor implements Executor {
   }
 
   private async submit(size: number): Promise<void> {
-    const { folder, timeout, round, throttle } = this.setup;
-    const batch = new Batch({ folder, timeout, jobs: this.waiting.slice(0, size).map(({ job }) => job) });
+    const { folder, timeout, inputs, round, throttle } = this.setup;
+    const batch = new Batch({ folder, timeout, inputs, jobs: this.waiting.slice(0, size).map(({ job }) => job) });
     try {
       const id = await this.client.submit(batch.script(FILE_ROUNDS * round), size, throttle, this.closing.signal);
       this.arrays.set(id, { batch, open: new Map(this.waiting.splice(0, size).entries()) });

@@ -8,14 +8,15 @@ import { storedOutcome } from "../store.ts";
 import type { Orders } from "./batch.ts";
 
 const [ordersPath, outcomePath, index] = process.argv.slice(2);
-const { version, folder, timeout, jobs }: Orders = JSON.parse(readFileSync(ordersPath, "utf8"));
+const { version, jobs, ...terms }: Orders = JSON.parse(readFileSync(ordersPath, "utf8"));
+const { folder } = terms;
 if (version !== VERSION) {
   process.stderr.write(`ranksim ${version} submitted this task, and has been replaced by ${VERSION}\n`);
   process.exit(1);
 }
 
 const job = jobs[Number(index)];
-const executor = localExecutor(folder, 1, timeout);
+const executor = localExecutor(terms, 1);
 // An earlier task may have stored it too late for the study to see.
 let outcome = storedOutcome(folder, job) ?? (await executor.run(job, () => {}));
 // What is not stored, such as a file that cannot be read, may be the fault of this node.
