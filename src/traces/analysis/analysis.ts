@@ -1,3 +1,4 @@
+import { max, mean } from "d3-array";
 import type { LinkUse } from "../../models/network/meter.ts";
 import type { Timeline } from "../timeline.ts";
 import { criticalPath, type PathPart } from "./critical-path.ts";
@@ -34,9 +35,13 @@ export interface Analysis extends Split {
 
 export function analyse(timeline: Timeline): Analysis {
   const { duration } = timeline;
-  const { mean, ranks, regions } = splitTime(timeline, new Waits(timeline));
+  const { mean: average, ranks, regions } = splitTime(timeline, new Waits(timeline));
   const path = criticalPath(timeline);
-  const longest = ranks.reduce((most, { time }) => Math.max(most, time.computing), 0);
+  // A further thread that never computes, such as one that only communicates, takes up no processor.
+  const loads = ranks
+    .map(({ time }) => time.computing)
+    .filter((load, rank) => load > 0 || timeline.ranks[rank].parent === undefined);
+  const [meanLoad, longest] = [mean(loads) ?? 0, max(loads) ?? 0];
   const links = (timeline.links?.links ?? [])
     .toSorted((a, b) => b.delay - a.delay || b.bottleneckTime - a.bottleneckTime)
     .slice(0, MOST_LINKS)
@@ -44,9 +49,9 @@ export function analyse(timeline: Timeline): Analysis {
       return { name, bandwidth, use: busyTime / duration, bottleneckTime, delay };
     });
   const figures = {
-    loadBalance: longest > 0 ? mean.time.computing / longest : 1,
-    parallelEfficiency: duration > 0 ? mean.time.computing / duration : 1,
-    ...mean,
+    loadBalance: longest > 0 ? meanLoad / longest : 1,
+    parallelEfficiency: duration > 0 ? meanLoad / duration : 1,
+    ...average,
     criticalPath: path.parts,
     messages: sumTerms(timeline),
     links,

@@ -21,11 +21,7 @@ function heaviest<Key>(weights: Iterable<readonly [Key, number]>): Key | undefin
   return [...totals].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
 
-function computing(
-  { ranks: tracks, duration }: Timeline,
-  onPath: number,
-  { time, ranks, loadBalance }: Figures,
-): string {
+function computing({ ranks: tracks, duration }: Timeline, onPath: number, { ranks, loadBalance }: Figures): string {
   const busiest = ranks.reduce((most, rank) => (rank.time.computing > most.time.computing ? rank : most));
   const most = busiest.time.computing;
   const start = `Computing is ${percent(onPath / duration)} of the critical path`;
@@ -34,8 +30,9 @@ function computing(
   }
   if (loadBalance >= WELL_BALANCED)
     return `${start}, and it is well shared. Faster processors, or more of them, would help most.`;
-  const load = `rank ${tracks[busiest.rank].label} computes for ${formatTime(most)}, the average rank for ${formatTime(time.computing)}`;
-  return `${start}, and it is unevenly shared: ${load}. Balancing it would save up to ${formatTime(most - time.computing)}.`;
+  const mean = loadBalance * most;
+  const load = `rank ${tracks[busiest.rank].label} computes for ${formatTime(most)}, the average rank for ${formatTime(mean)}`;
+  return `${start}, and it is unevenly shared: ${load}. Balancing it would save up to ${formatTime(most - mean)}.`;
 }
 
 /** What the largest part of the critical path is, and what would shorten it. */

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { float64, program, simulate, vector } from "../../../src/index.ts";
 import { flatCluster, flowOf, PLAIN, props, replayRanks, twoHosts } from "../../helpers.js";
+import { wholeRun } from "../saved.js";
 import { record } from "./recording.js";
 
 const explain = async (ranks, options) => (await replayRanks(ranks, { explain: true, ...options })).analysis;
@@ -46,6 +47,17 @@ describe("waiting", () => {
     const { ranks, criticalPath } = await explain(["compute 550000;send 1 0 984", "recv 0 0 -1"]);
     only(ranks[1].waiting, { lateSender: 0.0006 });
     only(criticalPath, { computing: 0.00055, overhead: 0.00005, latency: 0.001, bandwidth: 0.001 });
+  });
+
+  test("of a thread that never computes leaves the load balance alone", async () => {
+    const main = (mpi) =>
+      mpi.endpoints(mpi.world, 2, function* (thread) {
+        if (thread.world.rank % 2 === 0) yield* thread.compute({ flops: 1e9 * (1 + thread.world.rank) });
+        yield* thread.world.barrier();
+      });
+    // The two that compute do so for 1 s and 3 s.
+    const { analysis } = await wholeRun(main, { np: 2, platform: flatCluster() });
+    expect(analysis.loadBalance).toBeCloseTo(2 / 3, 9);
   });
 
   test("for a thread has that thread as its culprit, and the path goes through it", async () => {
