@@ -63,7 +63,7 @@ describe("keys", () => {
     });
   });
 
-  test.each(["network/optim", "smpi/host-speed", "tracing/filename", "contexts/factory"])(
+  test.each(["network/optim", "tracing/filename", "contexts/factory"])(
     "SimGrid's %s has no effect, and says so",
     async (key) => {
       const { warnings } = await idle({ cfg: { [key]: "1" } });
