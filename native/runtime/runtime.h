@@ -12,6 +12,7 @@ int IMPORT(ranksim_host_name)(char *room, size_t size);
 double IMPORT(ranksim_stop_counting)(void);
 void IMPORT(ranksim_count_from)(double owed);
 void IMPORT(ranksim_warn)(const char *function, const char *hint);
+void IMPORT(ranksim_warn_of_long)(const char *function);
 _Noreturn void IMPORT(ranksim_refuse)(const char *deed, const char *hint);
 
 /* These return 0 or an error's number. */

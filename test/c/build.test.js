@@ -5,7 +5,7 @@ import { test as always, expect, onTestFinished, vi } from "vitest";
 import { runCompiler } from "../../src/node/c/build.ts";
 import { simulate } from "../../src/node/index.ts";
 import { CLI } from "../cli/cli.js";
-import { flatCluster, needs, refusal, temporaryFolder, writeFiles } from "../helpers.js";
+import { flatCluster, needs, refusal, temporaryFolder, warningCodes, writeFiles } from "../helpers.js";
 
 const test = needs("clang");
 const withMake = test === always ? needs("make") : test;
@@ -114,6 +114,45 @@ test.each([
   const { app, build } = buildText(text, ...flags);
   expect((await refusal(build)).hint).toMatch(hint);
   expect(readFileSync(app, "utf8")).toBe("earlier");
+});
+
+test("code that needs a long of 64 bits is warned of by line, whatever the flags, and other code is not", () => {
+  const wrong = [
+    "MPI_Allreduce(MPI_IN_PLACE, wide, 2, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);",
+    "MPI_Gather(wide, 1, MPI_INT64_T, sizes, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);",
+    "MPI_Bcast(grid, 4, MPI_LONG_LONG, 0, MPI_COMM_WORLD);",
+    'printf("%ld", time(0));',
+    "sizes[0] = 10000000000;",
+    "sizes[1] = 1L << 40;",
+  ];
+  const right = [
+    "MPI_Gather(wide, 1, MPI_LONG_LONG, sizes, 1, MPI_LONG, 0, MPI_COMM_WORLD);",
+    "MPI_Bcast(grid, 4, MPI_LONG, 0, MPI_COMM_WORLD);",
+    "MPI_Bcast((char *)grid, 4, MPI_LONG, 0, MPI_COMM_WORLD);",
+    "MPI_Unpack(wide, 16, &at, grid, 2, MPI_LONG, MPI_COMM_WORLD);",
+    'printf("%lu %lld", sizes[0], wide[0]);',
+  ];
+  const start =
+    "#include <stdio.h>\n#include <time.h>\nint64_t wide[2]; size_t sizes[2]; long grid[2][2]; int at; void f(void) {";
+  const printed = silenced();
+  buildText([start, ...wrong, ...right, "}"].join("\n"), "-c", "-w", "-Werror", "-MMD").build();
+  const lines = [...printed().matchAll(/app\.c:(\d+): warning/g)].map(([, line]) => Number(line));
+  expect(lines).toEqual(wrong.map((_, i) => 5 + i));
+  expect(printed()).toContain("int64_t * has items of 64 bits here and its datatype 32");
+});
+
+test("a number that is read into a long and needs 64 bits is a warning", async () => {
+  const { app, build } = buildText(`#include <stdlib.h>
+int main(int argc, char **argv) {
+  char *text = argv[2], how = argv[1][0];
+  volatile long number = how == 'a' ? atol(text) : how == 's' ? strtol(text, 0, 0) : strtoul(text, 0, 0);
+  return 0;
+}`);
+  build();
+  const warns = async (...args) => warningCodes(await simulate(app, { np: 1, args })).includes("long-read");
+  for (const [how, most] of Object.entries({ atol: 2 ** 31 - 1, strtol: 2 ** 31 - 1, unsigned: 2 ** 32 - 1 })) {
+    expect([await warns(how, `${most}`), await warns(how, `${most + 1}`)]).toEqual([false, true]);
+  }
 });
 
 test("a missing tool is named with its package", async () => {

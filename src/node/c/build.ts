@@ -9,6 +9,7 @@ import { compiler, kitOf } from "./kit.ts";
 import { link } from "./link.ts";
 import { findToolchain, type Language } from "./toolchain.ts";
 import { execute } from "./tools.ts";
+import { warnOfWidths } from "./widths.ts";
 
 /** Makefiles have flags for gcc, and some that are of no use here. They must not fail a build with -Werror. */
 const LENIENCE = ["unused-command-line-argument", "unknown-warning-option", "ignored-optimization-argument"];
@@ -32,26 +33,31 @@ export function build(language: Language, words: readonly string[]): { module?: 
   const linker = inputs.some((input) => languageOf(input) === "c++") ? "c++" : language;
   const toolchain = findToolchain(linker);
   const { folder } = kitOf(toolchain);
-  // Line tables go last, so that -g0 cannot take away the places of errors.
-  const compile = (driver: Language, rest: readonly string[]) =>
+  const compile = (driver: Language, files: readonly string[], rest: readonly string[]) => {
+    const command = compiler(toolchain, driver, folder);
     execute("compiling", [
-      ...compiler(toolchain, driver, folder),
+      ...command,
       ...LENIENCE.map((warning) => `-Wno-${warning}`),
       ...(process.stderr.isTTY ? ["-fcolor-diagnostics"] : []),
       ...compiling,
+      // Line tables go last, so that -g0 cannot take away the places of errors.
       "-gdwarf-4",
       "-gline-tables-only",
+      ...files,
       ...rest,
     ]);
+    const sources = files.filter(languageOf);
+    if (sources.length > 0 && (links || compiling.includes("-c"))) warnOfWidths(command, compiling, sources);
+  };
   if (!links || inputs.length === 0) {
-    compile(linker, [...inputs, ...(output === undefined ? [] : ["-o", output])]);
+    compile(linker, inputs, output === undefined ? [] : ["-o", output]);
     return { output: output ?? "" };
   }
   const scratch = mkdtempSync(join(tmpdir(), "ranksim-"));
   try {
     const objects = linking.map((word, i) => {
       const written = inputs.includes(word) && languageOf(word);
-      if (written) compile(language === "c++" ? language : written, ["-c", word, "-o", join(scratch, `${i}.o`)]);
+      if (written) compile(language === "c++" ? language : written, [word], ["-c", "-o", join(scratch, `${i}.o`)]);
       return written ? join(scratch, `${i}.o`) : word;
     });
     return { module: link(toolchain, linker, objects, scratch), output: output ?? "a.out" };

@@ -22,8 +22,8 @@ const OPTIMIZER_FEATURES = [
   "multivalue",
 ];
 const EXPORTS = ["malloc", "free", "ranksim_main", "ranksim_combine"];
-/** native/runtime/process.c stands between the program and these. */
-const WRAPPED = ["sysconf", "getenv", "setenv", "unsetenv", "putenv"];
+/** native/runtime/process.c and longs.c stand between the program and these. */
+const WRAPPED = ["sysconf", "getenv", "setenv", "unsetenv", "putenv", "atol", "strtol", "strtoul"];
 const LIBRARIES = ["c-printscan-long-double", "wasi-emulated-mman", "wasi-emulated-signal"];
 const MISMATCH = "function signature mismatch";
 /** The linker names libc's idea of main first, or the program's. */

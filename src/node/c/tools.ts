@@ -56,7 +56,7 @@ export function passOn(step: string, { hasFailed, messages }: Report): void {
   throw new RanksimError("build-failed", `${step} failed`, {
     hint:
       hint?.replace("$1", complaint?.exec(plain)?.[1] ?? "") ??
-      "its messages are above. docs/c-libc.md says what WebAssembly lacks",
+      "its messages are above. If the program builds with mpicc, docs/c-libc.md says what is lacking here",
   });
 }
 

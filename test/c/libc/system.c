@@ -99,7 +99,8 @@ static void clocks(void) {
   smpi_execute(0.255);
   assert(time(NULL) == 2 && gettimeofday(&day, NULL) == 0 && is_near(day.tv_sec + day.tv_usec / 1e6, 2.755));
   assert(clock_gettime(CLOCK_MONOTONIC_RAW, &now) == 0 && is_near(now.tv_sec + now.tv_nsec / 1e9, 2.755));
-  assert(is_near((double)clock() / CLOCKS_PER_SEC, 0.255) && is_near(omp_get_wtime(), 2.755));
+  assert(CLOCKS_PER_SEC == 1000000);
+  assert(is_near(clock() / 1e6, 0.255) && is_near(omp_get_wtime(), 2.755));
   assert(getrusage(RUSAGE_SELF, &usage) == 0 && is_near(usage.ru_utime.tv_usec / 1e6, 0.255) && usage.ru_maxrss > 0);
   assert(sysconf(_SC_CLK_TCK) == 100 && times(&ticks) == 275 && ticks.tms_utime == 25);
   assert(clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == 0 && is_near(MPI_Wtime(), 5));

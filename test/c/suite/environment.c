@@ -1,4 +1,4 @@
-/* Starting and ending, attributes and their callbacks, names, info objects, memory and the profiling interface. */
+/* Starting and ending, attributes and their callbacks, names, info objects, memory, rand and the profiling interface. */
 #include "check.h"
 #include <stdint.h>
 
@@ -41,6 +41,19 @@ static void say_attribute(const char *label, MPI_Comm comm, int keyval) {
   int flag;
   MPI_Comm_get_attr(comm, keyval, &value, &flag);
   say("%s: %d %d", label, flag, (int)(intptr_t)value);
+}
+
+static void random_numbers(void) {
+  unsigned seeds[] = {0, 42, 2147483647, 2147483648u, 4294967295u};
+  say("unseeded %d", rand());
+  for (int i = 0; i < 5; i++) {
+    unsigned seed = seeds[i] + rank;
+    srand(seed);
+    for (int skipped = 0; skipped < 100; skipped++) rand();
+    say("rand %d, rand_r %d", rand(), rand_r(&seed));
+    srandom(seed);
+    say("random %ld", random());
+  }
 }
 
 static void attributes(void) {
@@ -251,6 +264,7 @@ int main(int argc, char **argv) {
   MPI_Query_thread(&level);
   say("initialized %d %d", before, after);
   SHOW(provided == MPI_THREAD_FUNNELED && level == provided && version == MPI_VERSION && subversion == MPI_SUBVERSION);
+  random_numbers();
   attributes();
   type_attributes();
   names();

@@ -122,6 +122,13 @@ export function processCalls(machine: Machine, argv: readonly string[]): Binding
         hint: p.memory.string(hint),
       }),
     ),
+    local("void ranksim_warn_of_long(char *function)", (p, name) =>
+      p.program.warnOnce({
+        code: "long-read",
+        message: `${p.rank.name} read a number with ${p.memory.string(name)} that does not fit a long, which has 32 bits here`,
+        hint: "results and times will be wrong; use long long, with atoll or strtoll",
+      }),
+    ),
     local("void ranksim_refuse(char *deed, char *hint)", (p, deed, hint) => {
       throw stoppedHere(p, p.memory.string(deed), p.memory.string(hint));
     }),

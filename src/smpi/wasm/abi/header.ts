@@ -31,6 +31,41 @@ const defines = (values: object, cast = "") =>
     ([name, value]) => `#define MPI_${name} ${cast || value < 0 ? `(${cast}${value})` : value}`,
   );
 
+/** The datatypes of C types that are alike on a cluster and not here. */
+const WIDTHS = {
+  long: ["LONG", "AINT"],
+  "unsigned long": ["UNSIGNED_LONG"],
+  "long long": ["LONG_LONG_INT", "INT64_T", "COUNT", "OFFSET"],
+  "unsigned long long": ["UNSIGNED_LONG_LONG", "UINT64_T"],
+} as const;
+
+/** Lets clang compare a buffer with its datatype, in the pass that src/node/c/widths.ts makes. */
+const typeTags = () => [
+  "#ifdef RANKSIM_CHECK_WIDTHS",
+  "#define RANKSIM_TYPED(buffer, type) __attribute__((pointer_with_type_tag(ranksim, buffer, type)))",
+  ...Object.entries(WIDTHS).flatMap(([type, names]) =>
+    names.map(
+      (name) =>
+        `static const int ranksim_tag_${name} __attribute__((type_tag_for_datatype(ranksim, ${type}))) = ${(HANDLES.MPI_Datatype as Record<string, number>)[name]};`,
+    ),
+  ),
+  "#else",
+  "#define RANKSIM_TYPED(buffer, type)",
+  "#endif",
+];
+
+/** A buffer's datatype is the next one among the parameters, but for the packed bytes that MPI_Unpack begins with. */
+function typedBuffers({ name, parameters }: Binding): string {
+  const buffers = [...parameters.keys()].filter((i) => /^(const )?void \*\w+$/.test(parameters[i]));
+  return buffers
+    .slice(name.startsWith("MPI_Unpack") ? 1 : 0)
+    .map((buffer) => {
+      const type = parameters.findIndex((parameter, i) => i > buffer && /^MPI_Datatype \w+$/.test(parameter));
+      return type < 0 ? "" : ` RANKSIM_TYPED(${buffer + 1}, ${type + 1})`;
+    })
+    .join("");
+}
+
 /** Each call has a second name with a P before it, for profiling libraries. */
 export const namesOf = ({ name }: Binding): string[] => (name.startsWith("MPI_") ? [name, `P${name}`] : [name]);
 
@@ -53,8 +88,11 @@ export function header(bindings: readonly Binding[]): string {
     ...CALLBACKS.map((declaration) => `typedef ${declaration};`),
     ...defines(INTEGERS),
     ...Object.entries({ ...HANDLES, ...POINTERS }).flatMap(([type, values]) => defines(values, `(${type})`)),
+    ...typeTags(),
     ...bindings.flatMap((each) =>
-      namesOf(each).map((name) => `${each.returns} ${name}(${each.parameters.join(", ") || "void"});`),
+      namesOf(each).map(
+        (name) => `${each.returns} ${name}(${each.parameters.join(", ") || "void"})${typedBuffers(each)};`,
+      ),
     ),
     "#ifdef __cplusplus\n}\n#endif",
     "#include <smpi/smpi.h>",
