@@ -33,6 +33,8 @@ function parse(words: string[]) {
       "parse-positional-numbers": false,
       "dot-notation": false,
       "boolean-negation": false,
+      // MPI users type -np 4.
+      "short-option-groups": false,
     })
     .command(runCommand)
     .command(replayCommand)

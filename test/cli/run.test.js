@@ -100,3 +100,7 @@ test("list names the platforms and the algorithms", () => {
   expect(platforms.map(({ name }) => name)).toContain("fat-tree");
   expect(algorithms).toContainEqual(expect.objectContaining({ collective: "allreduce", algorithm: "rdb" }));
 });
+
+test("-np, as mpirun spells it, is --np", () => {
+  expect(JSON.parse(ranksim("run cg -np 3 --param iterations=1 --json").stdout).ranks).toHaveLength(3);
+});

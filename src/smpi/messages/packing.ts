@@ -31,7 +31,7 @@ function requireRoom(buffer: Buffer, flat: Buffer, position: number): void {
   if (position + buffer.size <= flat.size) return;
   const what = `${plural(buffer.size, "byte")} from position ${position}`;
   throw new Mistake("pack-overflow", `${what} go past the end of a packed buffer of ${flat.size}`, {
-    hint: "packSize gives the bytes that each piece takes",
+    hint: "packSize, or MPI_Pack_size, gives the bytes that each piece takes",
   });
 }
 
