@@ -208,6 +208,26 @@ test("training warns of the default allreduce, unless it was chosen", async () =
   expect(await warnings({ "smpi/coll-selector": "mpich" })).not.toContain("default-allreduce");
 });
 
+test.each([
+  // 3 × 3 × 3 ranks are cut to 2 × 2 × 2, and 4 × 4 to 3 × 3 or 2 × 2.
+  ["cg", 27, { n: 2, iterations: 1 }, 8],
+  ["stencil3d", 27, { n: 2, iterations: 1 }, 8],
+  ["wavefront", 16, { n: 3, iterations: 1 }, 9],
+  ["fft", 16, { n: 3, iterations: 1 }, 9],
+  ["hpl", 16, { n: 8, block: 4 }, 4],
+  ["hpl", 7, { n: 12, block: 4 }, 3],
+  ["master-worker", 8, { tasks: 4 }, 5],
+  ["training", 8, { batch: 3, iterations: 1 }, 3],
+  ["cg", 8, { n: 2, iterations: 1 }, undefined],
+  ["cg", 27, { n: 2, iterations: 1, scaling: "weak" }, undefined],
+  ["master-worker", 5, { tasks: 4 }, undefined],
+])("%s on %i ranks with %j warns that only %s have work", async (name, np, params, busy) => {
+  const { warnings } = await run(name, np, params);
+  expect(warnings.find(({ code }) => code === "idle-ranks")?.message).toBe(
+    busy && `the problem has work for only ${busy} of the ${np} ranks`,
+  );
+});
+
 test("master-worker's tasks vary within the spread", async () => {
   const { ranks } = await run("master-worker", 41, { tasks: 40, flops: SPEED, spread: 0.25 });
   const seconds = ranks.slice(1).map(({ time }) => time.computing);

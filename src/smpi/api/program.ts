@@ -21,6 +21,8 @@ export interface Parameter<Value extends ParamValue = ParamValue> {
 /** @internal What a built-in workload accepts. */
 export interface ParamRules {
   readonly params: Readonly<Record<string, Parameter>>;
+  /** How many of `ranks` the problem has work for. */
+  readonly busyRanks?: (params: never, ranks: number) => number;
   /** Refuses values that do not go together. */
   readonly check?: (params: never) => void;
   /** Warns of a default option that suits this workload badly. */

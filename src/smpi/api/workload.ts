@@ -46,6 +46,16 @@ export function resolveParams(program: Parameterized, given: Params): Params {
   return params;
 }
 
+function warnOfIdleRanks({ rules }: Parameterized, params: Params, ranks: number, warn: Warn): void {
+  const busy = rules?.busyRanks?.(params as never, ranks) ?? ranks;
+  if (busy >= ranks) return;
+  warn({
+    code: "idle-ranks",
+    message: `the problem has work for only ${busy} of the ${ranks} ranks`,
+    hint: "make the problem larger, or use fewer ranks",
+  });
+}
+
 export function programWorkload(
   program: Program,
   options: { readonly params?: Params; readonly args?: readonly string[] },
@@ -76,6 +86,7 @@ export function programWorkload(
       const { settings, ranks } = member.rank.job;
       const advice = member.index === 0 && program.rules?.advise?.(settings, ranks.length);
       if (advice) warn(advice);
+      if (member.index === 0) warnOfIdleRanks(program, params, ranks.length, warn);
       const code = new ProgramRank(member.rank, context);
       return code.runs(() => program.main(new ProgramMpi(code, member), params as never));
     },

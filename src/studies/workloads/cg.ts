@@ -1,5 +1,5 @@
 import { float64 } from "../../index.ts";
-import { boxOf, haloOf, product } from "./decomposition.ts";
+import { boxOf, haloOf, product, ranksWithBox } from "./decomposition.ts";
 import { count, edge, scaling, workload } from "./parameters.ts";
 import { timed, work } from "./timing.ts";
 
@@ -14,7 +14,7 @@ const params = {
   scaling: scaling("each rank has n³ cells"),
 };
 
-export default workload({ params }, function* (mpi, { n, iterations, scaling }) {
+export default workload({ params, busyRanks: ranksWithBox(3) }, function* (mpi, { n, iterations, scaling }) {
   const box = yield* boxOf(mpi, 3, n, scaling);
   if (!box) return undefined;
   const { grid, own, whole } = box;

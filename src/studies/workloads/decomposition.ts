@@ -1,5 +1,6 @@
 // How workloads divide their work among ranks.
 import type { CartesianCommunicator, Data, Mpi, Request, Steps } from "../../index.ts";
+import { fillDims } from "../../smpi/communicators/grid.ts";
 import type { Scaling } from "./parameters.ts";
 
 export const product = (numbers: readonly number[]) => numbers.reduce((a, b) => a * b, 1);
@@ -21,6 +22,10 @@ export function* evenGrid(mpi: Mpi, dimensions: number, most: number): Steps<Car
   });
 }
 
+/** How many of `ranks` `evenGrid` has room for. */
+export const gridSize = (ranks: number, dimensions: number, most: number) =>
+  product(fillDims(ranks, new Array(dimensions).fill(0)).map((length) => Math.min(length, most)));
+
 /** For each dimension of a 2D grid, the ranks along it that include the caller. */
 export function* linesOf(mpi: Mpi, grid: CartesianCommunicator): Steps<CartesianCommunicator[]> {
   return yield* mpi.region("setup", function* () {
@@ -36,6 +41,12 @@ export interface Box {
   /** Those of all ranks. */
   readonly whole: readonly number[];
 }
+
+/** Gives how many ranks get a cell from `boxOf`. */
+export const ranksWithBox =
+  (dimensions: number) =>
+  ({ n, scaling }: { n: number; scaling: Scaling }, ranks: number) =>
+    scaling === "weak" ? ranks : gridSize(ranks, dimensions, n);
 
 /** Undefined for a rank that gets no cell. */
 export function* boxOf(mpi: Mpi, dimensions: number, n: number, scaling: Scaling): Steps<Box | undefined> {

@@ -1,6 +1,6 @@
 import { type Communicator, float64 } from "../../index.ts";
-import { evenGrid, linesOf, scaledEdge, share } from "./decomposition.ts";
-import { count, edge, scaling, workload } from "./parameters.ts";
+import { evenGrid, gridSize, linesOf, scaledEdge, share } from "./decomposition.ts";
+import { count, edge, scaling, type Values, workload } from "./parameters.ts";
 import { timed, work } from "./timing.ts";
 
 const params = {
@@ -9,7 +9,10 @@ const params = {
   scaling: scaling("n grows with the cube root of the ranks"),
 };
 
-export default workload({ params }, function* (mpi, { iterations, scaling, ...given }) {
+const busyRanks = ({ n, scaling }: Values<typeof params>, ranks: number) =>
+  gridSize(ranks, 2, scaledEdge(n, ranks, scaling));
+
+export default workload({ params, busyRanks }, function* (mpi, { iterations, scaling, ...given }) {
   const n = scaledEdge(given.n, mpi.world.size, scaling);
   const grid = yield* evenGrid(mpi, 2, n);
   if (!grid) return undefined;

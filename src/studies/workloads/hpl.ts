@@ -1,7 +1,7 @@
 import { formatSpeed } from "../../base/units.ts";
 import { type Communicator, float64, type Steps } from "../../index.ts";
-import { evenGrid, linesOf, scaledEdge, share } from "./decomposition.ts";
-import { count, scaling, workload } from "./parameters.ts";
+import { evenGrid, gridSize, linesOf, scaledEdge, share } from "./decomposition.ts";
+import { count, scaling, type Values, workload } from "./parameters.ts";
 import { timed, work } from "./timing.ts";
 
 const params = {
@@ -24,7 +24,10 @@ function* swapRows(column: Communicator, root: number, width: number, length: nu
   yield* column.scatterv(all, rowsOf(column.rank), root);
 }
 
-export default workload({ params }, function* (mpi, { block, scaling, ...given }) {
+const busyRanks = ({ n, block, scaling }: Values<typeof params>, ranks: number) =>
+  gridSize(ranks, 2, Math.ceil(scaledEdge(n, ranks, scaling) / block));
+
+export default workload({ params, busyRanks }, function* (mpi, { block, scaling, ...given }) {
   const n = scaledEdge(given.n, mpi.world.size, scaling);
   const grid = yield* evenGrid(mpi, 2, Math.ceil(n / block));
   if (!grid) return undefined;

@@ -1,5 +1,5 @@
 import { bytes, type Mpi } from "../../index.ts";
-import { amount, count, scaling, size, workload } from "./parameters.ts";
+import { amount, count, scaling, size, type Values, workload } from "./parameters.ts";
 import { timed, work } from "./timing.ts";
 
 // A task has no data, so its tag tells its cost: from 1 for the cheapest to 2 × MEAN − 1 for the dearest.
@@ -25,7 +25,10 @@ function* tagsOf(mpi: Mpi, tasks: number): Generator<number, void> {
   if (tasks % 2 === 1) yield MEAN;
 }
 
-export default workload({ params }, function* (mpi, { flops, spread, scaling, ...given }) {
+const busyRanks = ({ tasks, scaling }: Values<typeof params>, ranks: number) =>
+  scaling === "weak" ? ranks : Math.min(ranks, 1 + tasks);
+
+export default workload({ params, busyRanks }, function* (mpi, { flops, spread, scaling, ...given }) {
   const { world } = mpi;
   const tasks = scaling === "weak" ? given.tasks * world.size : given.tasks;
   const [task, result] = [bytes(given["task-size"]), bytes(given["result-size"])];

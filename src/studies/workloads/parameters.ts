@@ -9,7 +9,7 @@ import type { Parameter, ParamRules } from "../../smpi/api/program.ts";
 const LONGEST_EDGE = 50_000;
 const LARGEST_SIZE = 2 ** 40;
 
-type Values<Declared> = {
+export type Values<Declared> = {
   readonly [Name in keyof Declared]: Declared[Name] extends Parameter<infer Value> ? Value : never;
 };
 
@@ -17,6 +17,7 @@ type Values<Declared> = {
 export function workload<Declared extends Record<string, Parameter>>(
   rules: Pick<ParamRules, "advise"> & {
     readonly params: Declared;
+    readonly busyRanks?: (params: Values<Declared>, ranks: number) => number;
     readonly check?: (params: Values<Declared>) => void;
   },
   main: (mpi: Mpi, params: Values<Declared>) => Steps<unknown>,

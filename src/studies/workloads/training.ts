@@ -5,7 +5,7 @@ import type { Settings } from "../../base/options.ts";
 import { bytes, type Communicator, type Mpi } from "../../index.ts";
 import { collectiveOptions } from "../../smpi/collectives/selection.ts";
 import { share } from "./decomposition.ts";
-import { amount, count, scaling, size, workload } from "./parameters.ts";
+import { amount, count, scaling, size, type Values, workload } from "./parameters.ts";
 import { timed, work } from "./timing.ts";
 
 /** The backward pass is the rest. */
@@ -29,49 +29,55 @@ function advise(settings: Settings, ranks: number): Diagnostic | undefined {
   };
 }
 
-export default workload({ params, advise }, function* (process, { batch, iterations, flops, scaling, ...sizes }) {
-  const { "model-size": model, "bucket-size": bucket } = sizes;
-  const { rank, size: ranks } = process.world;
-  const samples = scaling === "weak" ? batch * ranks : batch;
-  const ownFlops = flops * share(samples, ranks, rank);
-  const signal = bytes(0);
+const busyRanks = ({ batch, scaling }: Values<typeof params>, ranks: number) =>
+  scaling === "weak" ? ranks : Math.min(ranks, batch);
 
-  function* buckets() {
-    for (let done = 0; done < model; done += bucket) yield Math.min(bucket, model - done);
-  }
+export default workload(
+  { params, advise, busyRanks },
+  function* (process, { batch, iterations, flops, scaling, ...sizes }) {
+    const { "model-size": model, "bucket-size": bucket } = sizes;
+    const { rank, size: ranks } = process.world;
+    const samples = scaling === "weak" ? batch * ranks : batch;
+    const ownFlops = flops * share(samples, ranks, rank);
+    const signal = bytes(0);
 
-  function* train(mpi: Mpi) {
-    const { world } = mpi;
-    const reducer = world.rank + 1;
-    for (let i = 0; i < iterations; i++) {
-      yield* work(mpi, "forward", FORWARD_SHARE * ownFlops);
-      yield* mpi.region("backward", function* () {
-        for (const length of buckets()) {
-          yield* mpi.compute({ flops: ((1 - FORWARD_SHARE) * ownFlops * length) / model });
-          yield* world.send(signal, reducer, { mode: "buffered" });
-        }
-      });
-      yield* mpi.region("await gradients", () => world.recv(signal, reducer));
+    function* buckets() {
+      for (let done = 0; done < model; done += bucket) yield Math.min(bucket, model - done);
     }
-  }
 
-  function* reduce(mpi: Mpi, reducers: Communicator) {
-    const { world } = mpi;
-    const trainer = world.rank - 1;
-    for (let i = 0; i < iterations; i++) {
-      for (const length of buckets()) {
-        yield* mpi.region("await bucket", () => world.recv(signal, trainer));
-        yield* mpi.region("allreduce", () => reducers.allreduce(bytes(length), "sum"));
+    function* train(mpi: Mpi) {
+      const { world } = mpi;
+      const reducer = world.rank + 1;
+      for (let i = 0; i < iterations; i++) {
+        yield* work(mpi, "forward", FORWARD_SHARE * ownFlops);
+        yield* mpi.region("backward", function* () {
+          for (const length of buckets()) {
+            yield* mpi.compute({ flops: ((1 - FORWARD_SHARE) * ownFlops * length) / model });
+            yield* world.send(signal, reducer, { mode: "buffered" });
+          }
+        });
+        yield* mpi.region("await gradients", () => world.recv(signal, reducer));
       }
-      yield* world.send(signal, trainer);
     }
-  }
 
-  const [figures] = yield* process.endpoints(process.world, 2, function* (mpi, thread) {
-    const peers = yield* mpi.region("setup", () => mpi.world.split(thread));
-    if (thread === 0) return yield* timed(mpi, peers, iterations * flops * samples, () => train(mpi));
-    yield* reduce(mpi, peers);
-    return undefined;
-  });
-  return figures;
-});
+    function* reduce(mpi: Mpi, reducers: Communicator) {
+      const { world } = mpi;
+      const trainer = world.rank - 1;
+      for (let i = 0; i < iterations; i++) {
+        for (const length of buckets()) {
+          yield* mpi.region("await bucket", () => world.recv(signal, trainer));
+          yield* mpi.region("allreduce", () => reducers.allreduce(bytes(length), "sum"));
+        }
+        yield* world.send(signal, trainer);
+      }
+    }
+
+    const [figures] = yield* process.endpoints(process.world, 2, function* (mpi, thread) {
+      const peers = yield* mpi.region("setup", () => mpi.world.split(thread));
+      if (thread === 0) return yield* timed(mpi, peers, iterations * flops * samples, () => train(mpi));
+      yield* reduce(mpi, peers);
+      return undefined;
+    });
+    return figures;
+  },
+);

@@ -1,5 +1,5 @@
 import { float64 } from "../../index.ts";
-import { boxOf, product } from "./decomposition.ts";
+import { boxOf, product, ranksWithBox } from "./decomposition.ts";
 import { amount, count, edge, scaling, workload } from "./parameters.ts";
 import { timed } from "./timing.ts";
 
@@ -19,23 +19,26 @@ const params = {
   scaling: scaling("each rank has n³ cells"),
 };
 
-export default workload({ params }, function* (mpi, { n, block, iterations, flops, scaling }) {
-  const box = yield* boxOf(mpi, 2, n, scaling);
-  if (!box) return undefined;
-  const { grid, own, whole } = box;
+export default workload(
+  { params, busyRanks: ranksWithBox(2) },
+  function* (mpi, { n, block, iterations, flops, scaling }) {
+    const box = yield* boxOf(mpi, 2, n, scaling);
+    if (!box) return undefined;
+    const { grid, own, whole } = box;
 
-  function* sweep(direction: readonly number[]) {
-    const sides = direction.map((steps, d) => ({ ...grid.shift(d, steps), width: own[1 - d] }));
-    for (let done = 0; done < n; done += block) {
-      const planes = Math.min(block, n - done);
-      for (const { source, width } of sides) yield* grid.recv(float64.sizeOnly(planes * width), source);
-      yield* mpi.compute({ flops: flops * planes * product(own) });
-      for (const { destination, width } of sides) yield* grid.send(float64.sizeOnly(planes * width), destination);
+    function* sweep(direction: readonly number[]) {
+      const sides = direction.map((steps, d) => ({ ...grid.shift(d, steps), width: own[1 - d] }));
+      for (let done = 0; done < n; done += block) {
+        const planes = Math.min(block, n - done);
+        for (const { source, width } of sides) yield* grid.recv(float64.sizeOnly(planes * width), source);
+        yield* mpi.compute({ flops: flops * planes * product(own) });
+        for (const { destination, width } of sides) yield* grid.send(float64.sizeOnly(planes * width), destination);
+      }
     }
-  }
 
-  return yield* timed(mpi, grid, iterations * DIRECTIONS.length * flops * n * product(whole), function* () {
-    for (let i = 0; i < iterations; i++)
-      for (const [k, direction] of DIRECTIONS.entries()) yield* mpi.region(`sweep ${k + 1}`, () => sweep(direction));
-  });
-});
+    return yield* timed(mpi, grid, iterations * DIRECTIONS.length * flops * n * product(whole), function* () {
+      for (let i = 0; i < iterations; i++)
+        for (const [k, direction] of DIRECTIONS.entries()) yield* mpi.region(`sweep ${k + 1}`, () => sweep(direction));
+    });
+  },
+);
