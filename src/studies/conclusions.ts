@@ -1,10 +1,11 @@
 // From a study's outcomes to what a planner asks: which design, and how sure is that?
-import { least, mean } from "d3-array";
+import { group, least, mean } from "d3-array";
 import { format } from "d3-format";
 import type { Diagnostic } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
 import { formatTime } from "../base/units.ts";
 import { nameOf } from "./machines.ts";
+import { scalesWeakly } from "./scaling.ts";
 import { differ, type Estimate, estimate } from "./statistics.ts";
 import type { Design, Outcome, Plan } from "./study.ts";
 
@@ -105,12 +106,53 @@ function recommend({ deadline, budget }: Plan, finished: readonly Finished[], wi
   return `No design ${terms}. The ${which} is ${nearest.name}: it takes ${figuresOf(nearest)}.`;
 }
 
+const some = (list: readonly Verdict[]) =>
+  `${list[0].name}${list.length > 1 ? ` and ${plural(list.length - 1, "other design")}` : ""}`;
+
+/** What makes the comparison itself unfair, whichever design wins. */
+function biasesOf(designs: readonly Finished[]): string[] {
+  const biases: string[] = [];
+  const overpriced = designs.filter(({ spareHosts, pricing }) => spareHosts > 0 && pricing?.hosts);
+  if (overpriced.length > 0) {
+    biases.push(
+      `The price of ${some(overpriced)} includes hosts without a rank. For as many hosts as ranks, give the cluster radical="1-\${np}".`,
+    );
+  }
+  const varies = (of: (design: Finished) => unknown) => new Set(designs.map(of)).size > 1;
+  const paramsOf = ({ jobs }: Finished) => jobs[0].options.params ?? {};
+  const names = new Set(designs.flatMap((design) => Object.keys(paramsOf(design))));
+  const varied = [...names].filter((name) => varies((design) => paramsOf(design)[name]));
+  if (designs.some(({ jobs }) => scalesWeakly(jobs[0])) && varies(({ ranks }) => ranks))
+    biases.push("Under weak scaling more ranks solve a larger problem, so the choice favours the smallest.");
+  else if (varied.length > 0)
+    biases.push(
+      `The designs differ in ${varied.join(", ")}. If that changes the work, the choice favours the smallest problem.`,
+    );
+  return biases;
+}
+
+/** For the warnings whose own hints name flags, which `ranksim study` does not take. */
+const STUDY_HINTS: Readonly<Record<string, string>> = {
+  "host-order": "add map-by: node or map-by: core for the platform's own order, or a hostfile",
+  "default-allreduce": "choose an algorithm under cfg: smpi/allreduce: lr is a ring, and rab_rdb halves and doubles",
+};
+
+/** One of each kind. One that holds for only some designs names them. */
+function warningsOf(plan: Plan, designs: readonly Verdict[]): Diagnostic[] {
+  const ofRuns = ({ outcomes }: Verdict) => outcomes.flatMap(({ warnings }) => warnings);
+  const kinds = group([...plan.warnings, ...designs.flatMap(ofRuns)], ({ code }) => code);
+  return Array.from(kinds, ([code, [given]]) => {
+    const first = { ...given, hint: STUDY_HINTS[code] ?? given.hint };
+    const affected = designs.filter((design) => ofRuns(design).some((warning) => warning.code === code));
+    const isGeneral = affected.length === 0 || affected.length === designs.length;
+    return isGeneral ? first : { ...first, message: `with ${some(affected)}: ${first.message}` };
+  });
+}
+
 function caveatsOf(plan: Plan, designs: readonly Verdict[], winner: Finished | undefined): string[] {
   const finished = designs.filter(isFinished);
   const { deadline } = plan;
-  const caveats: string[] = [];
-  const some = (list: readonly Verdict[]) =>
-    `${list[0].name}${list.length > 1 ? ` and ${plural(list.length - 1, "other design")}` : ""}`;
+  const caveats = biasesOf(finished);
   if (winner && deadline !== undefined && winner.time.high > deadline) {
     const sure = choose(plan, finished, ({ time }) => time.high);
     const instead = sure
@@ -131,9 +173,13 @@ function caveatsOf(plan: Plan, designs: readonly Verdict[], winner: Finished | u
   const unfinished = designs.filter((design) => !isFinished(design));
   if (unfinished.length > 0 && finished.length > 0)
     caveats.push(`Left out, because a run did not finish: ${some(unfinished)}.`);
-  const isNoisy = designs.some(({ jobs }) =>
-    Object.entries(jobs[0].options.cfg).some(([key, value]) => key.startsWith("noise/") && Number(value) > 0),
+  const noises = designs.flatMap(({ jobs }) =>
+    Object.entries(jobs[0].options.cfg).filter(([key]) => key.startsWith("noise/")),
   );
+  const isNoisy = noises.some(([, value]) => Number(value) > 0);
+  const [key, huge] = noises.find(([, value]) => Number(value) >= 1) ?? [];
+  if (key)
+    caveats.push(`${key} is ${format("~%")(Number(huge))}. For ${huge}%, write ${format("~g")(Number(huge) / 100)}.`);
   const seeds = designs[0].jobs.length;
   if (seeds === 1 && isNoisy)
     caveats.push("There is noise but only one seed, so the spread is unknown. Add seeds: 10.");
@@ -152,10 +198,6 @@ export function conclude(plan: Plan, outcomes: ReadonlyMap<string, Outcome>): Fi
   );
   const finished = designs.filter(isFinished);
   const winner = choose(plan, finished);
-  const warnings = [
-    ...plan.warnings,
-    ...designs.flatMap((design) => design.outcomes.flatMap((outcome) => outcome.warnings)),
-  ];
   return {
     plan,
     designs,
@@ -173,6 +215,6 @@ export function conclude(plan: Plan, outcomes: ReadonlyMap<string, Outcome>): Fi
         ),
       })),
     })),
-    warnings: [...new Map(warnings.toReversed().map((warning) => [warning.code, warning])).values()].reverse(),
+    warnings: warningsOf(plan, designs),
   };
 }

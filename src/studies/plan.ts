@@ -16,6 +16,12 @@ import type { Design, Job, Plan, Pricing } from "./study.ts";
 
 const JOULES_PER_KWH = 3.6e6;
 
+const IDLE_CORES: Diagnostic = {
+  code: "idle-cores",
+  message: "each host gets one rank, as with smpirun, so its other cores are idle",
+  hint: "add map-by: core for a rank on each core, or map-by: node to keep one on each host",
+};
+
 /** A program or a trace, looked into. */
 export interface Subject extends Parameterized {
   /** What a job runs, which for C is the built module. */
@@ -71,6 +77,12 @@ function pricingOf(
     const value = choice.at("price", key);
     return value ? read(value, `price.${key}`, nonNegative.parse) : usual;
   };
+  if (choice.at("price", "runs") && !choice.at("price", "energy"))
+    throw study.error(
+      ["price", "runs"],
+      "runs counts only towards the energy, which has no price",
+      "add energy: 0.2, for a kWh",
+    );
   if (price("energy") > 0 && !hasWattages) {
     throw study.error(
       ["price", "energy"],
@@ -106,7 +118,7 @@ class Planning {
     const { study, host } = this;
     const warn = (warning: Diagnostic) =>
       this.warnings.set(warning.code, this.warnings.get(warning.code) ?? toDiagnostic(warning));
-    const setting = (key: string) => this.setting(choice, key, [key]);
+    const setting = (key: string) => choice.setting(key, [key]);
     const [trace, program] = [setting("trace"), setting("program")];
     const named = trace ?? program;
     if (!named || (trace && program))
@@ -145,9 +157,12 @@ class Planning {
       mapBy: mapping && read(mapping, "map-by", oneOf(["core", "node", "random"]).parse),
     };
     resolveSettings(machine.platform.config, [], warn);
-    const ranks = locate((hostfile ?? count)?.at, () =>
+    const hostOfRank = locate((hostfile ?? count)?.at, () =>
       placeRanks(machine.platform, { ...placement, ranks: subject.ranks ?? np, seed: 0 }, host.files, warn),
-    ).length;
+    );
+    const ranks = hostOfRank.length;
+    if (program && !count && !hostfile && !mapping && machine.platform.hosts.some(({ cores }) => cores > 1))
+      warn({ ...IDLE_CORES, at: setting("platform")?.at });
 
     // A parameter or an argument that names a file beside the study is that file.
     const args = study.data.args?.map((_, i) => this.pathOf(choice.at("args", i) as Value));
@@ -188,12 +203,8 @@ class Planning {
     });
     const pricing = pricingOf(study, choice, machine);
     for (const name of Object.keys(subject.params)) this.keys.add(name);
-    return { values: choice.values, ranks, hardware: machine.hardware, pricing, jobs };
-  }
-
-  /** A key's value: from the file, or from a varied name that is the key itself. */
-  private setting(choice: Combination, name: string, path: readonly string[]): Value | undefined {
-    return choice.at(...path) ?? choice.take(name);
+    const spareHosts = machine.hardware.hosts - new Set(hostOfRank).size;
+    return { values: choice.values, ranks, hardware: machine.hardware, spareHosts, pricing, jobs };
   }
 
   private entries(
@@ -205,7 +216,7 @@ class Planning {
       ...Object.keys(this.study.data[section] ?? {}),
       ...[...choice.names.keys()].filter(belongs),
     ]);
-    return Array.from(names, (name) => [name, this.setting(choice, name, [section, name]) as Value]);
+    return Array.from(names, (name) => [name, choice.setting(name, [section, name]) as Value]);
   }
 
   private pathOf({ text }: Value): string {
@@ -222,6 +233,13 @@ function requireUsed(axes: readonly Axis[], choices: readonly Combination[], key
     // A named choice is there for the names that it sets.
     const [name, value] = [...sets].find(([each]) => !used.has(each) && (each !== axis.name || sets.size === 1)) ?? [];
     if (name === undefined) continue;
+    const own = choices[0].overridden.get(name);
+    if (own) {
+      throw new RanksimError("bad-study", `${quote(name)} is varied, but line ${own.line} gives it one value`, {
+        at: value?.at,
+        hint: "remove one of the two",
+      });
+    }
     const usual = `write \${${name}} in this file or in the platform, or name it after a key or a parameter that is not set otherwise`;
     const hint = suggest(
       name,
@@ -251,7 +269,7 @@ export async function planStudy(file: string, host: Planner): Promise<Plan> {
     );
   }
   const [deadline, budget] = [limit("deadline", positive(time).parse), limit("budget", nonNegative.parse)];
-  if (budget !== undefined && !study.data.price)
+  if (budget !== undefined && Object.keys(study.data.price ?? {}).length === 0)
     throw study.error(["budget"], "there is a budget, but nothing has a price", "add price: { host: 4000 }");
 
   const planning = new Planning(study, host, seeds);
@@ -262,7 +280,6 @@ export async function planStudy(file: string, host: Planner): Promise<Plan> {
     title: fixed.at("title")?.text ?? file,
     axes: axes.map(({ name, choices: all }) => ({ name, values: all.map(({ label }) => label) })),
     designs,
-    scalesWeakly: designs.every(({ jobs }) => jobs[0].options.params?.scaling === "weak"),
     deadline,
     budget,
     timeout: limit("timeout", positive(time).parse) ?? 3600,

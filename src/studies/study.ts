@@ -46,6 +46,8 @@ export interface Design {
   readonly values: Readonly<Record<string, string>>;
   readonly ranks: number;
   readonly hardware: Hardware;
+  /** Hosts that get no rank. */
+  readonly spareHosts: number;
   readonly pricing?: Pricing;
   /** One for each seed. */
   readonly jobs: readonly Job[];
@@ -55,8 +57,6 @@ export interface Plan {
   readonly title: string;
   readonly axes: readonly { readonly name: string; readonly values: readonly string[] }[];
   readonly designs: readonly Design[];
-  /** Whether the work grows with the ranks, as the parameter `scaling: weak` says. */
-  readonly scalesWeakly: boolean;
   readonly deadline?: number;
   readonly budget?: number;
   /** Seconds of real time for one job. */

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { conclude } from "../../src/studies/conclusions.ts";
 import { runJobs } from "../../src/studies/jobs.ts";
+import { efficiencyOf } from "../../src/studies/scaling.ts";
 import { differ, estimate } from "../../src/studies/statistics.ts";
 import { finishTimes, flatCluster, PLAIN, replayRanks } from "../helpers.js";
 
@@ -53,6 +54,47 @@ test("a winner whose interval crosses the deadline, and its look-alikes, are nam
     expect.stringContaining("surely meets it is d=b"),
     "Its time cannot be told apart from that of d=b.",
   ]);
+});
+
+/** Designs a and b, which take 1 s and 2 s. */
+function pairOf(...given) {
+  const designs = given.map(({ params, cfg = {}, warnings, ...design }, i) => ({
+    values: { d: "ab"[i] },
+    pricing: { hosts: 1, links: 0, switches: 0, perJoule: 0, fixed: 0 },
+    jobs: [{ hash: i, options: { cfg, params } }],
+    ...design,
+  }));
+  const outcomes = given.map(({ warnings = [] }, i) => [i, { status: "finished", simulatedTime: 1 + i, warnings }]);
+  return conclude({ designs, axes: [], warnings: [] }, new Map(outcomes));
+}
+
+const WEAK = { scaling: "weak" };
+
+test.each([
+  [{}, { cfg: { "noise/network": "5" } }, ["noise/network is 500%. For 5%, write 0.05.", "only one seed"]],
+  [{ spareHosts: 0 }, { spareHosts: 3 }, ["The price of d=b includes hosts without a rank"]],
+  [{ params: { n: "8", k: "1" } }, { params: { n: "9", k: "1" } }, ["The designs differ in n. "]],
+  [{ params: WEAK, ranks: 2 }, { params: WEAK, ranks: 4 }, ["more ranks solve a larger problem"]],
+  [{ params: WEAK, ranks: 2 }, { params: WEAK, ranks: 2 }, []],
+])("comparing %j with %j has the caveats %j", (a, b, words) => {
+  expect(pairOf(a, b).caveats).toEqual(words.map((each) => expect.stringContaining(each)));
+});
+
+test("a warning names its designs, unless it holds for all", () => {
+  const [all, one] = ["all", "one"].map((code) => ({ code, message: code }));
+  const { warnings } = pairOf({ warnings: [all] }, { warnings: [all, one] });
+  expect(warnings.map(({ message }) => message)).toEqual(["all", "with d=b: one"]);
+});
+
+test("a hint names the study's key, and not a flag", () => {
+  const { warnings } = pairOf({ warnings: [{ code: "host-order", hint: "pass --map-by node" }] });
+  expect(warnings[0].hint).toContain("add map-by: node");
+});
+
+test("each design's efficiency follows its own scaling", () => {
+  const at = (params, ranks, seconds) => ({ job: { options: { params } }, ranks, time: { mean: seconds } });
+  expect(efficiencyOf(at({}, 8, 2), at({}, 2, 4))).toBe(0.5);
+  expect(efficiencyOf(at(WEAK, 8, 5), at(WEAK, 2, 4))).toBeCloseTo(0.8, 12);
 });
 
 test("the front is the designs that no other beats", () => {

@@ -10,7 +10,7 @@ import { dollars, FILES, START } from "./study.js";
 function plan(text, files) {
   const folder = temporaryFolder();
   writeFiles(folder, { ...FILES, "in/s.yaml": dollars(text), ...files });
-  return planStudy(join(folder, "in/s.yaml"), diskPlanner(join(folder, "out")));
+  return planStudy(join(folder, "in/s.yaml"), diskPlanner(join(folder, "out"), {}));
 }
 
 /** Lines 7 to 9. */
@@ -23,6 +23,10 @@ test.each([
   [`${START}${VARY}price:\n  hosts: 3`, "s.yaml:11", 'did you mean "host"?'],
   [`${START}${VARY}price:\n  host: 4,000`, "s.yaml:11", "price.host"],
   [`${START}${VARY}budget: 3`, "s.yaml:10", "nothing has a price"],
+  [`${START}${VARY}budget: 3\nprice: {}`, "s.yaml:10", "nothing has a price"],
+  [`${START}${VARY}price:\n  runs: 100`, "s.yaml:11", "energy, which has no price"],
+  ["program: cg\nnp: 8\nvary:\n  np: [2, 4]", "s.yaml:4", "line 2 gives it one value"],
+  ["program: cg\nparams: { n: 8 }\nvary:\n  n: [2, 4]", "s.yaml:4", "line 2 gives it one value"],
   [`${START}${VARY}deadline: soon`, "s.yaml:10", "is not a time"],
   [`${START}${VARY}seeds: [1, 1]`, "s.yaml:10", "listed twice"],
   [`${START}${VARY}seeds: 1e9`, "s.yaml:10", "a whole number"],
@@ -60,6 +64,23 @@ test.each([
 test("a BOM, CRLF, comments, another order and another folder give the same jobs", async () => {
   const typed = `\ufeff# Networks\r\n${`${VARY}\n${START}`.replaceAll("\n", "  \r\n").trimEnd()}`;
   expect(hashesOf(await plan(typed))).toEqual(hashesOf(await plan(START + VARY)));
+});
+
+test("a comment ends at a lone CR", async () => {
+  const typed = `${START}${VARY}# Two\nseeds: 2\n`.replaceAll("\n", "\r");
+  expect(hashesOf(await plan(typed))).toEqual(hashesOf(await plan(`${START}${VARY}seeds: 2`)));
+});
+
+test.each([
+  ["", 8, 0, true],
+  ["map-by: core", 32, 0, false],
+  ["map-by: core\nnp: 9", 9, 5, false],
+])("with %j, 8 hosts of 4 cores have %i ranks, and %i are spare", async (lines, ranks, spareHosts, warns) => {
+  const { designs, warnings } = await plan(`program: cg\nplatform: p.xml\n${lines}`, {
+    "in/p.xml": flatCluster({ core: 4 }),
+  });
+  expect(designs[0]).toMatchObject({ ranks, spareHosts });
+  expect(warnings.some(({ code }) => code === "idle-cores")).toBe(warns);
 });
 
 test.each([

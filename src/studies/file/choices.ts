@@ -71,6 +71,8 @@ export class Combination {
   readonly values: Readonly<Record<string, string>>;
   /** The names that have been asked for. */
   readonly used = new Set<string>();
+  /** The names whose key has a value of its own, and where. */
+  readonly overridden = new Map<string, Location>();
   readonly names: ReadonlyMap<string, Value>;
   private readonly study: StudyDocument;
 
@@ -92,8 +94,17 @@ export class Combination {
     return { text: this.fill(String(given), () => own), at: this.names.get(first?.[1])?.at ?? own };
   }
 
+  /** A key's value: from the file, or from a varied name that is the key itself. */
+  setting(name: string, path: Path): Value | undefined {
+    const given = this.at(...path);
+    if (!given) return this.take(name);
+    // The name may yet be used elsewhere, so this is no mistake by itself.
+    if (this.names.has(name)) this.overridden.set(name, this.study.at(path));
+    return given;
+  }
+
   /** A name's own value, for a name that is also a key. */
-  take(name: string): Value | undefined {
+  private take(name: string): Value | undefined {
     if (this.names.has(name)) this.used.add(name);
     return this.names.get(name);
   }

@@ -18,7 +18,12 @@ export class StudyDocument {
 
   constructor(text: string, file: string) {
     this.file = file;
-    this.document = parseDocument(text, { schema: "failsafe", lineCounter: this.lines, prettyErrors: false });
+    // YAML ends a line at a lone CR too, but the parser would let a comment run on past it.
+    this.document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
+      schema: "failsafe",
+      lineCounter: this.lines,
+      prettyErrors: false,
+    });
     const [error] = this.document.errors;
     if (error)
       throw new RanksimError("bad-study", error.message, {

@@ -24,7 +24,7 @@ export interface Place {
   shorten(path: string): string;
 }
 
-export interface Contents extends Pick<Plan, "title" | "axes" | "scalesWeakly" | "deadline" | "budget"> {
+export interface Contents extends Pick<Plan, "title" | "axes" | "deadline" | "budget"> {
   readonly designs: readonly ShownDesign[];
   readonly winner?: number;
   readonly recommendation: string;
@@ -39,7 +39,7 @@ export interface Contents extends Pick<Plan, "title" | "axes" | "scalesWeakly" |
 
 export function contentsOf(findings: Findings, { folder, shorten }: Place): Contents {
   const { plan, designs, winner, recommendation, caveats, warnings } = findings;
-  const { title, axes, scalesWeakly, deadline, budget } = plan;
+  const { title, axes, deadline, budget } = plan;
   const ids = new Map(designs.map((design, id) => [design, id]));
   const front = new Set<Verdict>(findings.front);
   // The page writes a command when it is asked for one: one for every run would be most of the file.
@@ -60,7 +60,7 @@ export function contentsOf(findings: Findings, { folder, shorten }: Place): Cont
     };
   });
   return {
-    ...{ title, axes, scalesWeakly, deadline, budget, recommendation, caveats, warnings, folder, paths },
+    ...{ title, axes, deadline, budget, recommendation, caveats, warnings, folder, paths },
     designs: shown,
     winner: winner && ids.get(winner),
     winners: findings.winners.map(({ byValue }) =>

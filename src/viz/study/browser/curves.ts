@@ -1,7 +1,9 @@
 // Time and efficiency against the ranks, or else time against each axis.
+
 import { greatest, groups, max, min, sort } from "d3-array";
 import { percent, plural } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
+import { efficiencyOf, scalesWeakly } from "../../../studies/scaling.ts";
 import { type Child, h } from "../../viewer/dom.ts";
 import { card, note } from "../../viewer/panels/widgets.ts";
 import { CROWD, type Limit, LOOKS, type Look, legend, type Plot, type Point, plot } from "./plot.ts";
@@ -80,13 +82,23 @@ function seriesKey(study: ShownStudy, all: readonly Series[]): Child {
 }
 
 /** Against the first design of its series. The two relative margins add in quadrature. */
-function efficiency(isWeak: boolean): Placing {
-  return (design, { designs: [base] }) => {
-    const speedup = design.time.mean > 0 ? base.time.mean / design.time.mean : 1;
-    const y = isWeak ? speedup : (speedup * base.ranks) / design.ranks;
-    const margin = design === base ? 0 : y * Math.hypot(...[base, design].map(({ time }) => time.high / time.mean - 1));
-    return { x: design.ranks, y, ySpan: margin > 0 ? [y - margin, y + margin] : undefined };
-  };
+const efficiency: Placing = (design, { designs: [base] }) => {
+  const y = efficiencyOf(design, base);
+  const margin = design === base ? 0 : y * Math.hypot(...[base, design].map(({ time }) => time.high / time.mean - 1));
+  return { x: design.ranks, y, ySpan: margin > 0 ? [y - margin, y + margin] : undefined };
+};
+
+const SCALINGS = {
+  Strong:
+    "The work is taken to be fixed. Efficiency is the speed-up over a line's fewest ranks, as a share of the ideal one.",
+  Weak: "The work grows with the ranks. Efficiency is the time at a line's fewest ranks, over the time.",
+  "Strong and weak": "Efficiency is the work of a rank in a second, as a share of that at a line's fewest ranks.",
+};
+
+function scalingOf({ finished }: ShownStudy): keyof typeof SCALINGS {
+  const weak = finished.filter(({ job }) => scalesWeakly(job)).length;
+  if (weak === 0) return "Strong";
+  return weak === finished.length ? "Weak" : "Strong and weak";
 }
 
 const intervalsNote = ({ finished }: ShownStudy) =>
@@ -95,16 +107,14 @@ const intervalsNote = ({ finished }: ShownStudy) =>
 function scalingCard(study: ShownStudy, all: readonly Series[]): Child {
   const x = counts("ranks", sort(new Set(study.finished.map(({ ranks }) => ranks))));
   const times = drawn(study, all, (design) => ({ x: design.ranks, y: design.time.mean, ySpan: spanOf(design) }));
-  const shares = drawn(study, all, efficiency(study.scalesWeakly));
+  const shares = drawn(study, all, efficiency);
   const reach = shares.lines.flatMap(({ through }) => through.map(({ y }) => y));
   const tops = shares.points.map(({ y, ySpan }) => ySpan?.[1] ?? y);
-  const meaning = study.scalesWeakly
-    ? "The work grows with the ranks. Efficiency is the time at a line's fewest ranks, over the time."
-    : "The work is taken to be fixed. Efficiency is the speed-up over a line's fewest ranks, as a share of the ideal one.";
+  const scaling = scalingOf(study);
   return card(
     "scaling",
-    study.scalesWeakly ? "Weak scaling" : "Strong scaling",
-    note(meaning, intervalsNote(study)),
+    `${scaling} scaling`,
+    note(SCALINGS[scaling], intervalsNote(study)),
     h(
       "div",
       { class: "plots" },
