@@ -67,12 +67,16 @@ class Regression {
     return this.count - 2 * (a * this.u + b * this.v) + a * a * this.uu + 2 * a * b * this.uv + b * b * this.vv;
   }
 
+  flat(least: Line): Line {
+    return { latency: Math.max(least.latency, (this.u - least.perByte * this.uv) / this.uu), perByte: least.perByte };
+  }
+
   best(least: Line): Line {
     const { u, v, uu, uv, vv } = this;
     const determinant = uu * vv - uv * uv;
     const free = { latency: (u * vv - v * uv) / determinant, perByte: (v * uu - u * uv) / determinant };
     if (free.latency >= least.latency && free.perByte >= least.perByte) return free;
-    const flat = { latency: Math.max(least.latency, (u - least.perByte * uv) / uu), perByte: least.perByte };
+    const flat = this.flat(least);
     const steep = { latency: least.latency, perByte: Math.max(least.perByte, (v - least.latency * uv) / vv) };
     return this.error(flat) < this.error(steep) ? flat : steep;
   }
@@ -111,7 +115,9 @@ export function fitPieces(points: readonly Point[]): Piece[] {
       regression.add(points[start]);
       const isNarrow = last.size <= points[start].size * NEARLY_SAME_SIZE;
       const neighbour = points[start - 1] ?? points[end + 1] ?? points[start];
-      const line = isNarrow ? lineFrom(last, neighbour, least) : regression.best(least);
+      const sloped = isNarrow ? lineFrom(last, neighbour, least) : regression.best(least);
+      // Among the tiniest sizes a slope is noise, and would charge the latency to the envelope's bytes.
+      const line = last.size <= ENVELOPE_BYTES ? regression.flat(least) : sloped;
       const cost = (best[start - 1]?.cost ?? 0) + regression.error(line) + price;
       if (start === end || cost < best[end].cost) best[end] = { cost, start, line };
     }

@@ -11,7 +11,7 @@ import { type Errors, errorsOf, fitCoefficients, predictLeftOut } from "./regres
 
 const FEWEST_SIZES = 6;
 const MOST_FOLDS = 50;
-const TABLES_DISAGREE = 0.2;
+const TABLES_DISAGREE = 0.1;
 
 export interface RouteFit {
   /** Of the whole route. With the platform's factors, they give the pieces. */
@@ -56,10 +56,10 @@ function pool(tables: readonly Table[], warn: Warn): Point[] {
   const all = tables.flatMap(({ points }) => points);
   const medianTime = (same: Point[]) => median(same, ({ time }) => time) ?? 0;
   const times = new Map(rollups(all, medianTime, ({ size }) => size));
-  for (const { points, at } of tables.length > 1 ? tables : []) {
+  for (const { points, at } of tables) {
     const apart = median(points, ({ size, time }) => Math.abs(time / (times.get(size) ?? time) - 1)) ?? 0;
     if (apart < TABLES_DISAGREE) continue;
-    const message = `this table is typically ${percent(apart)} away from the median of all, which is what is fitted`;
+    const message = `this table's times are typically ${percent(apart)} from the median for their size, which is fitted`;
     const hint = "give only measurements of one route; mark those inside a node with --loopback";
     warn({ code: "tables-disagree", message, at, hint });
   }
@@ -84,6 +84,12 @@ function fitRoute(points: readonly Point[], fitTo: (kept: Point[]) => Model): Ro
   return { ...model, points: scored, leftOutError: errorsOf(leftOut, points) };
 }
 
+function checkFirstPiece({ latency, points: [{ size, fitted }] }: RouteFit, { at }: Table, warn: Warn): void {
+  if (latency >= fitted / 2) return;
+  const message = `the smallest size, ${formatSize(size)}, is too large to tell the latency`;
+  warn({ code: "uncertain-latency", message, at, hint: "measure from 1 byte up" });
+}
+
 /** Every message larger than those measured is timed by the last piece. */
 function checkLastPiece({ pieces, points }: RouteFit, { at }: Table, warn: Warn): void {
   const last = pieces[pieces.length - 1];
@@ -106,6 +112,7 @@ export function fitLeadingRoute(tables: readonly Table[], warn: Warn): RouteFit 
     const pieces = fitPieces(kept);
     return { latency: pieces[0].latency, bandwidth: 1 / pieces[pieces.length - 1].perByte, pieces };
   });
+  checkFirstPiece(route, tables[0], warn);
   checkLastPiece(route, tables[0], warn);
   return route;
 }

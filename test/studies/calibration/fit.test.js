@@ -41,6 +41,16 @@ test("a jump at the largest size is followed, with a warning", () => {
   expect(miss(timeOf(result.network.pieces, 2 ** 22), 2 * protocols(2 ** 22))).toBeLessThan(1e-6);
 });
 
+test("a wobble among the tiniest sizes is not taken for a bandwidth", () => {
+  const { latency } = calibrated(csv((size) => protocols(size) * ([0.9, 0.95, 1.05][size] ?? 1))).network;
+  expect(miss(latency, 2e-6)).toBeLessThan(0.11);
+});
+
+test("large sizes alone do not tell the latency", () => {
+  const sizes = SIZES.filter((size) => size >= 65536);
+  expect(warningCodes(calibrated(csv((size) => 1e-6 + size / 1e9, sizes)))).toEqual(["uncertain-latency"]);
+});
+
 test("a size that is left out has no part in its own prediction, nor have its near twins", () => {
   const sizes = SIZES.slice(5).flatMap((size) => (size < 256 ? size : [size - 3, size, size + 3]));
   const line = (size) => 10e-6 + size / 1e9;

@@ -39,6 +39,7 @@ test.each(Object.entries(SAVED))("%s gives the times that were measured", (_, te
 test("what is passed over is named", () => {
   expect(warningCodes(calibrated(OSU_BW + osu()))).toEqual(["not-a-ping-pong"]);
   expect(warningCodes(calibrated(osu() + osu() + osu(slower)))).toEqual(["tables-disagree"]);
+  expect(warningCodes(calibrated(csv() + csv(slower)))).toEqual(["tables-disagree"]);
   const cut = calibrated(osu().slice(0, -5));
   expect(cut.warnings).toMatchObject([{ code: "skipped-row", at: { line: 27 } }]);
   expect(cut.network.points.at(-1).size).toBe(2 ** 21);
