@@ -19,6 +19,24 @@ const document = (body: string) => `<?xml version="1.0"?>
 </platform>
 `;
 
+const SERVERS = Array.from({ length: 16 }, (_, i) => `server-${10 + i}`);
+
+const server = (name: string) => `
+      <host id="${name}" speed="20Gf">
+        <prop id="wattage_per_state" value="400:400:400"/>
+        <disk id="raid" read_bw="3GBps" write_bw="2.5GBps">
+          <prop id="io/server" value="yes"/>
+          <prop id="io/request-time" value="50us"/>
+          <prop id="io/lock-time" value="500us"/>
+          <prop id="io/stripe-size" value="1MiB"/>
+          <prop id="io/stripe-count" value="8"/>
+        </disk>
+      </host>`;
+
+const cable = (name: string) => `
+      <link id="${name}-link" bandwidth="100Gbps" latency="500ns" sharing_policy="SPLITDUPLEX"/>
+      <host_link id="${name}" up="${name}-link_UP" down="${name}-link_DOWN"/>`;
+
 // Within a platform all host numbers have as many digits, so that sorting the names keeps their order.
 export const BUILTIN_PLATFORMS: readonly BuiltinPlatform[] = [
   {
@@ -74,6 +92,24 @@ export const BUILTIN_PLATFORMS: readonly BuiltinPlatform[] = [
            bw="200Gbps" lat="350ns" loopback_bw="30GBps" loopback_lat="150ns">
     <prop id="wattage_per_state" value="160:190:620"/>
   </cluster>`),
+  },
+  {
+    name: "parallel-fs",
+    description: "64 hosts of 64 cores on a 100 Gb/s switch, with a parallel file system of 16 servers",
+    xml: document(`
+  <zone id="site" routing="Full">
+    <cluster id="compute" prefix="node-" suffix="" radical="100-163" speed="20Gf" core="64" router_id="compute-switch"
+             bw="100Gbps" lat="500ns" loopback_bw="16GBps" loopback_lat="150ns">
+      <prop id="wattage_per_state" value="150:175:560"/>
+    </cluster>
+    <zone id="storage" routing="Cluster">${SERVERS.map(server).join("")}
+      <router id="storage-switch"/>${SERVERS.map(cable).join("")}
+    </zone>
+    <link id="trunk" bandwidth="800Gbps" latency="1us" sharing_policy="SPLITDUPLEX"/>
+    <zoneRoute src="compute" dst="storage" gw_src="compute-switch" gw_dst="storage-switch">
+      <link_ctn id="trunk" direction="UP"/>
+    </zoneRoute>
+  </zone>`),
   },
 ];
 

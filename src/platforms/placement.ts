@@ -6,7 +6,7 @@ import type { Files } from "../base/files.ts";
 import { LIMITS } from "../base/limits.ts";
 import { plural, quote } from "../base/text.ts";
 import { type HostEntry, readHostfile } from "./hostfile.ts";
-import type { Host, Platform } from "./platform.ts";
+import { type Host, isServer, type Platform } from "./platform.ts";
 
 export interface Placement {
   /** By default, as many as there are slots; with `mapBy: "node"`, as many as there are hosts. */
@@ -40,9 +40,16 @@ export function placeRanks(platform: Platform, placement: Placement, files: File
   return hostOfRank;
 }
 
+/** File servers take no ranks, unless a host file names them or there is no other host. */
+function computingHosts(hosts: readonly Host[]): number[] {
+  const all = hosts.map((_, host) => host);
+  const others = all.filter((host) => !hosts[host].disks.some(isServer));
+  return others.length > 0 ? others : all;
+}
+
 function smpirunSlots(hosts: readonly Host[], entries: readonly HostEntry[] | undefined): Slots {
   if (entries) return { hosts: entries.map(({ host }) => host), counts: entries.map(({ slots }) => slots ?? 1) };
-  const sorted = hosts.map((_, host) => host).sort((a, b) => (hosts[a].name < hosts[b].name ? -1 : 1));
+  const sorted = computingHosts(hosts).sort((a, b) => (hosts[a].name < hosts[b].name ? -1 : 1));
   return { hosts: sorted, counts: sorted.map(() => 1) };
 }
 
@@ -52,7 +59,7 @@ function mappedSlots(hosts: readonly Host[], entries: readonly HostEntry[] | und
   for (const { host, slots } of entries ?? []) {
     counted.set(host, counted.has(host) ? (counted.get(host) ?? 1) + (slots ?? 1) : slots);
   }
-  const order = entries ? [...counted.keys()] : hosts.map((_, host) => host);
+  const order = entries ? [...counted.keys()] : computingHosts(hosts);
   return {
     hosts: order,
     counts: order.map((host) => (mapBy === "node" ? 1 : (counted.get(host) ?? hosts[host].cores))),

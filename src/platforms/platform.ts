@@ -43,6 +43,9 @@ export interface Disk {
   readonly props: Props;
 }
 
+/** Whether all hosts reach the disk over the network, as part of the parallel file system. */
+export const isServer = ({ props }: Disk): boolean => props.get("io/server")?.value === "yes";
+
 export interface Host {
   readonly name: string;
   readonly at: Location;

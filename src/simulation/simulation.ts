@@ -132,7 +132,14 @@ export class Simulation {
     const { ranks, platform, kernel, transport, energy } = this.job;
     const hosts = ranks.map((rank) => platform.hosts[rank.host].name);
     const timeline = this.recorder?.timeline(hosts, kernel.now);
-    return timeline && { ...timeline, links: transport.network.meter?.read(), power: energy.power() };
+    return (
+      timeline && {
+        ...timeline,
+        links: transport.network.meter?.read(),
+        power: energy.power(),
+        storage: this.job.fileSystem?.storage.read(),
+      }
+    );
   }
 
   /** What is drawn and saved of an explained run that has ended. */

@@ -7,6 +7,7 @@ export const ACTIVITIES = [
   "sleeping",
   "packing",
   "unpacking",
+  "io",
 ] as const;
 
 export type ActivityName = (typeof ACTIVITIES)[number];
@@ -24,6 +25,8 @@ export const Activity = {
   /** Gathering non-contiguous data into a message. */
   packing: 5,
   unpacking: 6,
+  /** Blocked while storage serves a request of its own, on the way there and back included. */
+  io: 7,
 } as const satisfies Record<ActivityName, number>;
 
 export type Activity = (typeof Activity)[ActivityName];

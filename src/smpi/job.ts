@@ -17,6 +17,7 @@ import { Selection } from "./collectives/selection.ts";
 import { Member } from "./communicator.ts";
 import { newCommunicator } from "./communicators/build.ts";
 import { Group } from "./communicators/group.ts";
+import type { FileSystem } from "./files/file-system.ts";
 import { Polling } from "./messages/polling.ts";
 import { Transport } from "./messages/transport.ts";
 import { Mistake } from "./mistake.ts";
@@ -53,6 +54,7 @@ export class Job {
   readonly kernel: Kernel;
   readonly platform: Platform;
   readonly settings: Settings;
+  readonly context: ModelContext;
   readonly cpu: Cpu;
   readonly transport: Transport;
   readonly polling: Polling;
@@ -79,6 +81,8 @@ export class Job {
   activityTimes: Float64Array;
   accountedUntil: Float64Array;
 
+  /** Made when the first file is used. */
+  fileSystem: FileSystem | undefined = undefined;
   /** The rank whose code ran last. */
   running: Rank | undefined = undefined;
   /** Counts what ranks do besides polling. */
@@ -120,6 +124,7 @@ export class Job {
     this.kernel = kernel;
     this.platform = platform;
     this.settings = settings;
+    this.context = context;
     this.observer = observer;
     this.tracer = tracer;
     this.history = history;

@@ -63,6 +63,12 @@ export const mpiOptions = {
     default: "no",
     help: "Whether ranks end with a barrier",
   },
+  runCost: {
+    key: "io/run-cost",
+    type: time,
+    default: "50ns",
+    help: "What each run of a file costs a collective access: once at the rank that lists it, and once at its aggregator",
+  },
   copyLatency: {
     key: "endpoints/copy-latency",
     type: time,

@@ -88,6 +88,8 @@ export class Rank implements Actor {
   private awaited = 0;
   /** How many of the awaited requests have their message on the network. */
   private moving = 0;
+  /** How many of them are accesses to files. */
+  private storing = 0;
   /** The awaited requests, if the first to complete ends the wait. */
   private anyOf: readonly Request[] | undefined = undefined;
   private routine: Routine<unknown> | undefined = undefined;
@@ -200,6 +202,7 @@ export class Rank implements Actor {
     request.flags |= Flag.awaited;
     this.awaited++;
     if (request.has(Flag.departed)) this.moving++;
+    else if (request.has(Flag.io)) this.storing++;
   }
 
   /** Keeps it from being ready until one more of the requests is complete. None is collected. */
@@ -230,6 +233,7 @@ export class Rank implements Actor {
     const changesActivity = this.moving <= 1 || !this.overheads.receive.isZero || request.unpackInto !== undefined;
     if (changesActivity && this.busyWith === NOT_BUSY) this.account(message);
     if (wasMoving) this.moving--;
+    else if (request.has(Flag.io)) this.storing--;
     this.awaited--;
     request.flags &= ~Flag.awaited;
     this.collect(request);
@@ -271,7 +275,7 @@ export class Rank implements Actor {
     const { now } = job.kernel;
     const elapsed = now - job.accountedUntil[this.id];
     if (elapsed === 0) return;
-    const blocked = this.moving > 0 ? Activity.transferring : Activity.waiting;
+    const blocked = this.moving > 0 ? Activity.transferring : this.storing > 0 ? Activity.io : Activity.waiting;
     const activity = this.busyWith === NOT_BUSY ? blocked : this.busyWith;
     job.accountedUntil[this.id] = now;
     job.activityTimes[this.id * ACTIVITIES.length + activity] += elapsed;
@@ -286,6 +290,7 @@ export class Rank implements Actor {
     this.anyOf = undefined;
     this.awaited = 0;
     this.moving = 0;
+    this.storing = 0;
     this.wake();
   }
 

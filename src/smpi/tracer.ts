@@ -3,6 +3,9 @@ import type { Buffer } from "./buffer.ts";
 import type { CollectiveOrder } from "./collectives/dispatch.ts";
 import type { Member } from "./communicator.ts";
 import type { Making } from "./communicators/making.ts";
+import type { FileAccess, Placed } from "./files/access.ts";
+import type { GivenHints } from "./files/hints.ts";
+import type { Adjustment, OpenFile } from "./files/open-file.ts";
 import type { Started } from "./messages/operation.ts";
 import type { Side } from "./messages/point-to-point.ts";
 import type { Request } from "./messages/request.ts";
@@ -19,6 +22,12 @@ export type WindowCall =
   | { readonly how: "create"; readonly parent: Member }
   | { readonly how: "test"; readonly succeeded: boolean }
   | { readonly how: "access"; readonly access: Access; readonly started: Started };
+
+export type FileCall =
+  | Adjustment
+  | { readonly how: "open"; readonly parent: Member; readonly hints: GivenHints }
+  /** `started` is there if it does not block. */
+  | { readonly how: "access"; readonly access: FileAccess; readonly placed: Placed; readonly started?: Started };
 
 /**
  * Calls are told as they are made, but polls, waits for any and new communicators once their outcome is known.
@@ -58,6 +67,8 @@ export type TracedCall =
       readonly made: Member | undefined;
     }
   | { readonly kind: "window"; readonly window: WindowMember; readonly call: WindowCall }
+  | { readonly kind: "file"; readonly file: OpenFile; readonly call: FileCall }
+  | { readonly kind: "deleteFile"; readonly name: string }
   /** A pause in a loop that polls a window. */
   | { readonly kind: "spin"; readonly seconds: number }
   /** The caller's own endpoint comes first. */

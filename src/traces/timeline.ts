@@ -4,6 +4,8 @@ import type { Conditions, LinkLog } from "../models/network/meter.ts";
 /** The host of a rank in a recording that does not name it. */
 export const UNKNOWN_HOST = "unknown";
 
+import type { StorageLog } from "../models/storage.ts";
+
 /**
  * What one rank did, in columns because a run records millions of states.
  * State i covers [ends[i - 1], ends[i]); the first starts at `start`. `ends` strictly increases.
@@ -80,6 +82,8 @@ export interface Timeline {
   readonly links?: LinkLog;
   /** Present if hosts that ran ranks have wattages. */
   readonly power?: PowerLog;
+  /** Present if the run used files. */
+  readonly storage?: StorageLog;
 }
 
 /** Room for `count` messages of which nothing is known yet. */

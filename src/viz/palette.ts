@@ -18,9 +18,10 @@ export interface Swatch {
  */
 export const PALETTE: Readonly<Record<ActivityName, Swatch>> = {
   transferring: { fill: "#fbdf7e", ink: INK },
-  computing: { fill: "#98c7ec", ink: INK },
-  sleeping: { fill: "#a6a4a0", ink: INK },
-  waiting: { fill: "#e2643a", ink: INK },
+  computing: { fill: "#9fcef3", ink: INK },
+  sleeping: { fill: "#b2b0ac", ink: INK },
+  io: { fill: "#d380ae", ink: INK },
+  waiting: { fill: "#dd6037", ink: INK },
   packing: { fill: "#14797a", ink: PAPER },
   overhead: { fill: "#5e3a94", ink: PAPER },
   unpacking: { fill: "#12403a", ink: PAPER },
@@ -30,7 +31,8 @@ export const PALETTE: Readonly<Record<ActivityName, Swatch>> = {
 export const DARK_PALETTE: Readonly<Record<ActivityName, Swatch>> = {
   transferring: { fill: "#e9cd6d", ink: INK },
   computing: { fill: "#7fb2dc", ink: INK },
-  sleeping: { fill: "#979590", ink: INK },
+  sleeping: { fill: "#a09e99", ink: INK },
+  io: { fill: "#c472a1", ink: INK },
   waiting: { fill: "#d4572e", ink: PAPER },
   packing: { fill: "#1f9c94", ink: INK },
   overhead: { fill: "#7a55b8", ink: PAPER },

@@ -9,9 +9,11 @@ import { NO_PEER } from "../messages/request.ts";
 import { Mistake } from "../mistake.ts";
 import { checkOptions, toFlag, toInteger, toList, toNatural, toSendTag, toWhole, toWholes } from "./arguments.ts";
 import { ProgramCollectives } from "./collectives.ts";
+import { ProgramFile } from "./file.ts";
 import { ProgramGroup } from "./group.ts";
 import type { ProgramRank } from "./program-rank.ts";
 import type * as Public from "./types/communicator.ts";
+import type { OpenOptions } from "./types/file.ts";
 import { ProgramWindow } from "./window.ts";
 
 const orNull = (rank: number) => (rank === NO_PEER ? null : rank);
@@ -120,6 +122,11 @@ export class ProgramCommunicator extends ProgramCollectives {
       { how: "intercommunicator", leader, contact: leader === this.rank ? contact() : undefined },
       name,
     );
+  }
+
+  open(name: string, options?: OpenOptions) {
+    this.#code.begin("open");
+    return ProgramFile.open(this.#code, this.#member, name, options);
   }
 
   window(memory: unknown) {

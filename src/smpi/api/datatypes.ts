@@ -136,6 +136,8 @@ export function predefined(name: string): Datatype {
   return published(predefinedType(String(name)));
 }
 
+export const toType = (type: unknown): Tree => PublicType.treeOf(type, "the type");
+
 function derive(kind: keyof typeof CONSTRUCTORS, of: unknown, values: unknown): Datatype {
   const { fields, build }: Constructor = CONSTRUCTORS[kind];
   return published(build(PublicType.treeOf(of, `${kind}'s first argument`), new Fields(kind, fields, values)));

@@ -1,5 +1,6 @@
 import type { Member } from "../communicator.ts";
 import { createEndpoints, selfOf } from "../communicators/create.ts";
+import { deleteFile } from "../files/open-file.ts";
 import { pack, unpack } from "../messages/packing.ts";
 import { Mistake } from "../mistake.ts";
 import { fork } from "../threads.ts";
@@ -7,6 +8,7 @@ import { checkOptions, toAmount, toWhole } from "./arguments.ts";
 import { ProgramCommunicator } from "./communicator.ts";
 import { ProgramCompletion } from "./completion.ts";
 import { type Data, toBuffer } from "./datatypes.ts";
+import { toFileName } from "./file.ts";
 import { ProgramRank, requireSteps } from "./program-rank.ts";
 import type { Call, Steps } from "./types/calls.ts";
 import type { Communicator } from "./types/communicator.ts";
@@ -95,6 +97,11 @@ export class ProgramMpi extends ProgramCompletion implements Mpi {
         rank.leaveRegion(outer);
       }
     })();
+  }
+
+  deleteFile(name: string): Call {
+    this.#code.begin("deleteFile");
+    return this.#code.performs(deleteFile(this.#code.rank, toFileName(name)));
   }
 
   pack(data: Data, into: Data, position = 0): Call<number> {

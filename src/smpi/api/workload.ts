@@ -5,6 +5,7 @@ import { quote, suggest } from "../../base/text.ts";
 import { readNumber } from "../../base/units.ts";
 import type { Workload } from "../workload.ts";
 import { ProgramCommunicator } from "./communicator.ts";
+import { ProgramFile } from "./file.ts";
 import { memberNames } from "./hints.ts";
 import { ProgramMpi } from "./mpi.ts";
 import { isProgram, type Params, type ParamValue, type Program } from "./program.ts";
@@ -69,7 +70,7 @@ export function programWorkload(
   }
   const params = resolveParams(program, options.params ?? {});
   const args = Object.freeze([...(options.args ?? [])]);
-  const methods = memberNames(ProgramMpi, ProgramCommunicator, ProgramWindow);
+  const methods = memberNames(ProgramMpi, ProgramCommunicator, ProgramWindow, ProgramFile);
   const context = {
     files,
     args,

@@ -33,6 +33,8 @@ export const Flag = {
   watched: 4096,
   /** A longer message is cut to fit, and the front end reports that. */
   truncatable: 8192,
+  /** It is no message, but stands for the requests of an access to a file. */
+  io: 16384,
 } as const;
 
 /** One side of one message. Source and destination are ranks within the communicator. */

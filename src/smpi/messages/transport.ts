@@ -85,6 +85,9 @@ export class Transport {
     this.watchers.set(request, noteComplete);
   };
 
+  /** Completes a request that stands for something other than a message. */
+  readonly finish = (request: Request): void => this.complete(request, NO_MESSAGE);
+
   /** Posts `sends` once all of `receives`, which are not posted yet, are complete. Their rank need not be waiting. */
   readonly postAfter = (receives: readonly Request[], sends: readonly Request[]): void => {
     let missing = receives.length;

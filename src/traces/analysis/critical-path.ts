@@ -15,6 +15,7 @@ export const PATH_PARTS = [
   "sleeping",
   "transfer",
   "waiting",
+  "io",
 ] as const;
 
 export type PathPart = (typeof PATH_PARTS)[number];
@@ -27,6 +28,7 @@ const PART_OF: Record<ActivityName, PathPart> = {
   sleeping: "sleeping",
   packing: "packing",
   unpacking: "packing",
+  io: "io",
 };
 
 /** A stretch of the path: of one state of `rank`, or of the flight of `message`. The other is -1. */

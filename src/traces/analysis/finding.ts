@@ -77,6 +77,8 @@ export function mainFinding(timeline: Timeline, { parts, segments }: CriticalPat
       return `Packing and unpacking non-contiguous data is ${share}. A contiguous layout would help most.`;
     case "overhead":
       return `The MPI library's overheads are ${share}. Fewer, larger messages would help most.`;
+    case "io":
+      return `Reading and writing files is ${share}. More servers or aggregators, or fewer and larger requests, would help most.`;
     case "sleeping":
       return `Sleeping is ${share}.`;
     case "transfer":

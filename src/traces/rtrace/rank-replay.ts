@@ -2,6 +2,7 @@ import type { Diagnostic, Location } from "../../base/errors.ts";
 import { plural, quote, suggest } from "../../base/text.ts";
 import type { Member } from "../../smpi/communicator.ts";
 import { BYTE } from "../../smpi/datatypes/datatype.ts";
+import type { OpenFile } from "../../smpi/files/open-file.ts";
 import type { Operation } from "../../smpi/messages/operation.ts";
 import type { Request } from "../../smpi/messages/request.ts";
 import type { Rank, RankCode, Routine, Site } from "../../smpi/rank.ts";
@@ -40,6 +41,9 @@ export class RankReplay implements RankCode, Span {
   readonly requests = new Map<number, Operation>();
   readonly messages = new Map<number, { member: Member; send: Request | undefined }>();
   readonly windows = new Map<number, WindowMember>();
+  readonly files = new Map<number, OpenFile>();
+  /** For its next call on a file. */
+  readonly hints: [key: string, value: string][] = [];
   readonly names = new Map<number, string>();
   readonly outerRegions: string[] = [];
   readonly joins: Routine[] = [];

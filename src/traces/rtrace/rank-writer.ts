@@ -10,6 +10,7 @@ import type { Request } from "../../smpi/messages/request.ts";
 import type { Rank } from "../../smpi/rank.ts";
 import type { Pending, TracedCall, WindowCall } from "../../smpi/tracer.ts";
 import type { WindowMember } from "../../smpi/windows/window.ts";
+import { FileWriter } from "./file-writer.ts";
 import { Numbers } from "./numbers.ts";
 import { COLLECTIVES, FORMAT_VERSION, LISTINGS, MODES, NONE, nameOfAccess, toRuns } from "./vocabulary.ts";
 
@@ -38,9 +39,10 @@ export class RankWriter {
   private communicatorCount = 1;
   private readonly types = new Map<Datatype, number>();
   private readonly names = new Map<string, number>();
-  private readonly requests = new Numbers<Pending>();
+  readonly requests = new Numbers<Pending>();
   private readonly messages = new Numbers<Request>();
   private readonly windows = new Numbers<WindowMember>();
+  private readonly files: FileWriter = new FileWriter(this);
   /** Failed polls in a row. If the same poll then succeeds they are dropped: a replay polls as often as it has to. */
   private failures: { readonly about: string; readonly text: string; count: number } | undefined = undefined;
   private isLoose = false;
@@ -156,6 +158,12 @@ export class RankWriter {
         break;
       case "communicator":
         this.addCommunicator(call.member, call.making, call.made);
+        break;
+      case "file":
+        for (const line of this.files.linesOf(call.file, call.call)) this.add(line);
+        break;
+      case "deleteFile":
+        this.add("file_delete", JSON.stringify(call.name));
         break;
       case "window":
         this.addWindowCall(call.window, call.call);
@@ -342,7 +350,7 @@ export class RankWriter {
   }
 
   /** Only a rank's communicator of itself alone is made without a call. */
-  private memberOf(member: Member): number {
+  memberOf(member: Member): number {
     const known = this.communicators.get(member);
     if (known !== undefined) return known;
     const number = this.admit(member);
@@ -358,7 +366,7 @@ export class RankWriter {
     return this.names.set(region, this.names.size).size - 1;
   }
 
-  private typeOf(type: Datatype): number {
+  typeOf(type: Datatype): number {
     const known = type === BYTE ? 0 : this.types.get(type);
     if (known !== undefined) return known;
     const name = mpiNameOf(type);

@@ -8,6 +8,7 @@ import { nameHash } from "../text/lines.ts";
 import { MergedFile } from "../text/merged-file.ts";
 import { COLLECTIVE_LINES } from "./collective-lines.ts";
 import { Cursor } from "./fields.ts";
+import { FILE_LINES } from "./file-lines.ts";
 import { Groups } from "./groups.ts";
 import { MESSAGE_LINES } from "./message-lines.ts";
 import { RANK_LINES } from "./rank-lines.ts";
@@ -70,7 +71,7 @@ export const rtraceReplay: Replay = (path, asked, files, warn) => {
     });
   }
 
-  const lines = { ...RANK_LINES, ...MESSAGE_LINES, ...COLLECTIVE_LINES, ...TYPE_LINES, ...WINDOW_LINES };
+  const lines = { ...RANK_LINES, ...MESSAGE_LINES, ...COLLECTIVE_LINES, ...TYPE_LINES, ...WINDOW_LINES, ...FILE_LINES };
   const codes = new Map<number, RankReplay>();
   const caveats = new Map<string, number>();
   const warned = new Set<string>();

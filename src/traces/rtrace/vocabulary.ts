@@ -80,3 +80,6 @@ export function toRuns(numbers: readonly number[]): number[] {
   }
   return runs;
 }
+
+/** By bit. That a file had to be new is not kept: only calls that succeeded are. */
+export const FILE_FLAGS = ["reads", "writes", "creates", "appends", "deletesOnClose"] as const;

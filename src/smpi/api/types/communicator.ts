@@ -1,6 +1,7 @@
 import type { Data } from "../datatypes.ts";
 import type { Call } from "./calls.ts";
 import type { Collectives, NeighborCollectives, ScanCollectives } from "./collectives.ts";
+import type { File, OpenOptions } from "./file.ts";
 import type { Messaging } from "./messaging.ts";
 import type { Window } from "./window.ts";
 
@@ -66,6 +67,8 @@ export interface Communicator extends Messaging, Collectives<number>, ScanCollec
   cartesian(dims: readonly number[], options?: CartesianOptions): Call<CartesianCommunicator | null>;
   /** Each rank lists its own neighbours: one list if every edge runs both ways. */
   graph(neighbors: readonly number[] | Neighbors, options?: Naming): Call<GraphCommunicator>;
+  /** Opens a file of the simulated storage. It lasts as long as the run. */
+  open(name: string, options?: OpenOptions): Call<File>;
   /** Opens `memory` to the other ranks. A dynamic window has none until it is attached. */
   window(memory: Data | "dynamic"): Call<Window>;
   /** Links this group to another, whose leader is rank `remoteLeader` of `via`. Only the leader's two count. */

@@ -65,6 +65,8 @@ export interface Mpi extends Completion {
   /** Runs `body`, and books its time under `name` on the timeline. Regions nest. */
   region<Result>(name: string, body: () => Call<Result>): Call<Result>;
 
+  deleteFile(name: string): Call;
+
   /** These two return the position after the bytes that they wrote or read. */
   pack(data: Data, into: Data, position?: number): Call<number>;
   unpack(from: Data, into: Data, position?: number): Call<number>;

@@ -143,9 +143,15 @@ export class RankWriter {
           hint: "write an .rtrace file instead",
         });
       case "window":
-        throw new RanksimError("usage", "the run uses one-sided communication, which a .ti trace cannot hold", {
-          hint: "write an .rtrace file instead",
-        });
+      case "file":
+      case "deleteFile":
+        throw new RanksimError(
+          "usage",
+          `the run uses ${call.kind === "window" ? "one-sided communication" : "files"}, which a .ti trace cannot hold`,
+          {
+            hint: "write an .rtrace file instead",
+          },
+        );
       case "probe":
         losses.add("polls");
         break;

@@ -1,0 +1,167 @@
+// Disks, and what their props say of the file system that they serve.
+import { locate, RanksimError } from "../base/errors.ts";
+import { nonNegative, type OptionType, oneOf, positive, size, time } from "../base/options.ts";
+import { quote, suggest } from "../base/text.ts";
+import { IdPool } from "../engine/id-pool.ts";
+import { Solver } from "../engine/solver/solver.ts";
+import { type Disk, isServer } from "../platforms/platform.ts";
+import { type Binned, Bins } from "./bins.ts";
+import type { ModelContext } from "./context.ts";
+
+const PROPS = ["io/server", "io/request-time", "io/lock-time", "io/stripe-size", "io/stripe-count"];
+const USUAL_STRIPE_BYTES = 1 << 20;
+/** Each disk is three resources of the solver: its reads, its writes, and both together. */
+const RESOURCES = 3;
+const WEIGHTS = Float64Array.of(1, 1);
+
+export interface DiskUse {
+  /** Such as "server-3/raid". */
+  readonly name: string;
+  readonly requests: number;
+  readonly bytesRead: number;
+  readonly bytesWritten: number;
+  /** For how long it had anything to do. */
+  readonly busyTime: number;
+  /** What it spent on the cost of requests, and on moving locks between writers. */
+  readonly requestTime: number;
+  readonly lockTime: number;
+}
+
+/** Every server, and the other disks that were used. `busy` has a row of busy seconds for each. */
+export interface StorageLog {
+  readonly disks: readonly DiskUse[];
+  readonly busy: Binned;
+}
+
+export interface Drive {
+  readonly index: number;
+  readonly host: number;
+  readonly disk: Disk;
+  readonly isServer: boolean;
+  readonly requestTime: number;
+  readonly lockTime: number;
+  readonly use: { -readonly [Figure in keyof DiskUse]: DiskUse[Figure] };
+  transfers: number;
+  busySince: number;
+}
+
+function read(disk: Disk, key: string, type: OptionType<number>): number | undefined {
+  const prop = disk.props.get(key);
+  return prop && locate(prop.at, () => type.parse(prop.value), key);
+}
+
+/** As in SimGrid, reads share a disk's read bandwidth, writes its write bandwidth, and all the larger of the two. */
+export class Storage {
+  /** In the order of their declaration. */
+  readonly servers: readonly Drive[];
+  /** What a new file gets unless hints say otherwise. The first server's props set them. */
+  readonly stripeBytes: number;
+  readonly stripeCount: number;
+  private readonly context: ModelContext;
+  private readonly drives: Drive[] = [];
+  private readonly localDrives = new Map<number, Drive>();
+  private readonly solver: Solver;
+  private readonly flowIds = new IdPool(0, 16, () => {});
+  private readonly endings: (() => void)[] = [];
+  private readonly bins: Bins;
+
+  constructor(context: ModelContext) {
+    this.context = context;
+    for (const [host, { name, disks }] of context.platform.hosts.entries())
+      for (const disk of disks) this.add(host, name, disk);
+    this.servers = this.drives.filter((drive) => drive.isServer);
+    const first = this.servers[0]?.disk;
+    this.stripeBytes = Math.ceil((first && read(first, "io/stripe-size", positive(size))) ?? USUAL_STRIPE_BYTES);
+    this.stripeCount = Math.ceil(
+      (first && read(first, "io/stripe-count", positive(nonNegative))) ?? this.servers.length,
+    );
+    const capacities = this.drives.flatMap(({ disk: { readBandwidth: r, writeBandwidth: w } }) => [
+      r,
+      w,
+      Math.max(r, w),
+    ]);
+    this.solver = new Solver(
+      context.kernel,
+      Float64Array.from(capacities),
+      new Uint8Array(capacities.length),
+      (flow) => {
+        const end = this.endings[flow];
+        this.solver.forget(flow);
+        this.flowIds.release(flow);
+        end();
+      },
+    );
+    this.bins = new Bins(this.drives.length);
+  }
+
+  /** A host's first disk. */
+  localTo(host: number): Drive | undefined {
+    return this.localDrives.get(host);
+  }
+
+  /** Serves one request. Its fixed costs keep the disk as busy as the bytes that it could have moved meanwhile. */
+  serve(drive: Drive, isWrite: boolean, bytes: number, movesLock: boolean, done: () => void): void {
+    const { kernel } = this.context;
+    const { disk, use, index, requestTime } = drive;
+    const lockTime = movesLock ? drive.lockTime : 0;
+    const amount = bytes + (requestTime + lockTime) * (isWrite ? disk.writeBandwidth : disk.readBandwidth);
+    use.requests++;
+    use[isWrite ? "bytesWritten" : "bytesRead"] += bytes;
+    use.requestTime += requestTime;
+    use.lockTime += lockTime;
+    if (amount === 0) {
+      done();
+      return;
+    }
+    const flow = this.flowIds.take();
+    kernel.activities++;
+    if (drive.transfers++ === 0) drive.busySince = kernel.now;
+    this.endings[flow] = () => {
+      kernel.activities--;
+      if (--drive.transfers === 0) this.account(drive);
+      done();
+    };
+    this.solver.define(flow, Int32Array.of(RESOURCES * index + Number(isWrite), RESOURCES * index + 2), WEIGHTS, 2);
+    this.solver.activate(flow, amount, 1, Number.POSITIVE_INFINITY);
+  }
+
+  read(): StorageLog {
+    const shown = this.drives.filter((drive) => drive.isServer || drive.use.requests > 0);
+    for (const drive of shown) if (drive.transfers > 0) this.account(drive);
+    return {
+      disks: shown.map(({ use }) => ({ ...use })),
+      busy: this.bins.read(
+        shown.map(({ index }) => index),
+        this.context.kernel.now,
+      ),
+    };
+  }
+
+  private account(drive: Drive): void {
+    const { now } = this.context.kernel;
+    drive.use.busyTime += now - drive.busySince;
+    this.bins.spread(drive.index, drive.busySince, now, 1);
+    drive.busySince = now;
+  }
+
+  private add(host: number, hostName: string, disk: Disk): void {
+    for (const [key, { at }] of disk.props) {
+      if (!key.startsWith("io/") || PROPS.includes(key)) continue;
+      throw new RanksimError("unknown-option", `a disk has no prop ${quote(key)}`, {
+        at,
+        hint: suggest(key, PROPS, `its props are ${PROPS.join(", ")}`),
+      });
+    }
+    const role = disk.props.get("io/server");
+    if (role) locate(role.at, () => oneOf(["yes", "no"]).parse(role.value), "io/server");
+    const name = `${hostName}/${disk.name}`;
+    const drive: Drive = {
+      ...{ index: this.drives.length, host, disk, isServer: isServer(disk), transfers: 0, busySince: 0 },
+      requestTime: read(disk, "io/request-time", time) ?? 0,
+      lockTime: read(disk, "io/lock-time", time) ?? 0,
+      use: { name, requests: 0, bytesRead: 0, bytesWritten: 0, busyTime: 0, requestTime: 0, lockTime: 0 },
+    };
+    this.drives.push(drive);
+    if (!this.localDrives.has(host)) this.localDrives.set(host, drive);
+  }
+}

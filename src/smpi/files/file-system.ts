@@ -1,0 +1,198 @@
+// Where the bytes of files lie, and what a request for some of them costs. docs/io.md has the model.
+import { quote } from "../../base/text.ts";
+import { type Drive, Storage } from "../../models/storage.ts";
+import { NO_BYTES } from "../bytes.ts";
+import type { Member } from "../communicator.ts";
+import { BYTE } from "../datatypes/datatype.ts";
+import type { Job } from "../job.ts";
+import { Flag, NO_PEER, Request } from "../messages/request.ts";
+import type { Rank } from "../rank.ts";
+import { type Contents, type Folder, memoryFolder } from "./contents.ts";
+import type { Hints } from "./hints.ts";
+import type { Extent } from "./view.ts";
+
+/** Starts something, and calls `done` at its end. */
+export type Step = (done: () => void) => void;
+
+/** Steps that follow one another, whatever their rank does meanwhile. */
+export type Errand = Generator<Step, void, void>;
+
+/** A file, apart from who has it open. */
+export class StoredFile {
+  readonly contents: Contents;
+  readonly stripeBytes: number;
+  /** Stripe s is on server s mod their number. There are none if each rank uses its host's disk. */
+  readonly servers: readonly Drive[];
+  /** By stripe: the host that wrote it last, and so has its lock. */
+  readonly writers = new Map<number, number>();
+  /** The ranges that ranks hold or wait for, in the order in which they asked. */
+  private readonly claims: (Extent & { granted?: () => void })[] = [];
+
+  constructor(contents: Contents, stripeBytes: number, servers: readonly Drive[]) {
+    this.contents = contents;
+    this.stripeBytes = stripeBytes;
+    this.servers = servers;
+  }
+
+  /** Runs `errand` once nobody who asked earlier holds any of the range. */
+  *locked({ from, to }: Extent, errand: Errand): Errand {
+    const { claims } = this;
+    const claim: (typeof claims)[number] = { from, to };
+    const isFirst = (mine: Extent) => claims.find((other) => other.from < mine.to && mine.from < other.to) === mine;
+    claims.push(claim);
+    if (!isFirst(claim)) {
+      yield (done) => {
+        claim.granted = done;
+      };
+    }
+    yield* errand;
+    claims.splice(claims.indexOf(claim), 1);
+    for (const next of claims.filter(
+      (other) => other.granted && other.from < to && from < other.to && isFirst(other),
+    )) {
+      const { granted } = next;
+      next.granted = undefined;
+      granted?.();
+    }
+  }
+}
+
+function follow(errand: Errand, done: () => void): void {
+  // A step that ends at once is followed in this loop, and not by a deeper call.
+  for (let step = errand.next(); !step.done; step = errand.next()) {
+    let state: "starting" | "over" | "left" = "starting";
+    step.value(() => {
+      if (state === "left") follow(errand, done);
+      state = "over";
+    });
+    if (state !== "starting") continue;
+    state = "left";
+    return;
+  }
+  done();
+}
+
+/** Calls `done` at the last of `count` calls. */
+function afterAll(count: number, done: () => void): () => void {
+  let left = count;
+  return () => {
+    if (--left === 0) done();
+  };
+}
+
+export class FileSystem {
+  readonly storage: Storage;
+  /** A front end may put real files here, before the first is opened. */
+  folder: Folder = memoryFolder();
+  private readonly job: Job;
+  private readonly files = new Map<string, StoredFile>();
+  /** Each new file starts on the server after the last one's. */
+  private nextServer = 0;
+
+  private constructor(job: Job) {
+    this.job = job;
+    this.storage = new Storage(job.context);
+  }
+
+  static of(job: Job): FileSystem {
+    job.fileSystem ??= new FileSystem(job);
+    return job.fileSystem;
+  }
+
+  /** Makes it if it is not there. */
+  open(name: string, hints: Hints): StoredFile {
+    const { servers, stripeBytes, stripeCount } = this.storage;
+    const found = this.folder.find(name);
+    const known = found && this.files.get(name);
+    if (known) return known;
+    const count = Math.min(servers.length, hints.striping_factor ?? stripeCount);
+    const own = Array.from({ length: count }, () => servers[this.nextServer++ % servers.length]);
+    const file = new StoredFile(found ?? this.folder.create(name), hints.striping_unit ?? stripeBytes, own);
+    this.files.set(name, file);
+    return file;
+  }
+
+  remove(name: string): void {
+    this.folder.remove(name);
+    this.files.delete(name);
+  }
+
+  /** Refuses the run, as bad input, unless the rank has somewhere to keep files. */
+  requireStorage({ host, name }: Rank): void {
+    if (this.storage.servers.length > 0 || this.storage.localTo(host)) return;
+    const { platform } = this.job;
+    this.job.context.refuse({
+      code: "no-storage",
+      message: `${name} uses a file, but the platform has no file server, and its host ${quote(platform.hosts[host].name)} has no disk`,
+      at: { file: platform.name },
+      hint: "use --platform parallel-fs, or add a <disk> as docs/io.md shows",
+    });
+  }
+
+  /** A request of the rank's that is complete when the errand is. The rank must be ready. */
+  dispatch(member: Member, errand: Errand): Request {
+    const request = this.placeholder(member, Flag.io);
+    this.job.progress++;
+    if (!this.job.ending) follow(errand, () => this.job.transport.finish(request));
+    return request;
+  }
+
+  /** One read or write of the operating system's. */
+  request(member: Member, file: StoredFile, isWrite: boolean, { from, to }: Extent): Step {
+    const { host } = member.rank;
+    const { servers, stripeBytes, writers } = file;
+    if (servers.length === 0)
+      return (done) => this.storage.serve(this.storage.localTo(host) as Drive, isWrite, to - from, false, done);
+    const first = Math.floor(from / stripeBytes);
+    const stripes = Math.max(1, Math.ceil(to / stripeBytes) - first);
+    const bytesIn = (stripe: number) => Math.min(to, (stripe + 1) * stripeBytes) - Math.max(from, stripe * stripeBytes);
+
+    /** The stripes of one server. Each goes through the network and the disk in turn, and the next follows close behind. */
+    const stream = (start: number, done: () => void) => {
+      const server = servers[start % servers.length];
+      const count = Math.ceil((first + stripes - start) / servers.length);
+      const carry = (isOutward: boolean, bytes: number, then: () => void) =>
+        this.carry(member, isOutward ? host : server.host, isOutward ? server.host : host, bytes, then);
+      const pieceDone = afterAll(count, isWrite ? () => carry(false, 0, done) : done);
+      const send = (piece: number): void => {
+        const stripe = start + piece * servers.length;
+        const bytes = bytesIn(stripe);
+        const sendNext = () => piece + 1 < count && send(piece + 1);
+        if (isWrite) {
+          carry(true, bytes, () => {
+            const movesLock = bytes > 0 && (writers.get(stripe) ?? host) !== host;
+            if (bytes > 0) writers.set(stripe, host);
+            this.storage.serve(server, true, bytes, movesLock, pieceDone);
+            sendNext();
+          });
+        } else {
+          this.storage.serve(server, false, bytes, false, () => {
+            carry(false, bytes, pieceDone);
+            sendNext();
+          });
+        }
+      };
+      if (isWrite) send(0);
+      else carry(true, 0, () => send(0));
+    };
+    return (done) => {
+      const streams = Math.min(stripes, servers.length);
+      const streamDone = afterAll(streams, done);
+      for (let i = 0; i < streams; i++) stream(first + i, streamDone);
+    };
+  }
+
+  /** A flow that is no MPI message: it loads the links, and is not logged as one. */
+  private carry(member: Member, from: number, to: number, bytes: number, done: () => void): void {
+    const { transport } = this.job;
+    const cargo = this.placeholder(member, Flag.send);
+    transport.watch(cargo, done);
+    transport.network.send(from, to, bytes, cargo);
+  }
+
+  private placeholder(member: Member, flags: number): Request {
+    const request = new Request(member, member.communicator.context, NO_PEER, NO_PEER, 0, NO_BYTES, BYTE);
+    request.flags = flags;
+    return request;
+  }
+}

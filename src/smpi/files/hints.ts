@@ -1,0 +1,49 @@
+// The hints that ROMIO takes, with its defaults.
+import { readNumber } from "../../base/units.ts";
+
+type Switch = "automatic" | "enable" | "disable";
+
+export interface Hints {
+  readonly cb_buffer_size: number;
+  /** By default, one aggregator on each host. */
+  readonly cb_nodes: number | undefined;
+  readonly romio_cb_read: Switch;
+  readonly romio_cb_write: Switch;
+  readonly ind_rd_buffer_size: number;
+  readonly ind_wr_buffer_size: number;
+  readonly romio_ds_read: Switch;
+  readonly romio_ds_write: Switch;
+  /** These two count when a file is created. */
+  readonly striping_unit: number | undefined;
+  readonly striping_factor: number | undefined;
+}
+
+export const USUAL_HINTS: Hints = {
+  cb_buffer_size: 16 << 20,
+  cb_nodes: undefined,
+  romio_cb_read: "automatic",
+  romio_cb_write: "automatic",
+  ind_rd_buffer_size: 4 << 20,
+  ind_wr_buffer_size: 512 << 10,
+  romio_ds_read: "automatic",
+  romio_ds_write: "automatic",
+  striping_unit: undefined,
+  striping_factor: undefined,
+};
+
+export type GivenHints = Readonly<Record<string, string>>;
+
+const SWITCHES = ["automatic", "enable", "disable"];
+
+/** As in MPI, a hint that is unknown or has a bad value is passed over. Those are returned, as "key=value". */
+export function applyHints(earlier: Hints, given: GivenHints): { hints: Hints; ignored: string[] } {
+  const hints: Record<string, unknown> = { ...earlier };
+  const ignored: string[] = [];
+  for (const [key, text] of Object.entries(given)) {
+    const value = key.startsWith("romio_") ? SWITCHES.find((each) => each === text.toLowerCase()) : readNumber(text);
+    const isValid = typeof value === "string" || (Number.isSafeInteger(value) && Number(value) > 0);
+    if (Object.hasOwn(USUAL_HINTS, key) && isValid) hints[key] = value;
+    else ignored.push(`${key}=${text}`);
+  }
+  return { hints: hints as unknown as Hints, ignored };
+}

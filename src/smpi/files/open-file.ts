@@ -1,0 +1,198 @@
+// Opening and closing files, and the other calls that move none of their data.
+import { listSome, quote } from "../../base/text.ts";
+import { Collective } from "../collectives/collective.ts";
+import { NO_ROOT } from "../collectives/ledger.ts";
+import { Member } from "../communicator.ts";
+import { newCommunicator, requireOneGroup } from "../communicators/build.ts";
+import { selfOf } from "../communicators/create.ts";
+import { Mistake } from "../mistake.ts";
+import type { Rank, Routine } from "../rank.ts";
+import { agree } from "./exchanges.ts";
+import { type Errand, FileSystem, type Step, type StoredFile } from "./file-system.ts";
+import { applyHints, type GivenHints, type Hints, USUAL_HINTS } from "./hints.ts";
+import { View } from "./view.ts";
+
+export interface Mode {
+  readonly reads: boolean;
+  readonly writes: boolean;
+  readonly creates?: boolean;
+  /** Whether it is a mistake if the file is there. */
+  readonly isExclusive?: boolean;
+  /** Whether the pointers start at the end. */
+  readonly appends?: boolean;
+  readonly deletesOnClose?: boolean;
+}
+
+/** What the ranks that opened a file together have in common. */
+interface Opening {
+  readonly name: string;
+  readonly stored: StoredFile;
+  /** Its size when it was opened. */
+  readonly firstSize: number;
+  /** In elements of the view. */
+  sharedPosition: number;
+  /** The ranks that do the collective accesses, for the hint that they were chosen for. */
+  aggregators?: { readonly count: number | undefined; readonly ranks: readonly number[] };
+}
+
+/** The calls that change a file or how it is seen. All are collective. */
+export type Adjustment =
+  | { readonly how: "view"; readonly view: View; readonly hints: GivenHints }
+  | { readonly how: "hints"; readonly hints: GivenHints }
+  | { readonly how: "resize"; readonly size: number }
+  | { readonly how: "atomicity"; readonly isAtomic: boolean }
+  /** Moves the shared pointer, to a number of elements. */
+  | { readonly how: "seek"; readonly position: number }
+  | { readonly how: "sync" | "close" };
+
+const NOTHING = { from: 0, to: 0 };
+
+function* once(step: Step): Errand {
+  yield step;
+}
+
+function enter(member: Member, name: string, detail?: string): Collective {
+  return Collective.enter(member, { name, root: NO_ROOT, operator: detail }, "dissemination");
+}
+
+function hintsFor({ job }: Rank, earlier: Hints, given: GivenHints): Hints {
+  const { hints, ignored } = applyHints(earlier, given);
+  const warning = {
+    code: "ignored-hint",
+    message: `these hints have no effect in ranksim: ${listSome(ignored)}`,
+    hint: "docs/io.md lists those that have",
+  };
+  if (ignored.length > 0) job.selection.warnOnce(warning, job.warn);
+  return hints;
+}
+
+/** One rank's handle on a file. */
+export class OpenFile {
+  /** Its place in a communicator that is the file's own. */
+  readonly member: Member;
+  readonly system: FileSystem;
+  readonly opening: Opening;
+  readonly mode: Mode;
+  hints: Hints;
+  view = new View();
+  /** In elements of the view. */
+  position: number;
+  isAtomic = false;
+  isOpen = true;
+
+  private constructor(member: Member, opening: Opening, mode: Mode, hints: Hints) {
+    this.member = member;
+    this.system = FileSystem.of(member.rank.job);
+    this.opening = opening;
+    this.mode = mode;
+    this.hints = hints;
+    this.position = mode.appends ? opening.firstSize : 0;
+  }
+
+  /** Collective. If it fails, it fails on all ranks. */
+  static *open(parent: Member, name: string, mode: Mode, given: GivenHints): Routine<OpenFile> {
+    const { rank, index, communicator } = parent;
+    requireOneGroup(parent);
+    if (!mode.writes && (mode.creates || mode.isExclusive))
+      throw new Mistake("bad-file-mode", "a file that is only read cannot be created");
+    const system = FileSystem.of(rank.job);
+    system.requireStorage(rank);
+    const hints = hintsFor(rank, USUAL_HINTS, given);
+    const c = enter(
+      parent,
+      "open",
+      `${quote(name)} for ${Object.entries(mode)
+        .flatMap(([flag, isSet]) => (isSet ? [flag] : []))
+        .sort()
+        .join(", ")}`,
+    );
+    const shared = c.shared((): { outcome?: Mistake | { opening: Opening; own: Member["communicator"] } } => ({}));
+    // Nothing is decided until all have come, since one may still be about to delete the file.
+    yield* agree(c);
+    shared.outcome ??= decide();
+    function decide() {
+      const exists = system.folder.find(name) !== undefined;
+      if (!exists && !mode.creates)
+        return new Mistake("no-such-file", `there is no file ${quote(name)}`, {
+          hint: "create it, or write it earlier in the run",
+        });
+      if (exists && mode.isExclusive) return new Mistake("file-exists", `the file ${quote(name)} is there already`);
+      const stored = system.open(name, hints);
+      const { size } = stored.contents;
+      const own = newCommunicator(`the file ${quote(name)}`, communicator.group, communicator.hasEndpoints);
+      return { own, opening: { name, stored, firstSize: size, sharedPosition: mode.appends ? size : 0 } };
+    }
+    if (shared.outcome instanceof Mistake) throw shared.outcome;
+    const file = new OpenFile(new Member(shared.outcome.own, index), shared.outcome.opening, mode, hints);
+    yield* file.touch();
+    yield* agree(c);
+    rank.job.tracer?.note(rank, { kind: "file", file, call: { how: "open", parent, hints: given } });
+    return file;
+  }
+
+  get stored(): StoredFile {
+    return this.opening.stored;
+  }
+
+  /** The end of the file, in elements of the view. */
+  get endPosition(): number {
+    const { view } = this;
+    return Math.ceil(view.bytesBefore(this.stored.contents.size) / view.element.size);
+  }
+
+  requireOpen(): void {
+    if (!this.isOpen) throw new Mistake("bad-file", `the file ${quote(this.opening.name)} has been closed`);
+  }
+
+  /** Has the rank wait for an errand. */
+  *await(errand: Errand): Routine {
+    yield;
+    yield this.member.rank.await(this.system.dispatch(this.member, errand));
+  }
+
+  *adjust(call: Adjustment): Routine {
+    const { member, opening, mode } = this;
+    const { rank } = member;
+    this.requireOpen();
+    if (call.how === "resize" && !mode.writes)
+      throw new Mistake("read-only", `the file ${quote(opening.name)} is open for reading only`);
+    rank.job.tracer?.note(rank, { kind: "file", file: this, call });
+    if (call.how === "sync") return yield* this.touch();
+    const detail = {
+      resize: "size" in call && call.size,
+      seek: "position" in call && call.position,
+      atomicity: "isAtomic" in call && call.isAtomic,
+    }[call.how as string];
+    const c = enter(member, `file_${call.how}`, detail === undefined ? undefined : String(detail));
+    const shared = c.shared(() => ({ isDone: false }));
+    yield* agree(c);
+    // The first rank that knows that all have come acts for all, before any can go on.
+    const isFirst = !shared.isDone;
+    shared.isDone = true;
+    if ("hints" in call) this.hints = hintsFor(rank, this.hints, call.hints);
+    if (call.how === "view") [this.view, this.position] = [call.view, 0];
+    if (call.how === "atomicity") this.isAtomic = call.isAtomic;
+    if (isFirst && (call.how === "view" || call.how === "seek"))
+      opening.sharedPosition = "position" in call ? call.position : 0;
+    if (isFirst && call.how === "resize") this.stored.contents.resize(call.size);
+    if (isFirst && call.how === "close" && mode.deletesOnClose) this.system.remove(opening.name);
+    if (call.how === "close") this.isOpen = false;
+    if (call.how === "close" || (call.how === "resize" && member.index === 0)) yield* this.touch();
+  }
+
+  /** A request without data, which stands for one to the file system's metadata. */
+  private touch(): Routine {
+    return this.await(once(this.system.request(this.member, this.stored, true, NOTHING)));
+  }
+}
+
+export function* deleteFile(rank: Rank, name: string): Routine {
+  const system = FileSystem.of(rank.job);
+  system.requireStorage(rank);
+  if (rank.job.ending) return;
+  if (!system.folder.find(name)) throw new Mistake("no-such-file", `there is no file ${quote(name)}`);
+  rank.job.tracer?.note(rank, { kind: "deleteFile", name });
+  const [member, stored] = [selfOf(rank), system.open(name, USUAL_HINTS)];
+  system.remove(name);
+  yield rank.await(system.dispatch(member, once(system.request(member, stored, true, NOTHING))));
+}

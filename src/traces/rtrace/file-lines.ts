@@ -1,0 +1,92 @@
+// The lines of MPI-IO.
+import { accessFile, type FileAccess, startAccess } from "../../smpi/files/access.ts";
+import { FileSystem } from "../../smpi/files/file-system.ts";
+import { type GivenHints, USUAL_HINTS } from "../../smpi/files/hints.ts";
+import { type Adjustment, deleteFile, type Mode, OpenFile } from "../../smpi/files/open-file.ts";
+import { View } from "../../smpi/files/view.ts";
+import type { Routine } from "../../smpi/rank.ts";
+import type { Cursor } from "./fields.ts";
+import { bufferOf, memberOf, newRequest, start } from "./message-lines.ts";
+import type { Action, RankReplay } from "./rank-replay.ts";
+import { FILE_FLAGS, NONE } from "./vocabulary.ts";
+
+const fileOf = (c: Cursor, r: RankReplay) => c.known(r.files, "an open file");
+
+/** Those of the `file_hint` lines since the last call that took any. */
+const hintsOf = (r: RankReplay): GivenHints => Object.fromEntries(r.hints.splice(0));
+
+/** The recorded call succeeded, so its file was there, even if the run did not write it. */
+function provide(r: RankReplay, name: string): void {
+  FileSystem.of(r.rank.job).open(name, USUAL_HINTS);
+}
+
+function adjusting(read: (c: Cursor, r: RankReplay) => Adjustment): Action {
+  return (c, r) => r.rank.perform(fileOf(c, r).adjust(read(c, r)));
+}
+
+function accessing(isWrite: boolean, isCollective: boolean): Action {
+  return (c, r) => {
+    const file = fileOf(c, r);
+    const number = c.fields[c.next] === NONE ? c.signed("a request's number") : newRequest(c, r);
+    const isShared = c.flag("1 or 0");
+    const recorded = { position: c.integer("a position"), bytes: c.integer("a size") };
+    const access: FileAccess = {
+      isWrite,
+      isCollective,
+      recorded,
+      at: isShared ? "shared" : recorded.position,
+      buffer: bufferOf(c, r),
+    };
+    if (recorded.bytes > access.buffer.size)
+      throw c.error("bad-trace-field", `a buffer of ${access.buffer.size} bytes cannot have moved ${recorded.bytes}`);
+    function* begin(): Routine {
+      start(r, number, yield* startAccess(file, access, false));
+    }
+    r.rank.perform(number === NONE ? accessFile(file, access) : begin());
+  };
+}
+
+export const FILE_LINES: Readonly<Record<string, Action>> = {
+  file_hint(c, r) {
+    const [key, ...value] = c.text("a hint").split("=");
+    r.hints.push([key, value.join("=")]);
+  },
+  file_open(c, r) {
+    const [parent, number, flags] = [
+      memberOf(c, r),
+      c.integer("a file's number"),
+      c.integer("a mode", 0, 2 ** FILE_FLAGS.length),
+    ];
+    const mode = Object.fromEntries(
+      FILE_FLAGS.map((flag, bit) => [flag, ((flags >> bit) & 1) === 1]),
+    ) as unknown as Mode;
+    const name = c.text("a file's name");
+    if (!mode.creates) provide(r, name);
+    function* open(hints: GivenHints): Routine {
+      r.files.set(number, yield* OpenFile.open(parent, name, mode, hints));
+    }
+    r.rank.perform(open(hintsOf(r)));
+  },
+  file_delete(c, r) {
+    const name = c.text("a file's name");
+    provide(r, name);
+    r.rank.perform(deleteFile(r.rank, name));
+  },
+  file_close: adjusting((c, r) => {
+    r.files.delete(c.fields[c.next - 1]);
+    return { how: "close" };
+  }),
+  file_sync: adjusting(() => ({ how: "sync" })),
+  file_view: adjusting((c, r) => {
+    const view = new View(c.integer("a displacement"), c.known(r.types, "a type"), c.known(r.types, "a type"));
+    return { how: "view", view, hints: hintsOf(r) };
+  }),
+  file_hints: adjusting((_, r) => ({ how: "hints", hints: hintsOf(r) })),
+  file_resize: adjusting((c) => ({ how: "resize", size: c.integer("a size") })),
+  file_atomicity: adjusting((c) => ({ how: "atomicity", isAtomic: c.flag("1 or 0") })),
+  file_seek: adjusting((c) => ({ how: "seek", position: c.integer("a position") })),
+  file_read: accessing(false, false),
+  file_write: accessing(true, false),
+  file_read_all: accessing(false, true),
+  file_write_all: accessing(true, true),
+};
