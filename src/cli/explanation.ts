@@ -1,10 +1,10 @@
 // The analysis, for the terminal.
-import { percent, plural } from "../base/text.ts";
+import { formatCount, percent, plural } from "../base/text.ts";
 import { formatBandwidth, formatSize, formatTime } from "../base/units.ts";
 import type { Analysis } from "../traces/analysis/analysis.ts";
 import type { Differences } from "../traces/analysis/differences.ts";
 import { TERMS } from "../traces/analysis/message-terms.ts";
-import { noticeable, totalOf } from "../traces/analysis/shares.ts";
+import { noticeable, timeColumns, totalOf } from "../traces/analysis/shares.ts";
 import { WAIT_KINDS } from "../traces/analysis/waits.ts";
 import { describeGain, WHAT_IF_WORDS, type WhatIf } from "../traces/run.ts";
 import { formatTable, paint, shareRows, wrap } from "./terminal.ts";
@@ -30,18 +30,30 @@ function waiting({ waiting, ranks }: Analysis, duration: number, worldSize: numb
   return section(heading, shareRows(shown(waiting, duration, WAIT_KINDS), duration));
 }
 
-function regions({ regions }: Analysis): string {
-  const rows = regions
+function regions(analysis: Analysis): string {
+  const columns = timeColumns(analysis);
+  const rows = analysis.regions
     .toSorted((a, b) => totalOf(b.time) - totalOf(a.time))
     .slice(0, 2 * MOST_ROWS)
-    .map(({ name, time }) => [
-      `  ${printable(name) || "(outside)"}`,
-      ...[totalOf(time), time.computing, time.packing + time.unpacking, time.transferring, time.waiting].map(
-        formatTime,
-      ),
+    .map((region) => [
+      `  ${printable(region.name) || "(outside)"}`,
+      ...[totalOf(region.time), ...Object.values(columns).map((seconds) => seconds(region))].map(formatTime),
     ]);
   if (rows.length === 0) return "";
-  return formatTable([["Regions:", "a rank", "computing", "packing", "transferring", "waiting"], ...rows], "lrrrrr");
+  return formatTable([["Regions:", "a rank", ...Object.keys(columns)], ...rows], "lrrrrrr");
+}
+
+function disks({ disks }: Analysis, duration: number): string {
+  const used = disks.filter(({ requests }) => requests > 0).sort((a, b) => b.busyTime - a.busyTime);
+  const rows = used
+    .slice(0, MOST_ROWS)
+    .map(({ name, busyTime, requests, bytesWritten, bytesRead, lockTime }) => [
+      ...[`  ${printable(name)}`, percent(busyTime / duration || 0), formatCount(requests)],
+      ...[formatSize(bytesWritten), formatSize(bytesRead), formatTime(lockTime)],
+    ]);
+  if (rows.length === 0) return "";
+  const heading = `Disks, ${formatCount(used.length)} of ${formatCount(disks.length)} used:`;
+  return formatTable([[heading, "busy", "requests", "written", "read", "moving locks"], ...rows], "lrrrrr");
 }
 
 function links({ links }: Analysis): string {
@@ -79,6 +91,7 @@ export function formatAnalysis(
     averageMessage(analysis),
     regions(analysis),
     links(analysis),
+    disks(analysis, duration),
     `Load balance: ${percent(loadBalance)}. Parallel efficiency: ${percent(parallelEfficiency)}.\n`,
     `\n${paint("bold", wrap(finding), stream)}\n`,
   ].join("");

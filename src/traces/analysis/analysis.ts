@@ -1,5 +1,6 @@
 import { max, mean } from "d3-array";
 import type { LinkUse } from "../../models/network/meter.ts";
+import type { DiskUse } from "../../models/storage.ts";
 import type { Timeline } from "../timeline.ts";
 import { criticalPath, type PathPart } from "./critical-path.ts";
 import { mainFinding } from "./finding.ts";
@@ -31,6 +32,8 @@ export interface Analysis extends Split {
   readonly messages: { readonly count: number; readonly bytes: number; readonly terms: Readonly<MessageTerms> };
   /** The 20 links that delayed messages the most, and then were a bottleneck the longest. */
   readonly links: readonly LinkSummary[];
+  /** Every file server, and the other disks that were used. Empty if the run opened no file. */
+  readonly disks: readonly DiskUse[];
 }
 
 export function analyse(timeline: Timeline): Analysis {
@@ -55,6 +58,7 @@ export function analyse(timeline: Timeline): Analysis {
     criticalPath: path.parts,
     messages: sumTerms(timeline),
     links,
+    disks: timeline.storage?.disks ?? [],
     regions: regions.some(({ name }) => name !== "") ? regions : [],
     ranks,
   };

@@ -78,7 +78,7 @@ export function mainFinding(timeline: Timeline, { parts, segments }: CriticalPat
     case "overhead":
       return `The MPI library's overheads are ${share}. Fewer, larger messages would help most.`;
     case "io":
-      return `Reading and writing files is ${share}. More servers or aggregators, or fewer and larger requests, would help most.`;
+      return `Reading and writing files is ${share}. Fewer, larger requests or more servers would help most.`;
     case "sleeping":
       return `Sleeping is ${share}.`;
     case "transfer":

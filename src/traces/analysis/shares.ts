@@ -1,3 +1,5 @@
+import type { Split } from "./time-split.ts";
+
 /** Smaller shares are rounding, or too small to act on. */
 const NOTICEABLE = 5e-4;
 
@@ -8,6 +10,17 @@ export const noticeable = (parts: Parts, whole: number): [name: string, amount: 
   Object.entries(parts).filter(([, amount]) => Math.abs(amount) > NOTICEABLE * whole);
 
 export const totalOf = (parts: Parts): number => Object.values(parts).reduce((a, b) => a + b, 0);
+
+/** The columns of a table of times. Files get one only in a run that used them. */
+export function timeColumns(mean: Split): Record<string, (split: Split) => number> {
+  return {
+    computing: ({ time }) => time.computing,
+    packing: ({ time }) => time.packing + time.unpacking,
+    transferring: ({ time }) => time.transferring,
+    waiting: ({ time }) => time.waiting,
+    ...(mean.time.io > 0 && { io: ({ time }) => time.io }),
+  };
+}
 
 export const scaled = (parts: Parts, factor: number): Parts =>
   Object.fromEntries(Object.entries(parts).map(([name, amount]) => [name, factor * amount]));

@@ -9,6 +9,7 @@ import { headline } from "./panels/headline.ts";
 import { linksCard } from "./panels/links.ts";
 import { platformCard } from "./panels/platform.ts";
 import { powerCard } from "./panels/power.ts";
+import { storageCard } from "./panels/storage.ts";
 import { note } from "./panels/widgets.ts";
 import type { ShownRun } from "./shown-run.ts";
 import { applyTheme } from "./theme.ts";
@@ -41,7 +42,7 @@ export function report(runs: readonly ShownRun[]): Child {
     h("section", { class: "card", id: "timeline" }, toolbar(viewer), charts),
     second
       ? differenceCards(first, second)
-      : [causeCards(viewer, first), linksCard(viewer, first), powerCard(viewer, first), platformCard(viewer, first)],
+      : [causeCards, storageCard, linksCard, powerCard, platformCard].map((cards) => cards(viewer, first)),
   );
   return [
     h(

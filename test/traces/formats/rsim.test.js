@@ -10,6 +10,7 @@ import { analyse } from "../../../src/traces/analysis/analysis.ts";
 import { readSavedRun } from "../../../src/traces/formats/rsim/read.ts";
 import { blankMessages } from "../../../src/traces/timeline.ts";
 import { flatCluster, near, props, refusal, temporaryFolder, twoHosts } from "../../helpers.js";
+import { withServers } from "../../smpi/files/storage.js";
 import { wholeRun } from "../saved.js";
 import { AWKWARD, forAnyRun } from "./paje-runs.js";
 
@@ -54,6 +55,18 @@ describe("a saved run is read back bit for bit", () => {
   test("for any program", () => forAnyRun((run) => expectRoundTrip(complete(run))));
 
   test.each(Object.keys(AWKWARD))("with %s", (name) => expectRoundTrip(complete(AWKWARD[name]())));
+
+  test("with the load of storage", async () => {
+    function* main({ world }) {
+      const file = yield* world.open("out", { mode: "write" });
+      yield* file.write(bytes(1500), { at: 1500 * world.rank });
+      yield* file.close();
+    }
+    const run = await wholeRun(main, { np: 2, platform: withServers(2) });
+    // Three stripes of 1,000 bytes: the first server has two.
+    expect(run.analysis.disks.map(({ bytesWritten }) => bytesWritten)).toEqual([2000, 1000]);
+    expectRoundTrip(run);
+  });
 
   test("with contention, threads, power, what-if and the machine", async () => {
     const run = await crowded();

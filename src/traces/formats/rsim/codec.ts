@@ -4,6 +4,7 @@ import { LIMITS } from "../../../base/limits.ts";
 import { plural } from "../../../base/text.ts";
 import type { Binned } from "../../../models/bins.ts";
 import type { Conditions } from "../../../models/network/meter.ts";
+import type { DiskUse } from "../../../models/storage.ts";
 import type { SavedRun } from "../../run.ts";
 import { blankMessages, type MessageLog, type RankTrack, type Timeline } from "../../timeline.ts";
 import { addBits, addIntegers, type Column, decodeCauses, encodeCauses, planesOf, readPlanes } from "./columns.ts";
@@ -50,6 +51,7 @@ export interface Header extends Omit<SavedRun, "timeline"> {
     readonly conditions: number;
     readonly links?: { readonly links: NonNullable<Timeline["links"]>["links"]; readonly busy: Slices };
     readonly power?: { readonly hosts: readonly string[]; readonly energy: Slices };
+    readonly storage?: { readonly disks: readonly DiskUse[]; readonly busy: Slices };
   };
 }
 
@@ -103,7 +105,8 @@ const slicesOf = ({ width, count }: Binned): Slices => ({ width, count });
 
 export function* packRun(run: SavedRun): Iterable<Uint8Array> {
   const { title, platform, version, seed, options, status, error, deadlock, sources, warnings, whatIf, machine } = run;
-  const { duration, callNames, regionNames, collectives, ranks, messages, conditions, links, power } = run.timeline;
+  const { duration, callNames, regionNames, collectives, ranks, messages, conditions, links, power, storage } =
+    run.timeline;
   const header: Header = {
     ...{ title, platform, version, seed, options, status, error, deadlock, sources, warnings, whatIf, machine },
     isMeasured: run.isMeasured,
@@ -112,6 +115,7 @@ export function* packRun(run: SavedRun): Iterable<Uint8Array> {
       ranks: ranks.map(({ label, host, start, parent, ends }) => ({ label, host, start, parent, states: ends.length })),
       links: links && { links: links.links, busy: slicesOf(links.busy) },
       power: power && { hosts: power.hosts, energy: slicesOf(power.energy) },
+      storage: storage && { disks: storage.disks, busy: slicesOf(storage.busy) },
     },
   };
   longestColumn(header.timeline);
@@ -127,7 +131,8 @@ export function* packRun(run: SavedRun): Iterable<Uint8Array> {
   for (const name of MESSAGE_COLUMNS) log[name].set(messages[name]);
   subtractNeighbours(states, log);
   const figures = CONDITIONS.map((name) => Float64Array.from(conditions, (each) => each[name]));
-  for (const column of allColumns(states, log, figures, links?.busy, power?.energy)) yield* planesOf(column);
+  for (const column of allColumns(states, log, figures, links?.busy, power?.energy, storage?.busy))
+    yield* planesOf(column);
 }
 
 function allColumns(
@@ -154,7 +159,7 @@ export function splitSaved(bytes: Uint8Array): { name: string; json: string; col
 
 /** Undefined if the columns are not as long as the header says. */
 export function unpackRun(header: Header, columns: Uint8Array): SavedRun | undefined {
-  const { ranks, messages, conditions, links, power, ...rest } = header.timeline;
+  const { ranks, messages, conditions, links, power, storage, ...rest } = header.timeline;
   const states = blankStates(ranks.reduce((sum, track) => sum + track.states, 0));
   const log = blankMessages(messages);
   for (const name of MESSAGE_COLUMNS) log[name].fill(0);
@@ -165,8 +170,9 @@ export function unpackRun(header: Header, columns: Uint8Array): SavedRun | undef
   });
   const linkLog = links && { links: links.links, busy: room(links.busy, links.links.length) };
   const powerLog = power && { hosts: power.hosts, energy: room(power.energy, power.hosts.length) };
+  const storageLog = storage && { disks: storage.disks, busy: room(storage.busy, storage.disks.length) };
   let at = 0;
-  for (const column of allColumns(states, log, figures, linkLog?.busy, powerLog?.energy)) {
+  for (const column of allColumns(states, log, figures, linkLog?.busy, powerLog?.energy, storageLog?.busy)) {
     at = readPlanes(columns, at, column);
   }
   if (at !== columns.length) return undefined;
@@ -183,6 +189,14 @@ export function unpackRun(header: Header, columns: Uint8Array): SavedRun | undef
   const all = Array.from({ length: conditions }, conditionsAt);
   return {
     ...header,
-    timeline: { ...rest, ranks: tracks, messages: log, conditions: all, links: linkLog, power: powerLog },
+    timeline: {
+      ...rest,
+      ranks: tracks,
+      messages: log,
+      conditions: all,
+      links: linkLog,
+      power: powerLog,
+      storage: storageLog,
+    },
   };
 }

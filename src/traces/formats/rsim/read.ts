@@ -33,6 +33,10 @@ const linkUse = v.object({
   ...{ link: count, name: text, bandwidth: number, isFatpipe: v.boolean() },
   ...{ busyTime: number, bottleneckTime: number, delay: number },
 });
+const diskUse = v.object({
+  ...{ name: text, requests: count, bytesRead: number, bytesWritten: number },
+  ...{ busyTime: number, requestTime: number, lockTime: number },
+});
 const changes = Object.keys(WHAT_IF_WORDS) as WhatIf["change"][];
 
 const HEADER: v.GenericSchema<Header> = v.object({
@@ -52,6 +56,7 @@ const HEADER: v.GenericSchema<Header> = v.object({
     ranks: v.array(v.object({ label: text, host: text, start: time, parent: optional(count), states: count })),
     links: optional(v.object({ links: v.array(linkUse), busy: slices })),
     power: optional(v.object({ hosts: v.array(text), energy: slices })),
+    storage: optional(v.object({ disks: v.array(diskUse), busy: slices })),
   }),
 });
 

@@ -3,7 +3,7 @@ import { percent, plural } from "../../../base/text.ts";
 import { formatSize, formatTime } from "../../../base/units.ts";
 import { compareRuns } from "../../../traces/analysis/differences.ts";
 import { TERMS } from "../../../traces/analysis/message-terms.ts";
-import { scaled, totalOf } from "../../../traces/analysis/shares.ts";
+import { scaled, timeColumns, totalOf } from "../../../traces/analysis/shares.ts";
 import type { Split } from "../../../traces/analysis/time-split.ts";
 import { WAIT_KINDS } from "../../../traces/analysis/waits.ts";
 import { describeGain, WHAT_IF_WORDS } from "../../../traces/run.ts";
@@ -15,10 +15,10 @@ import { bars, capital, card, facts, linkTo, note, table } from "./widgets.ts";
 
 const MOST_ROWS = 8;
 
-const SPLIT_HEAD = ["computing", "packing", "transferring", "waiting"];
 const timeCell = (seconds: number) => (seconds ? formatTime(seconds) : "–");
-const splitCells = ({ time }: Split) =>
-  [time.computing, time.packing + time.unpacking, time.transferring, time.waiting].map(timeCell);
+const splitHead = (mean: Split) => Object.keys(timeColumns(mean));
+const splitCells = (mean: Split, split: Split) =>
+  Object.values(timeColumns(mean)).map((seconds) => timeCell(seconds(split)));
 
 function whatIf({ run, timeline: { duration } }: ShownRun): Child {
   const rows = run.whatIf?.map(({ change, simulatedTime: time }) =>
@@ -68,7 +68,7 @@ function ranksCard(viewer: Viewer, shown: ShownRun): Child {
   const worst = ranks.toSorted((a, b) => b.causedWaiting - a.causedWaiting).slice(0, MOST_ROWS);
   const rows = worst.map((split) => [
     link(split.rank),
-    ...splitCells(split),
+    ...splitCells(shown.analysis, split),
     split.waitedFor ? link(split.waitedFor.rank) : "–",
     timeCell(split.causedWaiting),
   ]);
@@ -77,20 +77,21 @@ function ranksCard(viewer: Viewer, shown: ShownRun): Child {
       ? `The ${MOST_ROWS} that made others wait the longest.`
       : "By how long they made others wait.",
   );
-  return card("ranks", "Ranks", about, table(["", ...SPLIT_HEAD, "held up by", "made wait"], rows));
+  return card("ranks", "Ranks", about, table(["", ...splitHead(shown.analysis), "held up by", "made wait"], rows));
 }
 
-function regionsCard({ analysis: { regions } }: ShownRun): Child {
+function regionsCard({ analysis }: ShownRun): Child {
+  const { regions } = analysis;
   const longest = regions.toSorted((a, b) => totalOf(b.time) - totalOf(a.time)).slice(0, MOST_ROWS);
   const rows = longest.map((region) => [
     region.name || "(outside)",
     formatTime(totalOf(region.time)),
-    ...splitCells(region),
+    ...splitCells(analysis, region),
   ]);
   const about = note(
     `The average rank's time in ${regions.length > MOST_ROWS ? `the ${MOST_ROWS} longest` : "each"}. Search for a name to see it on the chart.`,
   );
-  return regions.length > 0 && card("regions", "Regions", about, table(["", "in all", ...SPLIT_HEAD], rows));
+  return regions.length > 0 && card("regions", "Regions", about, table(["", "in all", ...splitHead(analysis)], rows));
 }
 
 export function causeCards(viewer: Viewer, shown: ShownRun): Child {
