@@ -6,6 +6,8 @@ export interface Files {
   size(path: string): number | undefined;
   /** Fills `into` from byte `position` on, and returns how much it got: less only at the end. Keeps nothing open. */
   read(path: string, into: Uint8Array, position: number): number;
+  /** The paths in a folder, sorted, or undefined if `path` is no folder. Only a disk has folders. */
+  list?(path: string): string[] | undefined;
   /** The path of `name`, taken from the folder that holds `file`. */
   beside(file: string, name: string): string;
   /** The one spelling of a path that users are shown: from the working directory if it lies below it. */

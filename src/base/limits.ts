@@ -13,7 +13,10 @@ export const LIMITS = {
   studyBytes: 2 ** 20,
   calibrationSizes: 2000,
   measurementBytes: 2 ** 23,
-  /** Bytes of a file that is read whole: a platform, a profile, a host file or a trace index. */
+  /** In all maps of an `e3sm-io` run. Each becomes a block of a datatype. */
+  mapEntries: 2 ** 24,
+  mapElements: 2 ** 31,
+  /** Bytes of a file that is read whole: a platform, a profile, a host file, a .dat map or a trace index. */
   textFileBytes: 2 ** 28,
   /** Bytes of one trace line. The longest real ones list two counts per rank. */
   traceLineBytes: 2 ** 26,

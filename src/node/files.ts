@@ -5,6 +5,7 @@ import {
   existsSync,
   mkdirSync,
   openSync,
+  readdirSync,
   readSync,
   renameSync,
   rmSync,
@@ -51,6 +52,14 @@ export const diskFiles: Files = {
       } finally {
         closeSync(descriptor);
       }
+    }),
+
+  list: (path) =>
+    attempt("read", path, READ_HINT, () => {
+      if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return undefined;
+      // Hidden files, such as the ._ twins that macOS leaves, are not the user's.
+      const names = readdirSync(path).filter((name) => !name.startsWith("."));
+      return names.sort().map((name) => join(path, name));
     }),
 
   beside: (file, name) => (isAbsolute(name) ? name : join(dirname(file), name)),

@@ -104,6 +104,7 @@ class Planning {
   /** What a varied name may be called to take effect by itself. */
   readonly keys = new Set(["np", "platform", "hostfile", "map-by", "trace", "program"]);
   private readonly machines: Machines;
+  private readonly checkedInputs = new Set<string>();
   private readonly optionKeys = new Set(allOptions().flatMap(({ key, aliases = [] }) => [key, ...aliases]));
 
   constructor(
@@ -166,7 +167,10 @@ class Planning {
 
     // A parameter or an argument that names a file beside the study is that file.
     const args = study.data.args?.map((_, i) => this.pathOf(choice.at("args", i) as Value));
-    const paths = params.map(([name, value]) => [name, this.pathOf(value)]);
+    const paths = params.map(([name, value]) => [name, this.pathsOf(subject, name, value)] as const);
+    const placed = Object.fromEntries(paths.map(([name, each]) => [name, each.join()]));
+    const input = params.find(([name]) => subject.rules?.params[name].pathsOf) ?? params.at(-1);
+    locate(input?.[1].at, () => this.checkInput(subject, placed, ranks));
     const texts: Record<string, string> = Object.fromEntries(cfg.map(([key, { text }]) => [key, text]));
     if (machine.hasWattages && !texts.plugin?.includes("host_energy"))
       texts.plugin = [texts.plugin, "host_energy"].filter(Boolean).join();
@@ -175,7 +179,7 @@ class Planning {
       np,
       ...placement,
       cfg: texts,
-      ...(program && { params: Object.fromEntries(paths), args }),
+      ...(program && { params: placed, args }),
     };
     const contentOf = (text: string | undefined) => text && (host.digestFile(text) ?? text);
     const inputs = [
@@ -188,7 +192,7 @@ class Planning {
       Object.entries(texts).sort(),
     ];
     inputs.push(
-      paths.map(([name, text]) => [name, contentOf(text) as string] as [string, string]).sort(),
+      paths.map(([name, each]) => [name, each.map(contentOf).join()] as [string, string]).sort(),
       JSON.stringify(args?.map(contentOf)),
     );
     const jobs = this.seeds.map((seed, i): Job => {
@@ -217,6 +221,24 @@ class Planning {
       ...[...choice.names.keys()].filter(belongs),
     ]);
     return Array.from(names, (name) => [name, choice.setting(name, [section, name]) as Value]);
+  }
+
+  /** The files that a parameter names, or else its text. */
+  private pathsOf({ rules }: Subject, name: string, value: Value): string[] {
+    const { host, study } = this;
+    const { pathsOf } = rules?.params[name] ?? {};
+    if (!pathsOf) return [this.pathOf(value)];
+    const place = (each: string) => host.absolute(host.files.beside(study.file, each));
+    const paths = locate(value.at, () => pathsOf(value.text, host.files, place));
+    return paths.length > 0 ? paths : [value.text];
+  }
+
+  /** Has a built-in workload read its input, once for all the designs that differ in other ways. */
+  private checkInput(subject: Subject, params: Record<string, string>, ranks: number): void {
+    const key = JSON.stringify([subject.path, params, ranks]);
+    if (!subject.rules?.prepare || this.checkedInputs.has(key)) return;
+    this.checkedInputs.add(key);
+    subject.rules.prepare(resolveParams(subject, params) as never, { files: this.host.files, ranks, seed: 0 });
   }
 
   private pathOf({ text }: Value): string {

@@ -48,7 +48,9 @@ test("limits.md lists the limits in force", async () => {
     studyBytes: ["A study's file", mebibytes],
     calibrationSizes: ["Different sizes in a calibration", count],
     measurementBytes: ["A file of measurements", mebibytes],
-    textFileBytes: ["A platform, a profile, a host file or a trace index", mebibytes],
+    mapEntries: ["Entries in all maps of `e3sm-io`", count],
+    mapElements: ["Elements of the array of one map", count],
+    textFileBytes: ["A platform, a profile, a host file, a `.dat` map or a trace index", mebibytes],
     traceLineBytes: ["One line of a trace", mebibytes],
   };
   expect(Object.keys(wording)).toEqual(Object.keys(LIMITS));

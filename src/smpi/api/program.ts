@@ -1,4 +1,5 @@
 import { type Diagnostic, RanksimError } from "../../base/errors.ts";
+import type { Files } from "../../base/files.ts";
 import type { OptionType, Settings } from "../../base/options.ts";
 import type { Steps } from "./types/calls.ts";
 import type { Mpi } from "./types/mpi.ts";
@@ -16,6 +17,15 @@ export interface Parameter<Value extends ParamValue = ParamValue> {
   /** As a user would write it. */
   readonly default: string;
   readonly help: string;
+  /** If it names files: their paths, which with commas between them name the same. `place` makes a path of a name. */
+  readonly pathsOf?: (text: string, files: Files, place: (name: string) => string) => string[];
+}
+
+/** @internal */
+export interface RunFacts {
+  readonly files: Files;
+  readonly ranks: number;
+  readonly seed: number;
 }
 
 /** @internal What a built-in workload accepts. */
@@ -25,6 +35,8 @@ export interface ParamRules {
   readonly busyRanks?: (params: never, ranks: number) => number;
   /** Refuses values that do not go together. */
   readonly check?: (params: never) => void;
+  /** Reads or makes, once and before the run, the input that all ranks are given. */
+  readonly prepare?: (params: never, run: RunFacts) => unknown;
   /** Warns of a default option that suits this workload badly. */
   readonly advise?: (settings: Settings, ranks: number) => Diagnostic | undefined;
 }
@@ -34,7 +46,7 @@ export interface Program {
   /** The parameters that it takes, with their defaults. */
   readonly params: Params;
   /** @internal */
-  readonly main: (mpi: Mpi, params: never) => Steps<unknown>;
+  readonly main: (mpi: Mpi, params: never, input: never) => Steps<unknown>;
   /** @internal */
   readonly rules?: ParamRules;
   /** @internal What was learnt from its source, if it was loaded from a file. */

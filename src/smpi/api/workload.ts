@@ -80,16 +80,18 @@ export function programWorkload(
     sitesLeft: CALLS_WITH_SITES,
   };
   program.watch?.warnings.forEach(warn);
+  let input: unknown;
   return {
     isProgram: true,
     findMistake: () => program.watch?.calls.findMistake(files),
     codeOf(member) {
-      const { settings, ranks } = member.rank.job;
+      const { settings, ranks, seed } = member.rank.job;
+      input ??= program.rules?.prepare?.(params as never, { files, ranks: ranks.length, seed });
       const advice = member.index === 0 && program.rules?.advise?.(settings, ranks.length);
       if (advice) warn(advice);
       if (member.index === 0) warnOfIdleRanks(program, params, ranks.length, warn);
       const code = new ProgramRank(member.rank, context);
-      return code.runs(() => program.main(new ProgramMpi(code, member), params as never));
+      return code.runs(() => program.main(new ProgramMpi(code, member), params as never, input as never));
     },
   };
 }

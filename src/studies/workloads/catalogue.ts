@@ -21,6 +21,7 @@ export const WORKLOADS: Readonly<Record<string, BuiltinWorkload>> = {
   "master-worker": entry("rank 0 hands out tasks to whichever rank is free", () => import("./master-worker.ts")),
   training: entry("data-parallel training, whose allreduces overlap the backward pass", () => import("./training.ts")),
   collective: entry("the time of one collective, over sizes", () => import("./collective.ts")),
+  "e3sm-io": entry("the output of a climate code, through MPI-IO", () => import("./e3sm/e3sm-io.ts")),
 };
 
 /** What `ranksim list` and the manual show. */
