@@ -24,11 +24,13 @@ test("the entries export what they did", () => {
 test("a rank sees the members that it did", async () => {
   const code = anywhere.program(function* (mpi) {
     yield* mpi.world.barrier();
-    return [mpi, mpi.world, mpi.world.group, yield* mpi.world.window("dynamic")].map(membersOf);
+    const opened = yield* mpi.world.open("file", { mode: "write" });
+    return [mpi, mpi.world, mpi.world.group, yield* mpi.world.window("dynamic"), opened].map(membersOf);
   });
-  const [mpi, communicator, group, window] = (await anywhere.simulate(code, { np: 1 })).ranks[0].value;
+  const [mpi, communicator, group, window, file] = (await anywhere.simulate(code, { np: 1, platform: "parallel-fs" }))
+    .ranks[0].value;
   expect(mpi).toEqual(
-    words(`world self args host time random log compute sleep setPstate region pack unpack packSize endpoints
+    words(`world self args host time random log compute sleep setPstate region pack unpack packSize endpoints deleteFile
       wait waitAll waitAny waitSome test testAll testAny testSome start startAll cancel`),
   );
   const collectives = words(`barrier bcast reduce allreduce scan exscan reduceScatter gather gatherv scatter scatterv
@@ -37,9 +39,13 @@ test("a rank sees the members that it did", async () => {
     words(`rank size send isend recv irecv sendrecv sendInit recvInit probe iprobe mprobe improbe
       ${collectives.map((name) => `${name} i${name}`).join(" ")}
       group dup split splitByHost create cartesian graph intercommunicator remoteSize remoteGroup merge
-      neighbors dims periodic coords coordsOf rankAt shift sub window`),
+      neighbors dims periodic coords coordsOf rankAt shift sub window open`),
   );
   expect(group).toEqual(words("size rank include exclude union intersection difference translate compare"));
+  expect(file).toEqual(
+    words(`size position sharedPosition read write iread iwrite readAll writeAll ireadAll iwriteAll seek seekShared
+      sync setView setAtomic resize close`),
+  );
   expect(window).toEqual(
     words(`put get accumulate getAccumulate compareAndSwap fence post start complete wait test lock unlock flush sync
       attach detach shared`),

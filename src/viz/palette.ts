@@ -13,14 +13,14 @@ export interface Swatch {
 }
 
 /**
- * From light to dark, about 10 apart in CIE lightness, so that neither greyscale nor colour blindness makes two
+ * From light to dark, over 8 apart in CIE lightness, so that neither greyscale nor colour blindness makes two
  * alike. What fills most of a chart is light enough for dark arrows to show on it.
  */
 export const PALETTE: Readonly<Record<ActivityName, Swatch>> = {
   transferring: { fill: "#fbdf7e", ink: INK },
   computing: { fill: "#9fcef3", ink: INK },
-  sleeping: { fill: "#b2b0ac", ink: INK },
-  io: { fill: "#d380ae", ink: INK },
+  sleeping: { fill: "#b4b2ae", ink: INK },
+  io: { fill: "#d582b0", ink: INK },
   waiting: { fill: "#dd6037", ink: INK },
   packing: { fill: "#14797a", ink: PAPER },
   overhead: { fill: "#5e3a94", ink: PAPER },
