@@ -20,7 +20,7 @@ export interface FileAccess {
   readonly at: number | "own" | "shared";
   readonly isCollective: boolean;
   /** In a replay: where the pointer was, and the bytes that a read found. */
-  readonly recorded?: Placed;
+  readonly recorded?: Partial<Placed>;
 }
 
 /** Where an access starts, in elements of the view, and how many bytes it moves. */

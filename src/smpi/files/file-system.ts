@@ -104,7 +104,7 @@ export class FileSystem {
     const { servers, stripeBytes, stripeCount } = this.storage;
     const found = this.folder.find(name);
     const known = found && this.files.get(name);
-    if (known) return known;
+    if (known && known.contents === found) return known;
     const count = Math.min(servers.length, hints.striping_factor ?? stripeCount);
     const own = Array.from({ length: count }, () => servers[this.nextServer++ % servers.length]);
     const file = new StoredFile(found ?? this.folder.create(name), hints.striping_unit ?? stripeBytes, own);

@@ -35,20 +35,33 @@ interface Opening {
   aggregators?: { readonly count: number | undefined; readonly ranks: readonly number[] };
 }
 
+/** What a seek counts from. */
+export type Origin = "start" | "pointer" | "end";
+
 /** The calls that change a file or how it is seen. All are collective. */
 export type Adjustment =
   | { readonly how: "view"; readonly view: View; readonly hints: GivenHints }
   | { readonly how: "hints"; readonly hints: GivenHints }
-  | { readonly how: "resize"; readonly size: number }
+  | { readonly how: "resize" | "preallocate"; readonly size: number }
   | { readonly how: "atomicity"; readonly isAtomic: boolean }
   /** Moves the shared pointer, to a number of elements. */
-  | { readonly how: "seek"; readonly position: number }
+  | { readonly how: "seek"; readonly position: number; readonly origin?: Origin }
   | { readonly how: "sync" | "close" };
 
 const NOTHING = { from: 0, to: 0 };
+const FILL_BYTES = 16 << 20;
 
 function* once(step: Step): Errand {
   yield step;
+}
+
+/** As ROMIO does without fallocate: it writes back what is there, and then zeros. */
+function* fill({ system, member, stored }: OpenFile, had: number, size: number): Errand {
+  for (let from = 0; from < size; from += FILL_BYTES) {
+    const to = Math.min(size, from + FILL_BYTES);
+    if (from < had) yield system.request(member, stored, false, { from, to: Math.min(to, had) });
+    yield system.request(member, stored, true, { from, to });
+  }
 }
 
 function enter(member: Member, name: string, detail?: string): Collective {
@@ -140,6 +153,11 @@ export class OpenFile {
     return Math.ceil(view.bytesBefore(this.stored.contents.size) / view.element.size);
   }
 
+  /** Where an origin is, for a pointer that is at `pointer`. */
+  positionOf(origin: Origin, pointer: number): number {
+    return origin === "start" ? 0 : origin === "pointer" ? pointer : this.endPosition;
+  }
+
   requireOpen(): void {
     if (!this.isOpen) throw new Mistake("bad-file", `the file ${quote(this.opening.name)} has been closed`);
   }
@@ -154,17 +172,18 @@ export class OpenFile {
     const { member, opening, mode } = this;
     const { rank } = member;
     this.requireOpen();
-    if (call.how === "resize" && !mode.writes)
+    if ("size" in call && !mode.writes)
       throw new Mistake("read-only", `the file ${quote(opening.name)} is open for reading only`);
     rank.job.tracer?.note(rank, { kind: "file", file: this, call });
     if (call.how === "sync") return yield* this.touch();
     const detail = {
       resize: "size" in call && call.size,
+      preallocate: "size" in call && call.size,
       seek: "position" in call && call.position,
       atomicity: "isAtomic" in call && call.isAtomic,
     }[call.how as string];
     const c = enter(member, `file_${call.how}`, detail === undefined ? undefined : String(detail));
-    const shared = c.shared(() => ({ isDone: false }));
+    const shared = c.shared(() => ({ isDone: false, position: 0, size: 0 }));
     yield* agree(c);
     // The first rank that knows that all have come acts for all, before any can go on.
     const isFirst = !shared.isDone;
@@ -172,8 +191,16 @@ export class OpenFile {
     if ("hints" in call) this.hints = hintsFor(rank, this.hints, call.hints);
     if (call.how === "view") [this.view, this.position] = [call.view, 0];
     if (call.how === "atomicity") this.isAtomic = call.isAtomic;
-    if (isFirst && (call.how === "view" || call.how === "seek"))
-      opening.sharedPosition = "position" in call ? call.position : 0;
+    if (isFirst && call.how === "seek")
+      shared.position = this.positionOf(call.origin ?? "start", opening.sharedPosition) + call.position;
+    if (shared.position < 0) throw new Mistake("bad-position", `the shared pointer would be at ${shared.position}`);
+    if (isFirst && (call.how === "view" || call.how === "seek")) opening.sharedPosition = shared.position;
+    if (call.how === "preallocate") {
+      if (isFirst) shared.size = this.stored.contents.size;
+      if (isFirst && call.size > shared.size) this.stored.contents.resize(call.size);
+      if (member.index === 0) yield* this.await(fill(this, shared.size, call.size));
+      yield* agree(c);
+    }
     if (isFirst && call.how === "resize") this.stored.contents.resize(call.size);
     if (isFirst && call.how === "close" && mode.deletesOnClose) this.system.remove(opening.name);
     if (call.how === "close") this.isOpen = false;

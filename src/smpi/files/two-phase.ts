@@ -37,7 +37,7 @@ interface Domains {
 }
 
 /** One rank from each host, then a second from each, and so on. */
-function aggregatorsOf({ member, hints, opening }: OpenFile): readonly number[] {
+export function aggregatorsOf({ member, hints, opening }: OpenFile): readonly number[] {
   if (!opening.aggregators || opening.aggregators.count !== hints.cb_nodes) {
     const { ranks } = member.communicator;
     const byHost = [...group(ranks.keys(), (index) => ranks[index].host).values()];

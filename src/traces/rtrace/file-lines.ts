@@ -1,6 +1,6 @@
 // The lines of MPI-IO.
 import { accessFile, type FileAccess, startAccess } from "../../smpi/files/access.ts";
-import { FileSystem } from "../../smpi/files/file-system.ts";
+import { FileSystem, type StoredFile } from "../../smpi/files/file-system.ts";
 import { type GivenHints, USUAL_HINTS } from "../../smpi/files/hints.ts";
 import { type Adjustment, deleteFile, type Mode, OpenFile } from "../../smpi/files/open-file.ts";
 import { View } from "../../smpi/files/view.ts";
@@ -8,7 +8,7 @@ import type { Routine } from "../../smpi/rank.ts";
 import type { Cursor } from "./fields.ts";
 import { bufferOf, memberOf, newRequest, start } from "./message-lines.ts";
 import type { Action, RankReplay } from "./rank-replay.ts";
-import { FILE_FLAGS, NONE } from "./vocabulary.ts";
+import { FILE_FLAGS, NONE, ORIGINS } from "./vocabulary.ts";
 
 const fileOf = (c: Cursor, r: RankReplay) => c.known(r.files, "an open file");
 
@@ -16,8 +16,8 @@ const fileOf = (c: Cursor, r: RankReplay) => c.known(r.files, "an open file");
 const hintsOf = (r: RankReplay): GivenHints => Object.fromEntries(r.hints.splice(0));
 
 /** The recorded call succeeded, so its file was there, even if the run did not write it. */
-function provide(r: RankReplay, name: string): void {
-  FileSystem.of(r.rank.job).open(name, USUAL_HINTS);
+function provide(r: RankReplay, name: string): StoredFile {
+  return FileSystem.of(r.rank.job).open(name, USUAL_HINTS);
 }
 
 function adjusting(read: (c: Cursor, r: RankReplay) => Adjustment): Action {
@@ -29,16 +29,16 @@ function accessing(isWrite: boolean, isCollective: boolean): Action {
     const file = fileOf(c, r);
     const number = c.fields[c.next] === NONE ? c.signed("a request's number") : newRequest(c, r);
     const isShared = c.flag("1 or 0");
-    const recorded = { position: c.integer("a position"), bytes: c.integer("a size") };
+    const [position, bytes] = [c.integer("a position", isShared ? NONE : 0), c.integer("a size", NONE)];
     const access: FileAccess = {
       isWrite,
       isCollective,
-      recorded,
-      at: isShared ? "shared" : recorded.position,
+      recorded: { position: position === NONE ? undefined : position, bytes: bytes === NONE ? undefined : bytes },
+      at: isShared ? "shared" : position,
       buffer: bufferOf(c, r),
     };
-    if (recorded.bytes > access.buffer.size)
-      throw c.error("bad-trace-field", `a buffer of ${access.buffer.size} bytes cannot have moved ${recorded.bytes}`);
+    if (bytes > access.buffer.size)
+      throw c.error("bad-trace-field", `a buffer of ${access.buffer.size} bytes cannot have moved ${bytes}`);
     function* begin(): Routine {
       start(r, number, yield* startAccess(file, access, false));
     }
@@ -50,6 +50,11 @@ export const FILE_LINES: Readonly<Record<string, Action>> = {
   file_hint(c, r) {
     const [key, ...value] = c.text("a hint").split("=");
     r.hints.push([key, value.join("=")]);
+  },
+  file_found(c, r) {
+    const size = c.integer("a size");
+    const { contents } = provide(r, c.text("a file's name"));
+    if (size > contents.size) contents.resize(size);
   },
   file_open(c, r) {
     const [parent, number, flags] = [
@@ -83,8 +88,13 @@ export const FILE_LINES: Readonly<Record<string, Action>> = {
   }),
   file_hints: adjusting((_, r) => ({ how: "hints", hints: hintsOf(r) })),
   file_resize: adjusting((c) => ({ how: "resize", size: c.integer("a size") })),
+  file_preallocate: adjusting((c) => ({ how: "preallocate", size: c.integer("a size") })),
   file_atomicity: adjusting((c) => ({ how: "atomicity", isAtomic: c.flag("1 or 0") })),
-  file_seek: adjusting((c) => ({ how: "seek", position: c.integer("a position") })),
+  file_seek: adjusting((c) => ({
+    how: "seek",
+    position: c.signed("a position"),
+    origin: ORIGINS[c.integer("an origin", 0, ORIGINS.length)],
+  })),
   file_read: accessing(false, false),
   file_write: accessing(true, false),
   file_read_all: accessing(false, true),

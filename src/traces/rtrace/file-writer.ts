@@ -3,7 +3,7 @@ import type { Datatype } from "../../smpi/datatypes/datatype.ts";
 import type { OpenFile } from "../../smpi/files/open-file.ts";
 import type { FileCall, Pending } from "../../smpi/tracer.ts";
 import { Numbers } from "./numbers.ts";
-import { FILE_FLAGS, NONE } from "./vocabulary.ts";
+import { FILE_FLAGS, NONE, ORIGINS } from "./vocabulary.ts";
 
 /** The numbers that a rank's other lines have given out. */
 interface Numbering {
@@ -25,7 +25,13 @@ export class FileWriter {
 
   linesOf(file: OpenFile, call: FileCall): Line[] {
     const hints = Object.entries("hints" in call ? call.hints : {});
-    return [...hints.map(([key, value]) => ["file_hint", JSON.stringify(`${key}=${value}`)]), this.lineOf(file, call)];
+    const { name, firstSize } = file.opening;
+    const isFound = call.how === "open" && file.member.index === 0 && firstSize > 0;
+    return [
+      ...(isFound ? [["file_found", firstSize, JSON.stringify(name)]] : []),
+      ...hints.map(([key, value]) => ["file_hint", JSON.stringify(`${key}=${value}`)]),
+      this.lineOf(file, call),
+    ];
   }
 
   private lineOf(file: OpenFile, call: FileCall): Line {
@@ -59,11 +65,12 @@ export class FileWriter {
           numbering.typeOf(call.view.type),
         ];
       case "resize":
+      case "preallocate":
         return [...start, call.size];
       case "atomicity":
         return [...start, Number(call.isAtomic)];
       case "seek":
-        return [...start, call.position];
+        return [...start, call.position, ORIGINS.indexOf(call.origin ?? "start")];
       default:
         if (call.how === "close") files.close(file);
         return start;

@@ -83,3 +83,6 @@ export function toRuns(numbers: readonly number[]): number[] {
 
 /** By bit. That a file had to be new is not kept: only calls that succeeded are. */
 export const FILE_FLAGS = ["reads", "writes", "creates", "appends", "deletesOnClose"] as const;
+
+/** What `file_seek` counts from. */
+export const ORIGINS = ["start", "pointer", "end"] as const;
