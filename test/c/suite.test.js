@@ -40,7 +40,11 @@ async function real(name) {
 
 async function simulated(name) {
   await ranksim("cc", ...FLAGS, join(SUITE, name), "-o", `${name}.wasm`);
-  return (await ranksim("run", `${name}.wasm`, "--np", "4")).stdout;
+  if (!name.startsWith("files")) return (await ranksim("run", `${name}.wasm`, "--np", "4")).stdout;
+  // MPICH's run makes files of the same names meanwhile.
+  const cwd = mkdtempSync(join(folder, "files-"));
+  const words = [join(DIST, "cli.js"), "run", `../${name}.wasm`, "--np", "4", "--platform", "parallel-fs"];
+  return (await promisify(execFile)(process.execPath, words, { cwd, timeout: 100_000 })).stdout;
 }
 
 const timesOf = async (...args) => finishTimes(JSON.parse((await ranksim(...args, "--json")).stdout));

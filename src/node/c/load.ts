@@ -41,8 +41,8 @@ export async function loadCompiled(path: string, options: ProgramOptions): Promi
   const system = new System([path, ...(options.args ?? [])], Boolean(options.whatIf));
   return {
     setUp() {
-      const calls = system.boot();
-      return { ...options, files: diskFiles, openWorkload: (warn) => compiledWorkload(module, path, calls, warn) };
+      const booted = system.boot();
+      return { ...options, files: diskFiles, openWorkload: (warn) => compiledWorkload(module, path, booted, warn) };
     },
     close: () => system.close(),
   };

@@ -35,6 +35,13 @@ const CLASS_OF: Readonly<Record<string, ErrorClass>> = {
   "window-attach": "ERR_RMA_ATTACH",
   "window-flavor": "ERR_RMA_FLAVOR",
   "window-mismatch": "ERR_TYPE",
+  "bad-file-mode": "ERR_AMODE",
+  "no-such-file": "ERR_NO_SUCH_FILE",
+  "file-exists": "ERR_FILE_EXISTS",
+  "read-only": "ERR_READ_ONLY",
+  "write-only": "ERR_ACCESS",
+  "bad-view": "ERR_IO",
+  "bad-position": "ERR_ARG",
 };
 
 /** Undefined for what no error handler can deal with. */

@@ -4,13 +4,19 @@ import type { Routine } from "../rank.ts";
 import { MPI } from "./abi/constants.ts";
 import type { Binding, Returned } from "./binding.ts";
 import { errorCodeOf } from "./errors.ts";
+import { FILE_DEFAULT } from "./objects/objects.ts";
 import type { Process, Program } from "./process.ts";
 
 const IS_LARGE = /^(MPI_Offset|MPI_Count|u?int64_t) \w+$/;
 /** The parameters whose object decides what becomes of an error. */
 const HAS_HANDLER = /^MPI_(Comm|Win|File) \w+$/;
+const IS_ON_FILES = /^MPI_(File_|Register_datarep)/;
 
-function culpritOf(p: Process, { parameters }: Binding, args: readonly number[]): number {
+function culpritOf(p: Process, { name, parameters }: Binding, args: readonly number[]): number {
+  if (IS_ON_FILES.test(name)) {
+    const file = parameters[0].startsWith("MPI_File ") ? (p.objects.blamed ?? args[0]) : MPI.FILE_NULL;
+    return p.objects.files.find(file) ? file : MPI.FILE_NULL;
+  }
   const place = parameters.findIndex((parameter) => HAS_HANDLER.test(parameter));
   return place < 0 ? (p.objects.blamed ?? MPI.COMM_WORLD) : args[place];
 }
@@ -21,6 +27,15 @@ function* handle(p: Process, binding: Binding, args: readonly number[], thrown: 
   const [object, handler] = p.objects.handlerOf(culpritOf(p, binding, args));
   if (code === undefined || (handler.callback === undefined && handler.handle !== MPI.ERRORS_RETURN)) {
     throw thrown instanceof Mistake ? thrown.placed({ name: p.rank.name, call: binding.name }, p.here()) : thrown;
+  }
+  // Few programs look at what calls on files return, and many delete a file without knowing that it is there.
+  if (handler === FILE_DEFAULT && thrown instanceof Mistake && binding.name !== "MPI_File_delete") {
+    p.program.warnOnce({
+      code: "file-error",
+      message: `${binding.name} returned an error to ${p.rank.name}: ${thrown.message}`,
+      at: p.here(),
+      hint: "errors on files do not end a run, so its time may lack I/O; if they are expected, set MPI_ERRORS_RETURN on MPI_FILE_NULL",
+    });
   }
   if (handler.callback !== undefined) yield* p.objects.callHandler(p, handler.callback, object, code);
   return code;

@@ -6,6 +6,7 @@ import type { Returned } from "./binding.ts";
 import { MpiError } from "./errors.ts";
 import { Memory } from "./memory.ts";
 import type { Exports, Manifest } from "./module.ts";
+import type { HostFiles } from "./objects/files.ts";
 import { Objects } from "./objects/objects.ts";
 import { explainTrap } from "./traps.ts";
 
@@ -18,6 +19,7 @@ const CALLBACK_FRAMES_BYTES = 1 << 16;
 /** What the processes of one program share. */
 export interface Program {
   readonly manifest: Manifest;
+  readonly files: HostFiles;
   instantiate(): Exports;
   /** The flops of a counted instruction. */
   readonly flopsPerInstruction: number;

@@ -9,6 +9,7 @@ import type { Binding } from "./binding.ts";
 import { BINDINGS } from "./chapters/all.ts";
 import { importOf } from "./imports.ts";
 import { type Exports, MANIFEST_SECTION, type Manifest, MODULE_VERSION } from "./module.ts";
+import type { HostFiles } from "./objects/files.ts";
 import { compiledOptions } from "./options.ts";
 import { Process, type Program } from "./process.ts";
 
@@ -27,15 +28,17 @@ function manifestOf(module: WebAssembly.Module, file: string): Manifest {
   });
 }
 
-/** `system` are the operating system's calls, which only the host of the simulator can provide. */
-export function compiledWorkload(
-  module: WebAssembly.Module,
-  file: string,
-  system: readonly Binding[],
-  warn: Warn,
-): Workload {
+/** The operating system, which only the host of the simulator can provide. */
+export interface HostSystem {
+  readonly calls: readonly Binding[];
+  readonly files: HostFiles;
+}
+
+export function compiledWorkload(module: WebAssembly.Module, file: string, system: HostSystem, warn: Warn): Workload {
   const manifest = manifestOf(module, file);
-  const known = new Map([...BINDINGS, ...system].flatMap((binding) => namesOf(binding).map((name) => [name, binding])));
+  const known = new Map(
+    [...BINDINGS, ...system.calls].flatMap((binding) => namesOf(binding).map((name) => [name, binding])),
+  );
   const warned = new Set<string>();
   let mistake: Diagnostic | undefined;
   let program: Program | undefined;
@@ -49,6 +52,7 @@ export function compiledWorkload(
     const imports: Record<string, Record<string, WebAssembly.ImportValue>> = {};
     const loaded: Omit<Program, "current"> = {
       manifest,
+      files: system.files,
       instantiate: () => new WebAssembly.Instance(module, imports).exports as unknown as Exports,
       flopsPerInstruction: settings.get(compiledOptions.flopsPerInstruction),
       timing:

@@ -1,6 +1,6 @@
 // The state of the operating system during one run.
 import { createHash } from "node:crypto";
-import { closeSync } from "node:fs";
+import { closeSync, fstatSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { quote } from "../../../base/text.ts";
 import type { Process } from "../../../smpi/wasm/process.ts";
@@ -45,6 +45,8 @@ export interface Surroundings {
 
 export class Machine {
   readonly surroundings: Surroundings;
+  /** Told of each place on disk that a call is about to use. */
+  beforeUse: ((place: string, use: Use) => void) | undefined = undefined;
   private readonly states = new Map<Process, RankState>();
 
   constructor(surroundings: Surroundings) {
@@ -94,15 +96,33 @@ export class Machine {
 
   /** Where an absolute path is on disk. Unless `follows`, a link at its end stands for itself. */
   locate(p: Process, path: string, use: Use, follows: boolean): string {
-    const { root, folder } = this.surroundings;
+    const place = this.surroundings.folder.locate(this.wayTo(p, path, follows), use);
+    this.beforeUse?.(place, use);
+    return place;
+  }
+
+  /** The same path from the working directory, which it may not leave. */
+  wayTo(p: Process, path: string, follows: boolean): string {
+    const { root } = this.surroundings;
     const way = wayInside(root, follows ? withoutLinks(path) : join(withoutLinks(dirname(path)), basename(path)));
-    if (way !== undefined) return folder.locate(way, use);
+    if (way !== undefined) return way;
     p.program.warnOnce({
       code: "path-outside",
       message: `${p.rank.name} was denied ${quote(path)}, which leads outside the working directory`,
       hint: "a program reaches only the files under it; run ranksim from a folder above all that the program needs",
     });
     return fail("EACCES");
+  }
+
+  /** Whether any rank has a descriptor for the file at this place on disk. */
+  isOpen(place: string): boolean {
+    const { dev, ino } = statSync(place);
+    return [...this.states.values()].some(({ files }) =>
+      files.some((file) => {
+        const stats = typeof file === "object" ? fstatSync(file.descriptor) : undefined;
+        return stats?.ino === ino && stats.dev === dev;
+      }),
+    );
   }
 
   /** Each rank has a sequence of its own, which the seed decides. */

@@ -1,9 +1,10 @@
 // The operating system as a compiled program sees it, over a run and the what-ifs that follow it.
 import { realpathSync } from "node:fs";
-import type { Binding } from "../../../smpi/wasm/binding.ts";
+import type { HostSystem } from "../../../smpi/wasm/workload.ts";
 import { fileCalls } from "./file-calls.ts";
 import { Copy, realFolder } from "./folders.ts";
 import { Machine } from "./machine.ts";
+import { MpiFiles } from "./mpi-files.ts";
 import { processCalls } from "./process-calls.ts";
 import { Input, Output } from "./terminal.ts";
 
@@ -14,6 +15,7 @@ export class System {
   /** The files that the first run changed, as they were before it. */
   private readonly originals: Copy | undefined;
   private machine: Machine | undefined = undefined;
+  private files: MpiFiles | undefined = undefined;
   private copy: Copy | undefined = undefined;
 
   constructor(argv: readonly string[], hasReruns: boolean) {
@@ -22,8 +24,8 @@ export class System {
     this.originals = hasReruns ? new Copy(this.root) : undefined;
   }
 
-  /** The calls of a new run. Each after the first finds the input and the files as that did, and leaves nothing. */
-  boot(): Binding[] {
+  /** The system of a new run. Each after the first finds the input and the files as that did, and leaves nothing. */
+  boot(): HostSystem {
     const { root, originals } = this;
     this.endRun();
     this.copy = this.machine && new Copy(root, originals);
@@ -33,7 +35,11 @@ export class System {
       readInput: this.input.reader(),
       output: this.copy ? undefined : new Output(),
     });
-    return [...processCalls(this.machine, this.argv), ...fileCalls(this.machine)];
+    this.files = new MpiFiles(this.machine);
+    return {
+      calls: [...processCalls(this.machine, this.argv), ...fileCalls(this.machine)],
+      files: this.files,
+    };
   }
 
   close(): void {
@@ -43,6 +49,7 @@ export class System {
 
   private endRun(): void {
     this.machine?.shutDown();
+    this.files?.endRun();
     this.copy?.remove();
   }
 }

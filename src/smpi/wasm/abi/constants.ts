@@ -115,6 +115,7 @@ export const POINTERS = {
   "MPI_Type_delete_attr_function *": { TYPE_NULL_DELETE_FN: 0 },
   "MPI_Win_copy_attr_function *": { WIN_NULL_COPY_FN: 0, WIN_DUP_FN: 1 },
   "MPI_Win_delete_attr_function *": { WIN_NULL_DELETE_FN: 0 },
+  "MPI_Datarep_conversion_function *": { CONVERSION_FN_NULL: 0 },
   MPI_Offset: { DISPLACEMENT_CURRENT: -1 },
 };
 

@@ -7,6 +7,8 @@ const CALLBACKS = [
   "int MPI_Grequest_query_function(void *state, MPI_Status *status)",
   "int MPI_Grequest_free_function(void *state)",
   "int MPI_Grequest_cancel_function(void *state, int complete)",
+  "int MPI_Datarep_extent_function(MPI_Datatype type, MPI_Aint *extent, void *state)",
+  "int MPI_Datarep_conversion_function(void *user, MPI_Datatype type, int count, void *file, MPI_Offset position, void *state)",
   ...[
     ["Comm", "MPI_Comm"],
     ["Type", "MPI_Datatype"],

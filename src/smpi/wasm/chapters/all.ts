@@ -5,6 +5,7 @@ import { COMPLETION } from "./completion.ts";
 import { DATATYPE_CALLS } from "./datatypes.ts";
 import { ENVIRONMENT_CALLS } from "./environment.ts";
 import { ERROR_CALLS } from "./error-handling.ts";
+import { FILE_CALLS } from "./files.ts";
 import { GROUP_CALLS } from "./groups.ts";
 import { INFO_CALLS } from "./info.ts";
 import { ONE_SIDED_CALLS } from "./one-sided.ts";
@@ -23,6 +24,7 @@ export const CHAPTERS: Readonly<Record<string, readonly Binding[]>> = {
   Communicators: COMMUNICATOR_CALLS,
   Topologies: TOPOLOGY_CALLS,
   "One-sided": ONE_SIDED_CALLS,
+  Files: FILE_CALLS,
   Environment: ENVIRONMENT_CALLS,
   Errors: ERROR_CALLS,
   Info: INFO_CALLS,

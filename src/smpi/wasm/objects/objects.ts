@@ -6,6 +6,7 @@ import type { Routine } from "../../rank.ts";
 import { MPI } from "../abi/constants.ts";
 import type { Process } from "../process.ts";
 import type { Attributed, Keyval } from "./attributes.ts";
+import type { CFile } from "./files.ts";
 import { Handles, Numbering } from "./handles.ts";
 import { type Operator, predefinedOperator } from "./operators.ts";
 import type { CRequest } from "./requests.ts";
@@ -40,6 +41,7 @@ export interface Comm extends Attributed {
 
 const BUILT_IN: readonly number[] = [MPI.ERRORS_ARE_FATAL, MPI.ERRORS_RETURN, MPI.ERRORS_ABORT];
 export const FATAL: Errhandler = { handle: MPI.ERRORS_ARE_FATAL };
+export const FILE_DEFAULT: Errhandler = { handle: MPI.ERRORS_RETURN };
 
 /** All that one process has a handle to, and the rest of MPI's state in it. */
 export class Objects {
@@ -58,6 +60,9 @@ export class Objects {
     MPI.MESSAGE_NULL,
   );
   readonly windows = new Handles<Win>(this.numbering, "window", "ERR_WIN", MPI.WIN_NULL);
+  readonly files = new Handles<CFile>(this.numbering, "file", "ERR_FILE", MPI.FILE_NULL);
+  /** Its handler is that of calls without a file, and the one that a new file starts with. */
+  readonly nullFile: { errhandler: Errhandler } = { errhandler: FILE_DEFAULT };
   readonly infos: Handles<Info>;
   readonly errhandlers = new Handles<Errhandler>(
     this.numbering,
@@ -101,7 +106,8 @@ export class Objects {
 
   /** The object that an error is raised on, and its handler. As in MPI 3.1, a bad handle raises it on the world. */
   handlerOf(handle: number): [object: number, handler: Errhandler] {
-    const found = this.comms.find(handle) ?? this.windows.find(handle);
+    if (handle === MPI.FILE_NULL) return [handle, this.nullFile.errhandler];
+    const found = this.comms.find(handle) ?? this.windows.find(handle) ?? this.files.find(handle);
     return found ? [handle, found.errhandler] : [MPI.COMM_WORLD, this.comms.get(MPI.COMM_WORLD).errhandler];
   }
 
