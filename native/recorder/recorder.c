@@ -32,6 +32,7 @@
 #include "messages.c"
 #include "completion.c"
 #include "collectives.c"
+#include "files.c"
 #include "unrecorded.c"
 #include "regions.c"
 #include "lifetime.c"

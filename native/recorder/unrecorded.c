@@ -40,19 +40,16 @@ COUNT(Win_complete) COUNT(Win_post) COUNT(Win_wait) COUNT(Win_test) COUNT(Win_lo
 COUNT(Win_unlock) COUNT(Win_unlock_all) COUNT(Win_flush) COUNT(Win_flush_all) COUNT(Win_flush_local)
 COUNT(Win_flush_local_all) COUNT(Win_set_info)
 
-// Files
-COUNT_BOTH(File_read) COUNT_BOTH(File_read_all) COUNT_BOTH(File_read_at) COUNT_BOTH(File_read_at_all)
-COUNT_BOTH(File_read_shared) COUNT_BOTH(File_read_ordered) COUNT_BOTH(File_read_all_begin)
-COUNT_BOTH(File_read_at_all_begin) COUNT_BOTH(File_read_ordered_begin) COUNT_BOTH(File_iread) COUNT_BOTH(File_iread_all)
-COUNT_BOTH(File_iread_at) COUNT_BOTH(File_iread_at_all) COUNT_BOTH(File_iread_shared) COUNT_BOTH(File_write)
-COUNT_BOTH(File_write_all) COUNT_BOTH(File_write_at) COUNT_BOTH(File_write_at_all) COUNT_BOTH(File_write_shared)
-COUNT_BOTH(File_write_ordered) COUNT_BOTH(File_write_all_begin) COUNT_BOTH(File_write_at_all_begin)
-COUNT_BOTH(File_write_ordered_begin) COUNT_BOTH(File_iwrite) COUNT_BOTH(File_iwrite_all) COUNT_BOTH(File_iwrite_at)
-COUNT_BOTH(File_iwrite_at_all) COUNT_BOTH(File_iwrite_shared)
-COUNT(File_read_all_end) COUNT(File_read_at_all_end) COUNT(File_read_ordered_end) COUNT(File_write_all_end)
-COUNT(File_write_at_all_end) COUNT(File_write_ordered_end) COUNT(File_open) COUNT(File_close) COUNT(File_delete)
-COUNT(File_sync) COUNT(File_set_view) COUNT(File_set_size) COUNT(File_set_info) COUNT(File_set_atomicity)
-COUNT(File_preallocate) COUNT(File_seek_shared) COUNT(File_get_position_shared)
+// Files: the large-count forms, and a look at the shared pointer, which takes a lock
+#if MPI_VERSION >= 4
+#define COUNT_ACCESSES(verb)                                                                                     \
+  COUNT(File_##verb##_c) COUNT(File_##verb##_all_c) COUNT(File_##verb##_at_c) COUNT(File_##verb##_at_all_c)      \
+  COUNT(File_##verb##_shared_c) COUNT(File_##verb##_ordered_c) COUNT(File_##verb##_all_begin_c)                  \
+  COUNT(File_##verb##_at_all_begin_c) COUNT(File_##verb##_ordered_begin_c) COUNT(File_i##verb##_c)               \
+  COUNT(File_i##verb##_all_c) COUNT(File_i##verb##_at_c) COUNT(File_i##verb##_at_all_c) COUNT(File_i##verb##_shared_c)
+COUNT_ACCESSES(read) COUNT_ACCESSES(write)
+#endif
+COUNT(File_get_position_shared)
 
 // It waits until the buffered sends have left, and libraries spin while they wait.
 COUNT_BOTH(Buffer_detach)

@@ -5,9 +5,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { csvParse } from "d3-dsv";
 import { afterAll, describe, expect, test } from "vitest";
+import { diskFiles } from "../../src/node/files.ts";
 import { compilerOf, findLauncher, forwarding } from "../../src/node/traces/launchers.ts";
+import { replaySetup } from "../../src/simulation/simulate.ts";
+import { Simulation } from "../../src/simulation/simulation.ts";
 import { predefinedType } from "../../src/smpi/datatypes/predefined.ts";
-import { DIST, needs, ROOT, temporaryFolder, writeFiles } from "../helpers.js";
+import { DIST, finishTimes, near, needs, ROOT, temporaryFolder, writeFiles } from "../helpers.js";
 
 const env = {
   ...process.env,
@@ -219,7 +222,7 @@ describe("MPICH", () => {
 
   test("what is left out is counted, and a communicator is not taken for the one whose handle it got", async () => {
     const { stderr, tagged } = await scene("unrecorded");
-    expect(stderr).toContain("warning: 8 of the calls were MPI_File_write_at_all, which is left out");
+    expect(stderr).toContain("warning: 8 of the calls were MPI_Win_fence, which is left out");
     expect(stderr).toContain("warning: 4 of the calls came from further threads");
     expect(stderr).toContain("warning: 4 of the calls were on a communicator whose making was not recorded");
     expect(tagged(1)).toEqual([]);
@@ -232,6 +235,37 @@ needs("mpirun.openmpi")("Open MPI's runs are recorded alike", async () => {
   expectCommunicators(recorded);
   expectCollectives(recorded);
 });
+
+async function replayOnStorage(path) {
+  const simulation = new Simulation(await replaySetup(path, { platform: "parallel-fs", explain: true }, diskFiles));
+  const result = simulation.advance(Number.POSITIVE_INFINITY);
+  const { disks } = simulation.timeline().storage;
+  return { result, load: disks.map(({ requests, bytesRead, bytesWritten }) => [requests, bytesRead, bytesWritten]) };
+}
+
+const withClang = [needs("clang"), needs("mpirun.mpich")].find((each) => each !== test) ?? test;
+
+withClang(
+  "recorded MPI-IO replays with the requests and bytes of the program itself",
+  async () => {
+    const [folder, source] = [temporaryFolder(), join(ROOT, "test/c/suite/files.c")];
+    const launch = ["mpirun.mpich", "-np", "4", build("files", "mpicc.mpich", source)];
+    const run = await ranksim(folder, "record", "-o", "a.rtrace", "--mpicc", quickCompiler("mpich"), "--", ...launch);
+    expect(run).toMatchObject({ status: 0 });
+    expect(run.stderr.match(/MPI_File_\w+/g)).toEqual(["MPI_File_get_position_shared"]);
+    const flags = ["--np", "4", "--platform", "parallel-fs", "--json", "-o", "b.rtrace"];
+    const direct = JSON.parse((await ranksim(folder, "run", source, ...flags)).stdout);
+    const [recorded, simulated] = await Promise.all(
+      ["a", "b"].map((name) => replayOnStorage(join(folder, `${name}.rtrace`))),
+    );
+    // The simulated run's own trace stands for it, as it takes just as long.
+    expect(finishTimes(simulated.result)).toEqual(near(finishTimes(direct)));
+    expect(simulated.load.some(([, read, written]) => read > 0 && written > 0)).toBe(true);
+    expect(recorded.load).toEqual(simulated.load);
+    expect(recorded.result).toMatchObject({ status: "finished", algorithms: direct.algorithms });
+  },
+  60_000,
+);
 
 for (const mpi of ["mpich", "openmpi"]) {
   needs(`mpif90.${mpi}`)(`a Fortran program with mpi_f08 is recorded with ${mpi}`, async () => {

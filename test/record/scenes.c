@@ -271,10 +271,10 @@ static void *send_nothing(void *unused) {
 }
 
 static void unrecorded(void) {
-  MPI_File file;
-  MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
-  for (int i = 0; i < 2; i++) MPI_File_write_at_all(file, 8 * rank, out, 1, MPI_DOUBLE, IGNORE);
-  MPI_File_close(&file);
+  MPI_Win window;
+  MPI_Win_create(out, 8, 1, MPI_INFO_NULL, WORLD, &window);
+  for (int i = 0; i < 2; i++) MPI_Win_fence(0, window);
+  MPI_Win_free(&window);
   pthread_t thread;
   pthread_create(&thread, NULL, send_nothing, NULL);
   pthread_join(thread, NULL);
