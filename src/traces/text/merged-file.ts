@@ -11,6 +11,8 @@ interface Page {
   readonly bytes: Uint8Array;
   /** For each rank that has yet to read the page, its spans there: three numbers each, as in `Span`. */
   readonly spans: Map<number, number[]>;
+  /** How many ranks are reading it now. */
+  readers: number;
 }
 
 /**
@@ -27,6 +29,8 @@ export class MergedFile {
   private readonly positions: number[] = [];
   private readonly linesBefore: number[] = [];
   private readonly loaded = new Map<number, Page>();
+  /** The memory of pages that are done with. Left to the collector, it would pile up by tens of megabytes. */
+  private readonly spares: ArrayBufferLike[] = [];
   /** By rank, the runs of pages that hold its lines: first and last page of each. */
   private readonly pageRuns: (number[] | undefined)[] = [];
 
@@ -63,10 +67,13 @@ export class MergedFile {
     let nextPage = runs[0];
     let spans: number[] = [];
     let used = 0;
+    let page: Page | undefined;
     const next = (span: Span) => {
       while (used === spans.length) {
         if (run === runs.length) return false;
-        const page = this.page(nextPage);
+        if (page && --page.readers === 0 && page.spans.size === 0) this.spares.push(page.bytes.buffer);
+        page = this.page(nextPage);
+        page.readers++;
         spans = page.spans.get(rank) ?? [];
         used = 0;
         span.bytes = page.bytes;
@@ -93,10 +100,12 @@ export class MergedFile {
     const start = this.positions[number];
     const end = this.positions[number + 1];
     // The room that makes the reader stop where it did in the first pass.
-    reader.bytes = new Uint8Array(end === undefined ? this.size - start + 1 : end - start);
+    const room = end === undefined ? this.size - start + 1 : end - start;
+    const spare = room <= PAGE_BYTES ? this.spares.pop() : undefined;
+    reader.bytes = new Uint8Array(spare ?? new ArrayBuffer(Math.max(room, PAGE_BYTES)), 0, room);
     reader.position = start;
     reader.next();
-    const page: Page = { bytes: reader.bytes, spans: new Map() };
+    const page: Page = { bytes: reader.bytes, spans: new Map(), readers: 0 };
     this.forEachSpan(this.linesBefore[number], (rank, ...span) => {
       const spans = page.spans.get(rank);
       if (spans) spans.push(...span);
