@@ -52,6 +52,7 @@ const CAUSE_COLOURS: Readonly<Record<PathPart, string>> = {
   bandwidth: "var(--transferring)",
   contention: "var(--waiting)",
   packing: "var(--packing)",
+  io: "var(--io)",
   overhead: "var(--overhead)",
   sleeping: "var(--sleeping)",
   transfer: "color-mix(in srgb, var(--transferring) 55%, var(--muted))",
