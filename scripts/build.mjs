@@ -3,13 +3,14 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, parse } from "node:path";
 import { build } from "esbuild";
+import { interfaceNames } from "./interface-names.mjs";
 
 const outdir = process.env.RANKSIM_DIST ?? "dist";
 
-const viewerBesideChunks = {
-  name: "viewer-bundle",
+const pagesBesideChunks = {
+  name: "page-bundles",
   setup: ({ onResolve }) =>
-    onResolve({ filter: /^#viewer-bundle$/ }, () => ({ path: "../viewer-bundle.js", external: true })),
+    onResolve({ filter: /^#\w+-bundle$/ }, ({ path }) => ({ path: `../${path.slice(1)}.js`, external: true })),
 };
 
 rmSync(outdir, { recursive: true, force: true });
@@ -29,7 +30,7 @@ const { metafile } = await build({
   platform: "node",
   target: "node20.19",
   external: ["esbuild", "tinypool"],
-  plugins: [viewerBesideChunks],
+  plugins: [pagesBesideChunks],
   // yaml's build for Node.js is CommonJS that requires built-in modules, which a bundled ES module cannot do.
   alias: { "string-width": "./scripts/string-width.js", yaml: "./node_modules/yaml/browser/index.js" },
   minifyWhitespace: true,
@@ -38,29 +39,42 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 
-// The reports' scripts and styles, as text to be written into each page.
-const viewer = await build({
-  entryPoints: {
-    SCRIPT: "src/viz/viewer/main.ts",
-    STYLE: "src/viz/viewer/style.css",
-    STUDY_SCRIPT: "src/viz/study/browser/main.ts",
-    STUDY_STYLE: "src/viz/study/browser/style.css",
-  },
-  outdir,
-  bundle: true,
-  minify: true,
-  target: ["chrome111", "firefox115", "safari16.4"],
-  write: false,
-  metafile: true,
-  logLevel: "warning",
+/** Writes a module that exports each entry as text, to be written into a page. Returns the files that went in. */
+async function bundleForPages(name, entryPoints, more = {}) {
+  const { outputFiles, metafile } = await build({
+    entryPoints,
+    outdir,
+    bundle: true,
+    minify: true,
+    target: ["chrome111", "firefox115", "safari16.4"],
+    write: false,
+    metafile: true,
+    logLevel: "warning",
+  });
+  const values = [...outputFiles.map(({ path, text }) => [parse(path).name, text]), ...Object.entries(more)];
+  const lines = values.map(([key, value]) => `export const ${key} = ${JSON.stringify(value)};\n`);
+  writeFileSync(join(outdir, `${name}-bundle.js`), lines.join(""));
+  return metafile.inputs;
+}
+
+const viewerInputs = await bundleForPages("viewer", {
+  SCRIPT: "src/viz/viewer/main.ts",
+  STYLE: "src/viz/viewer/style.css",
+  STUDY_SCRIPT: "src/viz/study/browser/main.ts",
+  STUDY_STYLE: "src/viz/study/browser/style.css",
 });
-const texts = viewer.outputFiles.map(
-  ({ path, text }) => `export const ${parse(path).name} = ${JSON.stringify(text)};\n`,
+const playgroundInputs = await bundleForPages(
+  "playground",
+  {
+    SCRIPT: "src/viz/playground/browser/main.ts",
+    STYLE: "src/viz/playground/browser/style.css",
+    WORKER: "src/viz/playground/worker/main.ts",
+  },
+  { INTERFACE: interfaceNames() },
 );
-writeFileSync(join(outdir, "viewer-bundle.js"), texts.join(""));
 
 const packages = new Set(
-  Object.keys({ ...metafile.inputs, ...viewer.metafile.inputs }).map(
+  Object.keys({ ...metafile.inputs, ...viewerInputs, ...playgroundInputs }).map(
     (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0],
   ),
 );

@@ -11,6 +11,9 @@ export const LIMITS = {
   savedEvents: 2 ** 25,
   studyRuns: 100_000,
   studyBytes: 2 ** 20,
+  /** What a link to the playground unpacks to, and the files dropped on it. */
+  linkBytes: 2 ** 22,
+  droppedBytes: 2 ** 28,
   calibrationSizes: 2000,
   measurementBytes: 2 ** 23,
   /** In all maps of an `e3sm-io` run. Each becomes a block of a datatype. */

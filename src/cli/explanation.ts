@@ -7,7 +7,7 @@ import { TERMS } from "../traces/analysis/message-terms.ts";
 import { noticeable, timeColumns, totalOf } from "../traces/analysis/shares.ts";
 import { WAIT_KINDS } from "../traces/analysis/waits.ts";
 import { describeGain, WHAT_IF_WORDS, type WhatIf } from "../traces/run.ts";
-import { formatTable, paint, shareRows, wrap } from "./terminal.ts";
+import { formatTable, forTerminal, paint, shareRows, wrap } from "./terminal.ts";
 
 const MOST_ROWS = 3;
 
@@ -15,9 +15,6 @@ const MOST_ROWS = 3;
 function shown(parts: Readonly<Record<string, number>>, whole: number, words: Readonly<Record<string, string>> = {}) {
   return noticeable(parts, whole).map(([name, seconds]): [string, number] => [words[name] ?? name, seconds]);
 }
-
-/** A name from the user's files, which must neither break a line nor steer the terminal. */
-export const printable = (name: string) => name.replace(/\p{Cc}/gu, encodeURIComponent);
 
 const section = (heading: string, body: string) => (body ? `${heading}\n${body}` : "");
 
@@ -36,7 +33,7 @@ function regions(analysis: Analysis): string {
     .toSorted((a, b) => totalOf(b.time) - totalOf(a.time))
     .slice(0, 2 * MOST_ROWS)
     .map((region) => [
-      `  ${printable(region.name) || "(outside)"}`,
+      `  ${forTerminal(region.name) || "(outside)"}`,
       ...[totalOf(region.time), ...Object.values(columns).map((seconds) => seconds(region))].map(formatTime),
     ]);
   if (rows.length === 0) return "";
@@ -48,7 +45,7 @@ function disks({ disks }: Analysis, duration: number): string {
   const rows = used
     .slice(0, MOST_ROWS)
     .map(({ name, busyTime, requests, bytesWritten, bytesRead, lockTime }) => [
-      ...[`  ${printable(name)}`, percent(busyTime / duration || 0), formatCount(requests)],
+      ...[`  ${forTerminal(name)}`, percent(busyTime / duration || 0), formatCount(requests)],
       ...[formatSize(bytesWritten), formatSize(bytesRead), formatTime(lockTime)],
     ]);
   if (rows.length === 0) return "";
@@ -59,7 +56,7 @@ function disks({ disks }: Analysis, duration: number): string {
 function links({ links }: Analysis): string {
   const rows = links.slice(0, MOST_ROWS).map(({ name, bandwidth, use, bottleneckTime, delay }) => {
     return [
-      `  ${printable(name)}`,
+      `  ${forTerminal(name)}`,
       formatBandwidth(bandwidth),
       percent(use),
       formatTime(bottleneckTime),
@@ -100,7 +97,7 @@ export function formatAnalysis(
 export function formatDifferences(sections: readonly Differences[]): string {
   const rows = sections.flatMap(({ heading, rows }, i) => [
     i === 0 ? [`${heading}:`, "first", "second", "change"] : [`${heading}:`],
-    ...rows.map(([name, ...figures]) => [`  ${name}`, ...figures].map(printable)),
+    ...rows.map(([name, ...figures]) => [`  ${name}`, ...figures].map(forTerminal)),
   ]);
   return formatTable(rows, "lrrr");
 }

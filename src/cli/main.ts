@@ -5,9 +5,11 @@ import { VERSION } from "../base/version.ts";
 import { calibrateCommand } from "./commands/calibrate.ts";
 import { COMPILERS, compile, compilerCommands } from "./commands/cc.ts";
 import { datatypeCommand } from "./commands/datatype.ts";
+import { gradeCommand } from "./commands/grade.ts";
 import { listCommand } from "./commands/list.ts";
 import { optionsCommand } from "./commands/options.ts";
 import { platformCommand } from "./commands/platform.ts";
+import { playgroundCommand } from "./commands/playground.ts";
 import { recordCommand } from "./commands/record.ts";
 import { replayCommand } from "./commands/replay.ts";
 import { runCommand } from "./commands/run.ts";
@@ -44,6 +46,8 @@ function parse(words: string[]) {
     .command(studyCommand)
     .command(calibrateCommand)
     .command(viewCommand)
+    .command(playgroundCommand)
+    .command(gradeCommand)
     .command(platformCommand)
     .command(datatypeCommand)
     .command(optionsCommand)

@@ -9,9 +9,8 @@ import { type Findings, formatEstimate, formatPrice, type Verdict } from "../stu
 import type { Tally } from "../studies/jobs.ts";
 import { resultsOf } from "../studies/results.ts";
 import type { StudyFlags } from "./commands/study.ts";
-import { printable } from "./explanation.ts";
 import { ProgressBar } from "./progress.ts";
-import { ExitStatus, formatTable, paint, printDiagnostic, printJson, wrap } from "./terminal.ts";
+import { ExitStatus, formatTable, forTerminal, paint, printDiagnostic, printJson, wrap } from "./terminal.ts";
 
 const MOST_ROWS = 60;
 const MOST_ERRORS = 5;
@@ -29,8 +28,8 @@ function formatDesigns({ plan, designs, winner, front }: Findings): string {
           .join(", ");
   const columns: [name: string, cellOf: (design: Verdict) => string | undefined][] = [
     ...axes.map(({ name }): [string, (design: Verdict) => string] => [
-      printable(name),
-      ({ values }) => printable(values[name]),
+      forTerminal(name),
+      ({ values }) => forTerminal(values[name]),
     ]),
     ["time", (design) => (design.time ? formatEstimate(design.time) : failureOf(design)?.status)],
     ["price", ({ price }) => (price === undefined ? undefined : formatPrice(price))],
@@ -101,13 +100,13 @@ export async function study({ file, out, jobs, executor, sbatch, json }: StudyFl
     printDiagnostic("error", {
       code: "",
       ...error,
-      message: `with ${printable(design.name)}: ${error?.message ?? status}`,
+      message: `with ${forTerminal(design.name)}: ${error?.message ?? status}`,
     });
   }
   if (json) {
     printJson(resultsOf(findings));
   } else {
-    const [answer, ...caveats] = [findings.recommendation, ...findings.caveats].map((text) => wrap(printable(text)));
+    const [answer, ...caveats] = [findings.recommendation, ...findings.caveats].map((text) => wrap(forTerminal(text)));
     process.stdout.write(
       `${formatDesigns(findings)}\n${[paint("bold", answer, process.stdout), ...caveats].join("\n")}\n`,
     );

@@ -47,3 +47,6 @@ export function shareRows(parts: readonly (readonly [string, number])[], whole: 
 export function wrap(text: string): string {
   return text.replace(/(?![^\n]{1,80}$)([^\n]{1,80}) /g, "$1\n");
 }
+
+/** A name from the user's files, which must neither break a line nor steer the terminal. */
+export const forTerminal = (name: string) => name.replace(/\p{Cc}/gu, encodeURIComponent);

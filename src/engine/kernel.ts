@@ -18,6 +18,9 @@ export const NO_TIMER = 0;
  */
 export class Kernel {
   now = 0;
+  /** How many instants have been simulated, and the time of the last. Between two, `now` is that of the next. */
+  instants = 0;
+  lastInstant = 0;
   /** Timers less than this far apart fire together, at the earlier time, as in SimGrid. */
   readonly precision: number;
   /** How many timers and flows tables start with room for. They grow if need be, but are faster if they never do. */
@@ -98,6 +101,8 @@ export class Kernel {
   readonly advance = (instants: number): boolean => {
     const timers = this.timers;
     for (let done = 0; done < instants; done++) {
+      this.instants++;
+      this.lastInstant = this.now;
       while (timers.size > 0 && this.isDue(timers.topKey)) this.fire(timers.pop());
       for (let i = 0; i < this.wokenCount && !this.stopped; i++) this.woken[i].resume();
       this.wokenCount = 0;

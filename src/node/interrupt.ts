@@ -15,3 +15,15 @@ export function interruptibly<T>(slice: () => T): T {
     Reflect.deleteProperty(globalThis, key);
   }
 }
+
+/** Runs a slice without the output of its ranks. */
+export function muted<T>(slice: () => T): T {
+  const { stdout, stderr } = process;
+  const writes = [stdout.write, stderr.write];
+  stdout.write = stderr.write = () => true;
+  try {
+    return slice();
+  } finally {
+    [stdout.write, stderr.write] = writes;
+  }
+}

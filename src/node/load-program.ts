@@ -7,12 +7,12 @@ import { type Diagnostic, RanksimError } from "../base/errors.ts";
 import { fileSize } from "../base/files.ts";
 import { quote } from "../base/text.ts";
 import * as library from "../index.ts";
-import { describeThrown } from "../smpi/api/call-sites.ts";
-import { isProgram, type Program } from "../smpi/api/program.ts";
+import type { Program } from "../smpi/api/program.ts";
 import { sharedRandom } from "../smpi/api/random.ts";
-import { UnstartedCalls } from "../smpi/api/unstarted.ts";
+import { exportedProgram } from "../smpi/api/source/exported.ts";
+import { UnstartedCalls } from "../smpi/api/source/unstarted.ts";
+import { watchSource } from "../smpi/api/source/watch.ts";
 import { diskFiles } from "./files.ts";
-import { watchSource } from "./watch-source.ts";
 
 const EXTENSIONS = [".ts", ".mts", ".cts", ".js", ".mjs", ".cjs"];
 /** The name under which the compiled program reaches what it is lent. */
@@ -105,18 +105,7 @@ export async function loadProgram(path: string, seed: number): Promise<Program> 
     const watch = { ...(await bundle(path, outfile)), calls: new UnstartedCalls() };
     process.setSourceMapsEnabled(true);
     Reflect.set(globalThis, Symbol.for(outfile), { library, calls: watch.calls, random: sharedRandom(seed) });
-    const module = await import(pathToFileURL(outfile).href).catch((error: unknown) => {
-      const { message, at = { file: path } } = describeThrown(error, diskFiles);
-      throw new RanksimError("load-error", `loading the program threw ${message}`, {
-        at,
-        hint: "code outside the rank function runs once, before any rank",
-      });
-    });
-    if (isProgram(module.default)) return { ...module.default, watch };
-    throw new RanksimError("no-program", "the file's default export is not a rank program", {
-      at: { file: path },
-      hint: 'import { program } from "ranksim", then: export default program(function* (mpi) { … });',
-    });
+    return { ...(await exportedProgram(path, diskFiles, () => import(pathToFileURL(outfile).href))), watch };
   } finally {
     Reflect.deleteProperty(globalThis, Symbol.for(outfile));
     rmSync(folder, { recursive: true, force: true });

@@ -7,7 +7,7 @@ import type { Program } from "../smpi/api/program.ts";
 import type { Job } from "../smpi/job.ts";
 import type { Compiled } from "./c/load.ts";
 import { Draft, diskFiles } from "./files.ts";
-import { interruptibly } from "./interrupt.ts";
+import { interruptibly, muted } from "./interrupt.ts";
 import { builtinWorkload, isCompiled } from "./programs.ts";
 import { withTrace } from "./traces/staging.ts";
 import { isTrace, prepareOutputs, requireOtherFile, traceLayoutOf, traceWriterOf } from "./writers.ts";
@@ -15,17 +15,6 @@ import { isTrace, prepareOutputs, requireOtherFile, traceLayoutOf, traceWriterOf
 export interface Outputs {
   /** Files to write, each in the format that its extension names, such as `.html` for the report. */
   readonly out?: readonly string[];
-}
-
-function muted<T>(slice: () => T): T {
-  const { stdout, stderr } = process;
-  const writes = [stdout.write, stderr.write];
-  stdout.write = stderr.write = () => true;
-  try {
-    return slice();
-  } finally {
-    [stdout.write, stderr.write] = writes;
-  }
 }
 
 async function run(title: string, options: Outputs & Control, prepare: () => Promise<Setup>): Promise<Result> {

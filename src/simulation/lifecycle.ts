@@ -1,4 +1,4 @@
-import { assign, createActor, fromPromise, setup, toPromise } from "xstate";
+import { assign, createActor, fromPromise, not, setup, toPromise } from "xstate";
 import type { Result } from "./result.ts";
 import type { Progress, Simulation } from "./simulation.ts";
 
@@ -17,21 +17,30 @@ interface Input extends Control {
   readonly load: () => Simulation | Promise<Simulation>;
   /** Wraps each slice, so that a host can break into rank code that never yields. */
   readonly guard?: <T>(slice: () => T) => T;
+  /** It pauses after this many instants. */
+  readonly until?: number;
 }
 
 interface Context {
   readonly input: Input;
+  readonly until: number;
   readonly simulation?: Simulation;
   readonly result?: Result;
   /** What the run rejects with. */
   readonly error?: unknown;
 }
 
-function runSlice(simulation: Simulation): Result | undefined {
+type Command =
+  | { readonly type: "cancel"; readonly error: unknown }
+  | { readonly type: "pause" }
+  /** One more instant is a step, and infinitely many resume the run. */
+  | { readonly type: "advance"; readonly until: number };
+
+function runSlice(simulation: Simulation, until: number): Result | undefined {
   const deadline = Date.now() + SLICE_MS;
   let result: Result | undefined;
-  do result = simulation.advance(INSTANTS_BETWEEN_LOOKS);
-  while (!result && Date.now() < deadline);
+  do result = simulation.advance(Math.min(INSTANTS_BETWEEN_LOOKS, until - simulation.instants));
+  while (!result && simulation.instants < until && Date.now() < deadline);
   return result;
 }
 
@@ -43,23 +52,30 @@ function runMachine() {
     target,
   });
   return setup({
-    types: { input: {} as Input, context: {} as Context, output: {} as Context },
+    types: { input: {} as Input, context: {} as Context, output: {} as Context, events: {} as Command },
     actors: {
       load: fromPromise<Simulation, Input>(async ({ input }) => input.load()),
-      slice: fromPromise<Result | undefined, Context>(async ({ input: { input, simulation } }) => {
-        const slice = () => simulation && runSlice(simulation);
+      slice: fromPromise<Result | undefined, Context>(async ({ input: { input, simulation, until } }) => {
+        const slice = () => simulation && runSlice(simulation, until);
         return input.guard ? input.guard(slice) : slice();
       }),
     },
+    guards: {
+      isFarEnough: ({ context: { simulation, result, until } }) => !result && (simulation?.instants ?? 0) >= until,
+    },
     actions: {
-      keepError: assign({ error: ({ event }) => event.error }),
+      keepError: assign({ error: ({ event }) => ("error" in event ? event.error : undefined) }),
       reportProgress: ({ context: { input, simulation } }) => simulation && input.onProgress?.(simulation.progress()),
     },
   }).createMachine({
-    context: ({ input }) => ({ input }),
+    context: ({ input }) => ({ input, until: input.until ?? Infinity }),
     output: ({ context }) => context,
     initial: "loading",
-    on: { cancel: { target: ".cancelled", actions: "keepError" } },
+    on: {
+      cancel: { target: ".cancelled", actions: "keepError" },
+      pause: { actions: assign({ until: 0 }) },
+      advance: { actions: assign({ until: ({ event }) => event.until }) },
+    },
     states: {
       loading: {
         invoke: {
@@ -81,9 +97,13 @@ function runMachine() {
               onError: refuse,
             },
           },
-          listening: { after: { 0: { target: "simulating", actions: "reportProgress" } } },
+          listening: {
+            always: { guard: "isFarEnough", target: "#paused" },
+            after: { 0: { target: "simulating", actions: "reportProgress" } },
+          },
         },
       },
+      paused: { id: "paused", always: { guard: not("isFarEnough"), target: "running" } },
       finished: { type: "final" },
       deadlocked: { type: "final" },
       failed: { type: "final" },
@@ -93,11 +113,14 @@ function runMachine() {
   });
 }
 
+/** A run that has yet to be started. */
+export const runActor = (input: Input) => createActor(runMachine(), { input });
+
 /** Loads a simulation and runs it to its end. Rejects on bad input, or when cancelled. */
 export async function runToEnd(input: Input): Promise<{ simulation: Simulation; result: Result }> {
   const { signal } = input;
   signal?.throwIfAborted();
-  const actor = createActor(runMachine(), { input });
+  const actor = runActor(input);
   const cancel = () => actor.send({ type: "cancel", error: signal?.reason });
   signal?.addEventListener("abort", cancel);
   const { simulation, result, error } = await toPromise(actor.start()).finally(() =>

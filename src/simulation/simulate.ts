@@ -57,7 +57,10 @@ export async function seeThrough({ prepare, guard, signal, onProgress }: Hosting
   const whatIf = setup.whatIf && plain.status === "finished" ? await askWhatIf(rerun) : undefined;
   const { ranks, ...rest } = plain;
   const result: Result = { ...rest, ...(whatIf && { whatIf }), analysis, ranks };
-  return { result, toRun: (title: string) => simulation.toRun(title, result, timeline, analysis) };
+  return {
+    result,
+    toRun: async (title: string) => ({ ...(await simulation.toRun(title, result, timeline)), analysis }),
+  };
 }
 
 async function run({ signal, onProgress }: Control, setup: Setup): Promise<Result> {

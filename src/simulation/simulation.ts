@@ -5,15 +5,15 @@ import { VERSION } from "../base/version.ts";
 import type { Scaling } from "../models/context.ts";
 import { defaultCluster } from "../platforms/builtin.ts";
 import { loadPlatform } from "../platforms/load.ts";
+import type { Machine } from "../platforms/machine.ts";
 import { placeRanks } from "../platforms/placement.ts";
 import { ACTIVITIES } from "../smpi/activity.ts";
 import { History } from "../smpi/check/history.ts";
 import { type Ending, Job } from "../smpi/job.ts";
 import type { Tracer } from "../smpi/tracer.ts";
 import type { Workload } from "../smpi/workload.ts";
-import type { Analysis } from "../traces/analysis/analysis.ts";
 import { Recorder } from "../traces/recorder.ts";
-import type { Run } from "../traces/run.ts";
+import type { SavedRun } from "../traces/run.ts";
 import type { Timeline } from "../traces/timeline.ts";
 import type { TraceWriter } from "../traces/trace-writer.ts";
 import { optionsGiven, optionsUsed, precisionOption, resolveSettings } from "./options.ts";
@@ -61,12 +61,12 @@ export interface Progress {
 
 /** One run, put together and advanced by its caller. Making it throws a RanksimError on bad input. */
 export class Simulation {
-  private readonly job: Job;
+  readonly job: Job;
   private readonly workload: Workload;
   private readonly settings: Settings;
   private readonly files: Files;
   private readonly seed: number;
-  private readonly recorder: Recorder | undefined;
+  readonly recorder: Recorder | undefined;
   private readonly traceWriters: readonly TraceWriter[];
   private readonly warnings: Diagnostic[] = [];
 
@@ -123,6 +123,11 @@ export class Simulation {
     return ending && this.result(ending);
   }
 
+  /** How many instants have been simulated. */
+  get instants(): number {
+    return this.job.kernel.instants;
+  }
+
   progress(): Progress {
     return { simulatedTime: this.job.kernel.now, fraction: this.workload.fractionDone?.() };
   }
@@ -142,16 +147,21 @@ export class Simulation {
     );
   }
 
-  /** What is drawn and saved of an explained run that has ended. */
-  async toRun(title: string, result: Result, timeline: Timeline, analysis: Analysis): Promise<Run> {
+  /** What a drawing of the platform needs. */
+  async machine(): Promise<Machine> {
     const { machineOf } = await import("../platforms/machine.ts");
+    return machineOf(this.job.platform, [...new Set(this.job.ranks.map(({ host }) => host))]);
+  }
+
+  /** What is drawn and saved of an explained run that has ended. */
+  async toRun(title: string, result: Result, timeline: Timeline): Promise<SavedRun> {
     const { platform, version, seed, status, error, deadlock, warnings, whatIf } = result;
     const places = [error?.at, ...(deadlock?.blocked.map(({ at }) => at) ?? [])];
     return {
-      ...{ title, platform, version, seed, status, error, deadlock, warnings, timeline, analysis, whatIf },
+      ...{ title, platform, version, seed, status, error, deadlock, warnings, timeline, whatIf },
       options: optionsGiven(this.settings),
       sources: sourceLines(places, this.files),
-      machine: machineOf(this.job.platform, [...new Set(this.job.ranks.map(({ host }) => host))]),
+      machine: await this.machine(),
     };
   }
 

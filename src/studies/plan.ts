@@ -10,9 +10,10 @@ import { allOptions, resolveSettings } from "../simulation/options.ts";
 import { DEFAULT_RANKS } from "../simulation/simulation.ts";
 import { type Parameterized, readParam, resolveParams } from "../smpi/api/workload.ts";
 import { type Axis, axesOf, type Combination, combinationsOf, read, type Value } from "./file/choices.ts";
-import { StudyDocument } from "./file/document.ts";
+import { STUDY_FILE, type StudyDocument } from "./file/schema.ts";
 import { Machines, type PlannedMachine } from "./machines.ts";
 import type { Design, Job, Plan, Pricing } from "./study.ts";
+import { YamlDocument } from "./yaml-document.ts";
 
 const JOULES_PER_KWH = 3.6e6;
 
@@ -273,7 +274,7 @@ function requireUsed(axes: readonly Axis[], choices: readonly Combination[], key
 }
 
 export async function planStudy(file: string, host: Planner): Promise<Plan> {
-  const study = new StudyDocument(readText(host.files, file, LIMITS.studyBytes), file);
+  const study = new YamlDocument(readText(host.files, file, LIMITS.studyBytes), file, STUDY_FILE);
   const axes = axesOf(study);
   // These keys are the whole study's, so no varied name goes into them.
   const [fixed] = combinationsOf(study, []);

@@ -41,7 +41,7 @@ function resized(log: MessageLog, count: number, length: number): MessageLog {
 /** Writes down what it observes, and makes a timeline of it. */
 export class Recorder implements Observer {
   // The states of all ranks, in the order in which they ended.
-  private stateCount = 0;
+  stateCount = 0;
   private ranks = new Int32Array(FIRST_CAPACITY);
   private ends = new Float64Array(FIRST_CAPACITY);
   private activities = new Uint8Array(FIRST_CAPACITY);
@@ -146,6 +146,15 @@ export class Recorder implements Observer {
 
   arrived(message: number, time: number): void {
     this.messages.arrived[message] = time;
+  }
+
+  /** The messages that have left and not arrived. */
+  *inFlight(): Iterable<{ source: number; destination: number; bytes: number }> {
+    const { sources, destinations, bytes, departed, arrived } = this.messages;
+    for (let message = 0; message < this.messageCount; message++) {
+      if (Number.isNaN(departed[message]) || !Number.isNaN(arrived[message])) continue;
+      yield { source: sources[message], destination: destinations[message], bytes: bytes[message] };
+    }
   }
 
   /** `hosts` names the host of each rank. */

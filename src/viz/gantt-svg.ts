@@ -1,3 +1,4 @@
+import { escapeXml } from "../base/markup.ts";
 import type { PathSegment } from "../traces/analysis/critical-path.ts";
 import { blankMessages, type Timeline } from "../traces/timeline.ts";
 import { AXIS_HEIGHT, drawAxis } from "./gantt/axis.ts";
@@ -9,7 +10,7 @@ import { drawPath } from "./gantt/path.ts";
 import { drawRankLabels, HEADER_HEIGHT } from "./gantt/rank-labels.ts";
 import { drawStates } from "./gantt/states.ts";
 import { INK, MUTED_INK, PAPER } from "./palette.ts";
-import { baseline, element, escapeXml, picture, text } from "./svg.ts";
+import { baseline, element, picture, text } from "./svg.ts";
 import { shorten } from "./text-fit.ts";
 
 const WIDTH = 1000;

@@ -1,5 +1,5 @@
 import { sum } from "d3-array";
-import { printable } from "./svg.ts";
+import { printable } from "../base/markup.ts";
 
 /** Arial's widths by class, rounded up, because the reader's machine chooses the font. */
 function ems(character: string): number {

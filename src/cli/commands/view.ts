@@ -2,10 +2,10 @@ import type { CommandModule } from "yargs";
 import { prepareOutputs } from "../../node/writers.ts";
 import { compareRuns } from "../../traces/analysis/differences.ts";
 import { describeRun, type Run } from "../../traces/run.ts";
-import { formatAnalysis, formatDifferences, formatWhatIf, printable } from "../explanation.ts";
+import { formatAnalysis, formatDifferences, formatWhatIf } from "../explanation.ts";
 import { OUT_FLAG } from "../run-flags.ts";
 import { formatAverageRank } from "../summary.ts";
-import { printDiagnostic, printJson } from "../terminal.ts";
+import { forTerminal, printDiagnostic, printJson } from "../terminal.ts";
 
 interface Arguments {
   readonly run: string;
@@ -40,7 +40,7 @@ async function view({ run, other, out = [], json }: Arguments): Promise<void> {
     printJson({ runs: plain });
   } else {
     for (const each of runs) {
-      process.stdout.write(`${printable(`${each.title}, ${describeRun(each)}`)}\n`);
+      process.stdout.write(`${forTerminal(`${each.title}, ${describeRun(each)}`)}\n`);
       if (each.error) printDiagnostic("error", each.error);
     }
     const { timeline, whatIf, status } = first;

@@ -14,7 +14,7 @@ function rule(required: string, optional = "", children = ""): Rule {
   return { required: words(required), attributes: words(`${required} ${optional}`), children: words(children) };
 }
 
-const GRAMMAR = new Map(
+export const GRAMMAR = new Map(
   Object.entries({
     platform: rule("version", "", "config zone cluster trace trace_connect actor random"),
     config: rule("", "id", "prop"),

@@ -1,9 +1,9 @@
 import { type Diagnostic, RanksimError } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
 import type { OptionType, Settings } from "../../base/options.ts";
+import type { UnstartedCalls } from "./source/unstarted.ts";
 import type { Steps } from "./types/calls.ts";
 import type { Mpi } from "./types/mpi.ts";
-import type { UnstartedCalls } from "./unstarted.ts";
 
 export type ParamValue = number | string | boolean;
 export type Params = Readonly<Record<string, ParamValue>>;

@@ -93,16 +93,18 @@ function peerOf(request: Request): Rank | undefined {
   return peer === ANY ? undefined : member.communicator.peers[peer];
 }
 
+export function describeWait(request: Request): Wait {
+  return {
+    kind: request.has(Flag.send) ? "send" : "receive",
+    peer: peerOf(request)?.id ?? "any",
+    ...(!request.inCollective && { tag: request.tag === ANY ? "any" : request.tag }),
+    bytes: request.bytes.length,
+    communicator: request.member.communicator.name,
+  };
+}
+
 function describeRank(rank: Rank, requests: readonly Request[]): BlockedRank {
-  const waitsFor = requests.map(
-    (request): Wait => ({
-      kind: request.has(Flag.send) ? "send" : "receive",
-      peer: peerOf(request)?.id ?? "any",
-      ...(!request.inCollective && { tag: request.tag === ANY ? "any" : request.tag }),
-      bytes: request.bytes.length,
-      communicator: request.member.communicator.name,
-    }),
-  );
+  const waitsFor = requests.map(describeWait);
   const at = rank.code?.here();
   return {
     rank: rank.id,

@@ -2,7 +2,8 @@
 import { type Location, locate, RanksimError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { plural, quote, suggest } from "../../base/text.ts";
-import type { Path, StudyDocument } from "./document.ts";
+import type { Path } from "../yaml-document.ts";
+import type { StudyDocument } from "./schema.ts";
 
 /** Text from the study, with the line to blame for it. */
 export interface Value {

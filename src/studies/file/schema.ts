@@ -1,5 +1,6 @@
 // What a study's file may hold. schema/study.json is made from this.
 import * as v from "valibot";
+import type { Kind, YamlDocument } from "../yaml-document.ts";
 
 export const STUDY_VERSION = 1;
 
@@ -10,7 +11,7 @@ const scalar = v.union([v.string(), v.number(), v.boolean()], "is not a single v
 const list = v.pipe(v.array(scalar, "is not a list"), v.minLength(1, "is an empty list"));
 const map = v.record(v.string(), scalar, "is not a map of names to values");
 
-export const PRICE = v.strictObject(
+const PRICE = v.strictObject(
   {
     host: about(scalar, "The price of one host"),
     link: about(scalar, "The price of one cable, with its two ports"),
@@ -58,4 +59,14 @@ export const STUDY = v.strictObject(
   "is not a map of keys to values",
 );
 
-export type StudyData = v.InferOutput<typeof STUDY>;
+type StudyData = v.InferOutput<typeof STUDY>;
+
+export type StudyDocument = YamlDocument<StudyData>;
+
+export const STUDY_FILE: Kind<StudyData> = {
+  name: "study",
+  schema: STUDY,
+  manual: "docs/studies.md",
+  syntaxHint: `indent with spaces; inside [ ] or { }, write a value that holds \${name} in quotes`,
+  aliasHint: `use a \${name} under vary`,
+};

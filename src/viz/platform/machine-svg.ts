@@ -1,11 +1,13 @@
+import { escapeXml } from "../../base/markup.ts";
 import type { Machine, MachineZone } from "../../platforms/machine.ts";
-import { element, escapeXml, picture, text } from "../svg.ts";
+import { element, picture, text } from "../svg.ts";
 import { shorten } from "../text-fit.ts";
 import { layOutBus } from "./bus.ts";
 import { captionOf, figuresOf } from "./captions.ts";
 import { layOutDragonfly } from "./dragonfly.ts";
 import { layOutFatTree } from "./fat-tree.ts";
 import { type Figure, indexesOf, LABEL_SIZE } from "./figure.ts";
+import { type HostFlight, paintBusyLinks, paintFlights } from "./flights.ts";
 import { layOutGraph } from "./graph.ts";
 import { drawLegend } from "./legend.ts";
 import { layOutNested } from "./nested.ts";
@@ -43,14 +45,26 @@ export class MachineDrawing {
   private readonly figure: Figure;
   private readonly caption: string;
 
-  constructor(machine: Machine) {
+  /** `room` is the width to aim for. */
+  constructor(machine: Machine, room = ROOM) {
     let { root } = machine;
     // A zone that only wraps another adds nothing to the picture.
     while (root.zones.length === 1 && root.edges.length === 0 && root.zones[0].hosts === root.hosts)
       [root] = root.zones;
     this.machine = machine;
-    this.figure = layOut(root, ROOM, true);
+    this.figure = layOut(root, room, true);
     this.caption = [captionOf(root), ...figuresOf(root)].join(" · ");
+  }
+
+  /** The machine alone, with messages on their way. */
+  withFlights(flights: readonly HostFlight[]): string {
+    const { figure, caption } = this;
+    const margin = 2 * MARGIN;
+    const style = { "aria-label": escapeXml(caption), "font-size": LABEL_SIZE, fill: THEME.ink };
+    const layers = [...paintBusyLinks(figure, flights), ...paint(figure), ...paintFlights(figure, flights)];
+    return picture(figure.width + MARGIN, figure.height + margin, style, [
+      element("g", { transform: translate(MARGIN / 2, MARGIN) }, layers),
+    ]);
   }
 
   svg(load?: Load): string {

@@ -1,8 +1,9 @@
+import { escapeXml } from "../../base/markup.ts";
 import { percent, plural } from "../../base/text.ts";
 import { formatBandwidth, formatSpeed, formatTime } from "../../base/units.ts";
 import type { Cable, Vertex } from "../../platforms/machine.ts";
 import { INK, MUTED_INK, PALETTE, PAPER, RULE } from "../palette.ts";
-import { baseline, element, escapeXml, text } from "../svg.ts";
+import { baseline, element, text } from "../svg.ts";
 import { shorten } from "../text-fit.ts";
 import { captionOf } from "./captions.ts";
 import { clamp, type Figure, FRAME, type Inset, LABEL_SIZE, type Line, type Mark } from "./figure.ts";

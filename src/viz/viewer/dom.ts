@@ -16,7 +16,7 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   const node = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") node.addEventListener(name, value as EventListener);
-    else if (value) node.setAttribute(name, value === true ? "" : value);
+    else if (value !== false && value !== undefined) node.setAttribute(name, value === true ? "" : value);
   }
   return fill(node, children);
 }
@@ -48,8 +48,10 @@ export function offsetIn(element: Element, { clientX, clientY }: MouseEvent): [x
 
 /** Shows what `describe` says of the point under the pointer. */
 export function addTooltip(element: HTMLElement, describe: (x: number, y: number) => Child): void {
-  const tip = h("div", { class: "tooltip", role: "tooltip", hidden: true });
-  document.body.append(tip);
+  const tip =
+    document.querySelector<HTMLElement>(".tooltip") ??
+    document.body.appendChild(h("div", { class: "tooltip", role: "tooltip", hidden: true }));
+  tip.hidden = true;
   element.addEventListener("pointermove", (event) => {
     const content = event.buttons === 0 && describe(...offsetIn(element, event));
     tip.hidden = !content;

@@ -20,6 +20,8 @@ export interface Sight {
   readonly rows: readonly Span[];
   /** The time that the statistics are of. */
   readonly range?: Span;
+  /** Where the last of the runs is paused. */
+  readonly cursor?: number;
   readonly selection?: Selection;
   readonly query: string;
   readonly arrows: "none" | "own" | "all";
@@ -53,7 +55,7 @@ export type Gesture =
   | { readonly type: "select"; readonly selection?: Selection; readonly reveals?: boolean }
   | {
       readonly type: "set";
-      readonly values: Partial<Pick<Sight, "query" | "arrows" | "showsPath" | "theme" | "range">>;
+      readonly values: Partial<Pick<Sight, "query" | "arrows" | "showsPath" | "theme" | "range" | "cursor">>;
     };
 
 interface Context extends Sight {

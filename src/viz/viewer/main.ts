@@ -1,15 +1,12 @@
 // The script of a report: reads the runs that the page holds, and shows them.
 import { splitSaved, unpackRun } from "../../traces/formats/rsim/codec.ts";
 import { fill, h } from "./dom.ts";
+import { fromBase64, inflate } from "./packed.ts";
 import { report } from "./report.ts";
 import { ShownRun } from "./shown-run.ts";
 
 async function open(saved: Element): Promise<ShownRun> {
-  const binary = atob(saved.textContent ?? "");
-  const packed = new Uint8Array(binary.length);
-  for (let i = 0; i < packed.length; i++) packed[i] = binary.charCodeAt(i);
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const { json, columns } = splitSaved(new Uint8Array(await new Response(stream).arrayBuffer()));
+  const { json, columns } = splitSaved(await inflate(fromBase64(saved.textContent ?? "")));
   const run = unpackRun(JSON.parse(json), columns);
   if (!run) throw new Error("its data is damaged");
   return new ShownRun(run, JSON.parse(saved.previousElementSibling?.textContent ?? ""));

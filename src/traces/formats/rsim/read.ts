@@ -11,10 +11,10 @@ const [text, number] = [v.string(), v.pipe(v.number(), v.finite())];
 const time = v.pipe(number, v.minValue(0));
 const count = v.pipe(number, v.integer(), v.minValue(0));
 const optional = v.optional;
-const place = v.object({ file: text, line: optional(count) });
-const diagnostic = v.object({ code: text, message: text, at: optional(place), hint: optional(text) });
+export const PLACE = v.object({ file: text, line: optional(count) });
+export const DIAGNOSTIC = v.object({ code: text, message: text, at: optional(PLACE), hint: optional(text) });
 const orAny = v.union([count, v.literal("any")]);
-const wait = v.object({
+export const WAIT = v.object({
   kind: v.picklist(["send", "receive"]),
   peer: orAny,
   tag: optional(orAny),
@@ -25,8 +25,8 @@ const blocked = v.object({
   rank: count,
   thread: optional(text),
   call: text,
-  at: optional(place),
-  waitsFor: v.array(wait),
+  at: optional(PLACE),
+  waitsFor: v.array(WAIT),
 });
 const slices = v.object({ width: number, count: v.pipe(count, v.maxValue(4096)) });
 const linkUse = v.object({
@@ -44,10 +44,10 @@ const HEADER: v.GenericSchema<Header> = v.object({
   options: optional(v.record(text, text)),
   status: v.picklist(["finished", "deadlock", "failed"]),
   isMeasured: optional(v.boolean()),
-  error: optional(diagnostic),
+  error: optional(DIAGNOSTIC),
   deadlock: optional(v.object({ cycle: v.array(count), blocked: v.array(blocked) })),
   sources: v.array(v.object({ file: text, line: count, text })),
-  warnings: v.array(diagnostic),
+  warnings: v.array(DIAGNOSTIC),
   whatIf: optional(v.array(v.object({ change: v.picklist(changes), simulatedTime: v.nullable(number) }))),
   machine: optional(MACHINE),
   timeline: v.object({

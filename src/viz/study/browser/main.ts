@@ -1,7 +1,7 @@
 // The script of a study's report.
 import { plural } from "../../../base/text.ts";
 import { fill, h } from "../../viewer/dom.ts";
-import { applyTheme, type ThemeName } from "../../viewer/theme.ts";
+import { themeSwitch } from "../../viewer/theme.ts";
 import { alikeCard, causesCard, warningsCard, winnersCard } from "./cards.ts";
 import { curvesCard, scalingSeries } from "./curves.ts";
 import { frontCard } from "./front.ts";
@@ -9,24 +9,6 @@ import { headline } from "./headline.ts";
 import { followSelection } from "./selection.ts";
 import { showStudy } from "./shown-study.ts";
 import { tableCard } from "./table.ts";
-
-function themeSwitch(): HTMLElement {
-  let theme: ThemeName = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  const show = (name: ThemeName) => {
-    applyTheme(name);
-    document.documentElement.dataset.theme = name;
-    button.textContent = name === "dark" ? "Light" : "Dark";
-  };
-  const click = () => {
-    theme = theme === "dark" ? "light" : "dark";
-    show(theme);
-  };
-  const button = h("button", { click });
-  addEventListener("beforeprint", () => show("light"));
-  addEventListener("afterprint", () => show(theme));
-  show(theme);
-  return button;
-}
 
 const study = showStudy(JSON.parse(document.querySelector("script.study")?.textContent ?? ""));
 const scaling = scalingSeries(study);

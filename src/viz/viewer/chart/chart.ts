@@ -10,7 +10,7 @@ import { type Arrows, arrowAt, chooseArrows, drawArrows } from "./arrows.ts";
 import { Frame, MARGIN } from "./frame.ts";
 import { followPointer } from "./input.ts";
 import { drawAxis, drawCalls, drawGutter, RANK_COLUMN } from "./labels.ts";
-import { drawPath, drawRange, drawSelection, drawStop } from "./marks.ts";
+import { drawCursor, drawPath, drawRange, drawSelection, drawStop } from "./marks.ts";
 import { Overview } from "./overview.ts";
 import { Raster } from "./raster.ts";
 
@@ -80,6 +80,7 @@ export class Chart {
 
   private draw(): void {
     this.request = 0;
+    if (!this.canvas.isConnected) return;
     const sight = sightOf(this.viewer);
     const frame = new Frame(sight, this.index, this.canvas);
     const { shown, width, height, theme } = frame;
@@ -103,6 +104,7 @@ export class Chart {
     pen.restore();
     drawRange(pen, frame);
     drawStop(pen, frame);
+    drawCursor(pen, frame);
 
     const notes = [
       shown.timeline.duration === 0 && "No simulated time passed.",

@@ -93,7 +93,7 @@ export const KEY_HELP = [
 ] as const;
 
 export function followKeys(viewer: Viewer, searchBox: HTMLElement): void {
-  addEventListener("keydown", (event) => {
+  const onKey = (event: KeyboardEvent) => {
     const target = event.target as Element;
     const key = event.key.toLowerCase();
     if (event.ctrlKey || event.metaKey || event.altKey || target.matches("input, select, textarea, [contenteditable]"))
@@ -106,5 +106,7 @@ export function followKeys(viewer: Viewer, searchBox: HTMLElement): void {
     else if (key === "/") searchBox.focus();
     else return;
     event.preventDefault();
-  });
+  };
+  addEventListener("keydown", onKey);
+  viewer.subscribe({ complete: () => removeEventListener("keydown", onKey) });
 }

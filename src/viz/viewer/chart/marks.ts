@@ -1,4 +1,4 @@
-// What is drawn over the states: the critical path, the selection, the range, and how a run stopped.
+// What is drawn over the states: the critical path, the selection, the range, the cursor, and how a run stopped.
 import { formatTime } from "../../../base/units.ts";
 import { tracePath } from "../../gantt/path.ts";
 import { PAPER, PATH_INK } from "../../palette.ts";
@@ -55,6 +55,21 @@ export function drawRange(pen: Pen, frame: Frame): void {
   pen.fillStyle = theme.paper;
   pen.textAlign = "center";
   pen.fillText(words, (left + right) / 2, -MARGIN.top / 2);
+}
+
+/** A line at the paused moment, and a veil over what is yet to happen. */
+export function drawCursor(pen: Pen, { sight, shown, theme, width, height, x }: Frame): void {
+  if (sight.cursor === undefined || shown !== sight.runs.at(-1)) return;
+  const at = x(sight.cursor);
+  const left = Math.max(0, Math.min(width, at));
+  pen.fillStyle = theme.paper;
+  pen.globalAlpha = 0.7;
+  pen.fillRect(left, 0, width + MARGIN.right - left, height);
+  pen.globalAlpha = 1;
+  if (at !== left) return;
+  pen.fillStyle = theme.accent;
+  pen.fillRect(at - 1, -4, 2, height + 4);
+  pen.fill(new Path2D(`M${at} -1l-5 -7h10z`));
 }
 
 /** A line where an unfinished run stopped, and beyond it an arc from each rank of the cycle to the one it waits for. */

@@ -83,7 +83,9 @@ export function toolbar(viewer: Viewer): HTMLElement {
       disabled: isSummary,
       change: () => viewer.send({ type: "set", values: { arrows: arrows.value as Sight["arrows"] } }),
     },
-    Object.entries(choices).map(([value, words]) => h("option", { value }, words)),
+    Object.entries(choices).map(([value, words]) =>
+      h("option", { value, selected: value === sightOf(viewer).arrows }, words),
+    ),
   );
   return h(
     "div",

@@ -28,7 +28,9 @@ function whatIf({ run, timeline: { duration } }: ShownRun): Child {
   );
   return rows
     ? [h("h3", {}, "The same run with"), table(undefined, rows)]
-    : run.platform && run.status === "finished" && note("Add --what-if to see what a better machine would buy.");
+    : run.platform &&
+        run.status === "finished" &&
+        h("p", { class: "note of-flags" }, "Add --what-if to see what a better machine would buy.");
 }
 
 function pathCard(shown: ShownRun): Child {

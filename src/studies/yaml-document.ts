@@ -1,23 +1,32 @@
-// Reads a study's YAML, and knows the line of everything in it.
+// Reads the YAML of a study or a lesson, and knows the line of everything in it.
 import * as v from "valibot";
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
-import { type Location, RanksimError } from "../../base/errors.ts";
-import { quote, suggest } from "../../base/text.ts";
-import { PRICE, STUDY, type StudyData } from "./schema.ts";
+import { type Location, RanksimError } from "../base/errors.ts";
+import { quote, suggest } from "../base/text.ts";
 
 export type Path = readonly (string | number)[];
 
-const SYNTAX_HINT = `indent with spaces; inside [ ] or { }, write a value that holds \${name} in quotes`;
+export interface Kind<Data> {
+  /** Such as "study". */
+  readonly name: string;
+  readonly schema: v.GenericSchema<unknown, Data> & { readonly entries: v.ObjectEntries };
+  /** The page that describes it. */
+  readonly manual: string;
+  readonly syntaxHint: string;
+  readonly aliasHint: string;
+}
 
-export class StudyDocument {
+export class YamlDocument<Data> {
   readonly file: string;
   /** Every value is text, as it was typed: 1e3 and 010 reach a platform unchanged. */
-  readonly data: StudyData;
+  readonly data: Data;
+  private readonly kind: Kind<Data>;
   private readonly document: Document;
   private readonly lines = new LineCounter();
 
-  constructor(text: string, file: string) {
+  constructor(text: string, file: string, kind: Kind<Data>) {
     this.file = file;
+    this.kind = kind;
     // YAML ends a line at a lone CR too, but the parser would let a comment run on past it.
     this.document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
       schema: "failsafe",
@@ -26,26 +35,26 @@ export class StudyDocument {
     });
     const [error] = this.document.errors;
     if (error)
-      throw new RanksimError("bad-study", error.message, {
+      throw new RanksimError(`bad-${kind.name}`, error.message, {
         at: { file, line: this.lines.linePos(error.pos[0]).line },
-        hint: SYNTAX_HINT,
+        hint: kind.syntaxHint,
       });
     visit(this.document, {
       Alias: (_, node) => {
-        throw new RanksimError("bad-study", "a study cannot hold YAML aliases", {
+        throw new RanksimError(`bad-${kind.name}`, `a ${kind.name} cannot hold YAML aliases`, {
           at: this.placeOf(node),
-          hint: `use a \${name} under vary`,
+          hint: kind.aliasHint,
         });
       },
     });
     const plain = this.document.toJS() ?? {};
     if (plain.version !== undefined) plain.version = Number(plain.version);
-    const { issues, output } = v.safeParse(STUDY, plain);
+    const { issues, output } = v.safeParse(kind.schema, plain);
     if (issues) {
       const [first, ...others] = issues.map((issue) => this.explain(issue));
       throw new RanksimError(first.code, first.message, { ...first, others });
     }
-    this.data = output as StudyData;
+    this.data = output as Data;
   }
 
   /** Of the deepest part of `path` that is there. */
@@ -63,7 +72,7 @@ export class StudyDocument {
   }
 
   error(path: Path, message: string, hint?: string): RanksimError {
-    return new RanksimError("bad-study", message, { at: this.at(path), hint });
+    return new RanksimError(`bad-${this.kind.name}`, message, { at: this.at(path), hint });
   }
 
   private placeOf(node: unknown): Location {
@@ -72,13 +81,17 @@ export class StudyDocument {
 
   private explain(issue: v.BaseIssue<unknown>): RanksimError {
     const path = issue.path?.map(({ key }) => key as string | number) ?? [];
-    if (issue.expected !== "never")
-      return this.error(path, `${path.join(".") || "the study"} ${issue.message}`, "docs/studies.md shows each key");
-    const known = Object.keys((path.length > 1 ? PRICE : STUDY).entries);
+    const { name, schema, manual } = this.kind;
+    if (issue.expected !== "never") {
+      const problem = issue.input === undefined ? "is missing" : issue.message;
+      return this.error(path, `${path.join(".") || `the ${name}`} ${problem}`, `${manual} shows each key`);
+    }
+    const inner = path.length > 1 ? schema.entries[path[0]] : schema;
+    const known = Object.keys((("wrapped" in inner ? inner.wrapped : inner) as typeof schema).entries);
     const key = String(path.at(-1));
     return this.error(
       path,
-      `${path.length > 1 ? "price" : "a study"} has no key ${quote(key)}`,
+      `${path.length > 1 ? path[0] : `a ${name}`} has no key ${quote(key)}`,
       suggest(key, known, `its keys are ${known.join(", ")}`),
     );
   }

@@ -1,6 +1,6 @@
-import type { Diagnostic } from "../../base/errors.ts";
-import type { Files } from "../../base/files.ts";
-import { type Captured, userFrames } from "./call-sites.ts";
+import type { Diagnostic } from "../../../base/errors.ts";
+import type { Files } from "../../../base/files.ts";
+import { type Captured, userFrames } from "../call-sites.ts";
 
 /** Noting a line takes microseconds, so only a function's first calls do. */
 const CALLS_WITH_SITES = 1000;

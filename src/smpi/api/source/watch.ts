@@ -1,8 +1,8 @@
 // What only a program's source can tell: which generator functions make MPI calls, and which variables ranks share.
 import { parse } from "@babel/parser";
 import type { Function as FunctionNode, Node } from "@babel/types";
-import type { Diagnostic } from "../base/errors.ts";
-import { quote } from "../base/text.ts";
+import type { Diagnostic } from "../../../base/errors.ts";
+import { quote } from "../../../base/text.ts";
 
 /** Visits each node, with the innermost function around it. */
 function walk(node: Node, visit: (node: Node, within?: FunctionNode) => void, within?: FunctionNode): void {
@@ -10,6 +10,9 @@ function walk(node: Node, visit: (node: Node, within?: FunctionNode) => void, wi
   const inner = "params" in node && "body" in node ? (node as FunctionNode) : within;
   for (const child of Object.values(node).flat()) if (typeof child?.type === "string") walk(child, visit, inner);
 }
+
+export const parseSource = (source: string, file: string) =>
+  parse(source, { sourceType: "module", plugins: /ts$/.test(file) ? ["typescript"] : [], attachComment: false });
 
 export interface Watched {
   readonly source: string;
@@ -24,11 +27,7 @@ export interface Watched {
 export function watchSource(source: string, file: string, watch: string): Watched {
   let tree: ReturnType<typeof parse>;
   try {
-    tree = parse(source, {
-      sourceType: "module",
-      plugins: /ts$/.test(file) ? ["typescript"] : [],
-      attachComment: false,
-    });
+    tree = parseSource(source, file);
   } catch {
     // The compiler will explain.
     return { source, warnings: [] };

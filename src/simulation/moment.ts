@@ -1,0 +1,53 @@
+// What the ranks and the network are doing in a run that has been paused.
+import type { Location } from "../base/errors.ts";
+import { Route } from "../platforms/route.ts";
+import { describeWait, type Wait } from "../smpi/explain/deadlock.ts";
+import type { Simulation } from "./simulation.ts";
+
+export interface RankMoment {
+  readonly label: string;
+  readonly host: string;
+  /** Absent once it has finished. */
+  readonly call?: string;
+  readonly at?: Location;
+  /** Its receives that no message has matched. */
+  readonly posted: readonly Wait[];
+  /** The messages to it that no receive has matched. Their `peer` is the sender. */
+  readonly unmatched: readonly Wait[];
+}
+
+export interface Flight {
+  /** Places in `Moment.ranks`. */
+  readonly source: number;
+  readonly destination: number;
+  readonly bytes: number;
+  readonly links: readonly number[];
+}
+
+export interface Moment {
+  /** How many instants have been simulated, and the time of the last. */
+  readonly instants: number;
+  readonly time: number;
+  readonly ranks: readonly RankMoment[];
+  readonly flights: readonly Flight[];
+}
+
+export function momentOf({ job: { kernel, ranks, platform }, recorder }: Simulation): Moment {
+  const route = new Route();
+  const flights = Array.from(recorder?.inFlight() ?? [], (flight) => {
+    const isRouted = platform.findRoute(ranks[flight.source].host, ranks[flight.destination].host, route);
+    return { ...flight, links: isRouted ? [...route.links.subarray(0, route.length)] : [] };
+  });
+  return {
+    instants: kernel.instants,
+    time: kernel.lastInstant,
+    ranks: ranks.map(({ label, host, isOver, call, code, receives, sends }) => ({
+      label,
+      host: platform.hosts[host].name,
+      ...(!isOver && { call, at: code?.here() }),
+      posted: receives.list().map(describeWait),
+      unmatched: sends.list().map((send) => ({ ...describeWait(send), peer: send.member.rank.id })),
+    })),
+    flights,
+  };
+}

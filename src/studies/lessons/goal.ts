@@ -1,0 +1,97 @@
+// Whether a run meets a lesson's goal. The playground and `ranksim grade` both ask here.
+import { sum } from "d3-array";
+import { stringify } from "safe-stable-stringify";
+import { plural } from "../../base/text.ts";
+import { formatTime } from "../../base/units.ts";
+import type { Result } from "../../simulation/result.ts";
+import type { Timeline } from "../../traces/timeline.ts";
+
+/** Besides these, the run must finish. All but `time` are there so that leaving the work out does not win. */
+export interface Goal {
+  /** The most seconds. */
+  readonly time?: number;
+  /** What each rank returns, or one value for all. */
+  readonly returns?: readonly (number | string)[];
+  /** The least seconds of computing, and bytes of messages, summed over the ranks. */
+  readonly computing?: number;
+  readonly bytes?: number;
+  /** Collectives that it must not use, blocking or not. */
+  readonly without?: readonly string[];
+}
+
+export interface Check {
+  readonly wanted: string;
+  /** These two are absent before a run. */
+  readonly isMet?: boolean;
+  readonly found?: string;
+}
+
+export interface Attempt {
+  readonly result: Result;
+  readonly timeline: Timeline;
+}
+
+type Judge = (attempt: Attempt) => [isMet: boolean, found?: string];
+
+/** Sums in another order, and the simulator's own precision, differ by less. */
+const SLACK = 1e-6;
+const LONGEST_VALUE = 40;
+
+const isAlike = (value: unknown, wanted: number | string) =>
+  typeof wanted === "number" && typeof value === "number"
+    ? Math.abs(value - wanted) <= 1e-9 * Math.abs(wanted)
+    : value === wanted;
+
+function returning(values: NonNullable<Goal["returns"]>): Judge {
+  return ({ result }) => {
+    const wrong = result.ranks.find(({ rank, value }) => !isAlike(value, values[rank] ?? values[0]));
+    if (!wrong) return [true];
+    const shown = (stringify(wrong.value) ?? "nothing").slice(0, LONGEST_VALUE);
+    return [false, `rank ${wrong.rank} returns ${shown}, not ${stringify(values[wrong.rank] ?? values[0])}`];
+  };
+}
+
+function avoiding(calls: readonly string[]): Judge {
+  return ({ timeline: { callNames, collectives } }) => {
+    // A non-blocking collective may take no time in its own call.
+    const made = [...callNames, ...collectives.map(({ name }) => name)];
+    const used = calls.find((call) => made.includes(call) || made.includes(`i${call}`));
+    return [used === undefined, used && `it calls ${used}`];
+  };
+}
+
+function atLeast(least: number, format: (amount: number) => string, measure: (attempt: Attempt) => number): Judge {
+  return (attempt) => {
+    const amount = measure(attempt);
+    return amount >= least * (1 - SLACK) ? [true] : [false, `only ${format(amount)}`];
+  };
+}
+
+const formatBytes = (bytes: number) => plural(bytes, "byte");
+const delivered = ({ timeline: { messages } }: Attempt) =>
+  sum(messages.bytes, (bytes, i) => (Number.isNaN(messages.arrived[i]) ? 0 : bytes));
+
+export function checkGoal({ time, returns, computing, bytes, without }: Goal, attempt?: Attempt): Check[] {
+  const finishing: Judge = ({ result: { status, simulatedTime } }) =>
+    status === "finished"
+      ? [simulatedTime <= (time ?? Infinity) * (1 + SLACK), formatTime(simulatedTime)]
+      : [false, status === "deadlock" ? "it deadlocks" : "it fails"];
+  const judges: (readonly [string, Judge] | undefined)[] = [
+    [time === undefined ? "Finishes" : `Finishes within ${formatTime(time)}`, finishing],
+    returns && ["Every rank returns the right value", returning(returns)],
+    computing === undefined
+      ? undefined
+      : [
+          `Computes for ${formatTime(computing)} in all`,
+          atLeast(computing, formatTime, ({ result }) => sum(result.ranks, ({ time }) => time.computing)),
+        ],
+    bytes === undefined ? undefined : [`Sends ${formatBytes(bytes)} or more`, atLeast(bytes, formatBytes, delivered)],
+    without && [`Does without ${without.join(", ")}`, avoiding(without)],
+  ];
+  return judges
+    .filter((each) => each !== undefined)
+    .map(([wanted, judge]) => {
+      const [isMet, found] = attempt ? judge(attempt) : [];
+      return { wanted, isMet, found };
+    });
+}

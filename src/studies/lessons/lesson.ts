@@ -1,0 +1,114 @@
+// Reads a lesson's folder. docs/teaching.md describes it.
+import * as v from "valibot";
+import { locate } from "../../base/errors.ts";
+import { type Files, readText } from "../../base/files.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { type OptionType, oneOf, size, time } from "../../base/options.ts";
+import { plural } from "../../base/text.ts";
+import { readNumber } from "../../base/units.ts";
+import { loadPlatform } from "../../platforms/load.ts";
+import { resolveSettings } from "../../simulation/options.ts";
+import { CATALOGUE } from "../../smpi/collectives/catalogue.ts";
+import { type Path, YamlDocument } from "../yaml-document.ts";
+import type { Goal } from "./goal.ts";
+import { PLATFORM_FILE, parseRanks, QUANTITIES, type SmallMachine, TOPOLOGIES, USUAL_MACHINE } from "./machine.ts";
+
+export const LESSON_FILE = "lesson.yaml";
+const LESSON_VERSION = 1;
+
+export interface Lesson {
+  /** Its folder's name. */
+  readonly id: string;
+  readonly title: string;
+  readonly question: string;
+  readonly hint?: string;
+  /** What it has taught, shown once the goal is met. */
+  readonly answer?: string;
+  readonly program: string;
+  readonly machine: SmallMachine;
+  readonly goal: Goal;
+}
+
+const COLLECTIVES = oneOf(Object.keys(CATALOGUE));
+const text = v.string("is not a single value");
+const optional = v.optional(text);
+const oneOrMore = v.optional(
+  v.union(
+    [
+      v.pipe(
+        text,
+        v.transform((one) => [one]),
+      ),
+      v.pipe(v.array(text), v.minLength(1)),
+    ],
+    "is not a value or a list of them",
+  ),
+);
+
+const LESSON = v.strictObject(
+  {
+    version: v.optional(v.literal(LESSON_VERSION, `is not ${LESSON_VERSION}, the format that this ranksim reads`)),
+    ...{ title: text, question: text, hint: optional, answer: optional },
+    ...{ ranks: optional, bandwidth: optional, latency: optional, topology: optional },
+    cfg: v.optional(v.record(v.string(), text, "is not a map of names to values")),
+    goal: v.strictObject(
+      { time: optional, returns: oneOrMore, computing: optional, bytes: optional, without: oneOrMore },
+      "is not a map",
+    ),
+  },
+  "is not a map",
+);
+
+/** `file` is the lesson's LESSON_FILE. */
+export function readLesson(id: string, file: string, files: Files): Lesson {
+  const textOf = (path: string) => readText(files, path, LIMITS.studyBytes).replaceAll("\r\n", "\n");
+  const kind = {
+    name: "lesson",
+    schema: LESSON,
+    manual: "docs/teaching.md",
+    syntaxHint: "indent with spaces; put text of several lines, or with a colon, below a line that ends in >",
+    aliasHint: "write the value out",
+  };
+  const document = new YamlDocument(textOf(file), file, kind);
+  const { title, question, hint, answer, cfg = {}, goal, ...given } = document.data;
+  const read = <T>(path: Path, value: string | undefined, parse: OptionType<T>["parse"]) =>
+    value === undefined ? undefined : locate(document.at(path), () => parse(value), path.join("."));
+
+  read(["bandwidth"], given.bandwidth, QUANTITIES.bandwidth.parse);
+  read(["latency"], given.latency, QUANTITIES.latency.parse);
+  for (const entry of Object.entries(cfg))
+    locate(document.at(["cfg", entry[0]]), () => resolveSettings(new Map(), [entry], () => {}));
+  const topologies = oneOf(Object.keys(TOPOLOGIES) as SmallMachine["topology"][]);
+  const ranks = read(["ranks"], given.ranks, parseRanks) ?? USUAL_MACHINE.ranks;
+  const platformPath = files.beside(file, PLATFORM_FILE);
+  const platform = files.size(platformPath) === undefined ? undefined : textOf(platformPath);
+  if (platform !== undefined) {
+    loadPlatform(platformPath, files);
+    const clash = (["bandwidth", "latency", "topology"] as const).find((key) => given[key] !== undefined);
+    if (clash)
+      throw document.error([clash], `${clash} would have no effect beside ${PLATFORM_FILE}`, "remove one of them");
+  }
+  if (goal.returns && goal.returns.length > 1 && goal.returns.length !== ranks) {
+    const message = `goal.returns has ${plural(goal.returns.length, "value")} for ${plural(ranks, "rank")}`;
+    throw document.error(["goal", "returns"], message, "give one for each rank, or one for all");
+  }
+  return {
+    ...{ id, title, question, hint, answer },
+    program: textOf(files.beside(file, "start.ts")),
+    machine: {
+      ...{ ranks, platform, cfg },
+      bandwidth: given.bandwidth ?? USUAL_MACHINE.bandwidth,
+      latency: given.latency ?? USUAL_MACHINE.latency,
+      topology: read(["topology"], given.topology, topologies.parse) ?? USUAL_MACHINE.topology,
+    },
+    goal: {
+      time: read(["goal", "time"], goal.time, time.parse),
+      returns: goal.returns?.map((value) => (Number.isNaN(readNumber(value)) ? value : readNumber(value))),
+      computing: read(["goal", "computing"], goal.computing, time.parse),
+      bytes: read(["goal", "bytes"], goal.bytes, size.parse),
+      without: goal.without?.map((name) =>
+        locate(document.at(["goal", "without"]), () => COLLECTIVES.parse(name), "goal.without"),
+      ),
+    },
+  };
+}

@@ -1,0 +1,84 @@
+// Sorts out the files that the reader drops on the page.
+import { RanksimError } from "../../../base/errors.ts";
+import { requireText } from "../../../base/files.ts";
+import { LIMITS } from "../../../base/limits.ts";
+import { listSome } from "../../../base/text.ts";
+import { formatSize } from "../../../base/units.ts";
+import { analyse } from "../../../traces/analysis/analysis.ts";
+import { damaged, readSavedRun } from "../../../traces/formats/rsim/read.ts";
+import { inflate } from "../../viewer/packed.ts";
+import { ShownRun } from "../../viewer/shown-run.ts";
+
+export interface Dropped {
+  readonly saved?: ShownRun;
+  readonly program?: string;
+  readonly platform?: string;
+  readonly trace?: string;
+  /** The trace and its parts, and the platform's profiles. */
+  readonly files: Readonly<Record<string, string>>;
+}
+
+/** `bytes` are a saved run, gunzipped. */
+export function showSaved(bytes: Uint8Array, name: string): ShownRun {
+  const run = readSavedRun(bytes, name);
+  return new ShownRun(run, { analysis: analyse(run.timeline) });
+}
+
+async function bytesOf(file: File): Promise<Uint8Array> {
+  if (!/\.(gz|rsim)$/i.test(file.name)) return new Uint8Array(await file.arrayBuffer());
+  return inflate(file, LIMITS.droppedBytes).catch(() => {
+    if (/\.rsim$/i.test(file.name)) throw damaged(file.name, "it does not unpack, or is too large for a browser");
+    throw new RanksimError("not-text", "the file does not unpack, or is too large for a browser", {
+      at: { file: file.name },
+      hint: "ranksim replay takes any size",
+    });
+  });
+}
+
+function theOnly(names: readonly string[], kind: string): string | undefined {
+  if (names.length < 2) return names[0];
+  throw new RanksimError("usage", `${listSome(names)} could each be the ${kind}`, {
+    hint: kind === "trace" ? "drop one trace, or an index with the files that it lists" : "drop one of them",
+  });
+}
+
+export async function readDropped(dropped: readonly File[]): Promise<Dropped> {
+  if (dropped.reduce((sum, { size }) => sum + size, 0) > LIMITS.droppedBytes) {
+    throw new RanksimError("too-large", `the playground takes at most ${formatSize(LIMITS.droppedBytes)} of files`, {
+      hint: "use ranksim replay or ranksim view",
+    });
+  }
+  const savedName = theOnly(
+    dropped.map(({ name }) => name).filter((name) => /\.rsim$/i.test(name)),
+    "saved run",
+  );
+  let saved: ShownRun | undefined;
+  const texts = new Map<string, string>();
+  for (const file of dropped) {
+    const bytes = await bytesOf(file);
+    if (file.name === savedName) saved = showSaved(bytes, file.name);
+    else {
+      requireText(bytes, file.name);
+      texts.set(file.name, new TextDecoder().decode(bytes));
+    }
+  }
+  const take = (pattern: RegExp, kind: string) => {
+    const name =
+      theOnly(
+        [...texts.keys()].filter((each) => pattern.test(each)),
+        kind,
+      ) ?? "";
+    const text = texts.get(name);
+    texts.delete(name);
+    return text;
+  };
+  const [program, platform] = [take(/\.m?[jt]s$/i, "program"), take(/\.xml$/i, "platform")];
+  // An index names its parts and a platform its profiles, so the trace is the file that nothing names.
+  const lists = [platform ?? "", ...texts.values()].map((text) => text.slice(0, LIMITS.studyBytes));
+  const named = new Set(lists.flatMap((text) => text.split(/[\s"'/]+/).filter((word) => texts.has(word))));
+  const trace = theOnly(
+    [...texts.keys()].filter((name) => (texts.size === 1 && !platform) || !named.has(name)),
+    "trace",
+  );
+  return { saved, program, platform, trace, files: Object.fromEntries(texts) };
+}

@@ -1,0 +1,172 @@
+// The script of the playground: puts its parts together.
+import { createActor } from "xstate";
+import { RanksimError } from "../../../base/errors.ts";
+import { type Child, download, fill, h } from "../../viewer/dom.ts";
+import { themeSwitch } from "../../viewer/theme.ts";
+import type { Contents } from "../contents.ts";
+import type { Reply } from "../protocol.ts";
+import { controls } from "./controls.ts";
+import { Desk } from "./desk.ts";
+import { lastLesson, linkedDraft, linkTo } from "./drafts.ts";
+import { readDropped, showSaved } from "./drops.ts";
+import { lessonViews } from "./lesson-card.ts";
+import { describeError, Results } from "./results.ts";
+import { runBar } from "./run-bar.ts";
+import { sessionMachine } from "./session.ts";
+import { Simulator } from "./simulator.ts";
+import { Sources } from "./sources.ts";
+
+const contents: Contents = JSON.parse(document.querySelector("script.contents")?.textContent ?? "");
+const desk = new Desk(contents.lessons);
+const session = createActor(sessionMachine, { input: new Simulator(contents.worker, hear) }).start();
+const sources = new Sources(contents, desk, session);
+const goTo = sources.goTo.bind(sources);
+const results = new Results(session, goTo);
+const notice = h("div", { id: "notice", role: "status" });
+const state = h("div", { class: "state" });
+
+function hear(reply: Reply): void {
+  if (reply.type !== "ended") {
+    if (reply.type !== "checked") session.send(reply);
+    return;
+  }
+  try {
+    session.send({
+      type: "ended",
+      outcome: { shown: showSaved(reply.saved, "the run"), checks: reply.checks, end: reply },
+    });
+  } catch (error) {
+    if (!(error instanceof RanksimError)) throw error;
+    session.send({ type: "refused", errors: [error] });
+  }
+}
+
+function tell(...words: Child[]): void {
+  const close = h("button", { "aria-label": "Dismiss", click: () => fill(notice) }, "×");
+  fill(notice, h("div", { class: "caveat" }, h("div", {}, words), close));
+}
+
+function complain(error: unknown): void {
+  if (!(error instanceof RanksimError)) throw error;
+  tell(describeError(error, goTo));
+}
+
+function run(): void {
+  fill(notice);
+  session.send({ type: "run", task: desk.task });
+}
+
+/** Only code that the reader has run already, or the page's own, runs without being asked. */
+function rerun(): void {
+  const { task } = desk;
+  if (desk.isUntouched || task.trace !== undefined || session.getSnapshot().context.task?.program === task.program)
+    run();
+}
+
+function open(id: string | undefined): void {
+  history.replaceState(null, "", location.href.split("#")[0]);
+  fill(notice);
+  if (!session.getSnapshot().matches("idle")) session.send({ type: "stop" });
+  desk.open(id);
+  if (desk.isUntouched) run();
+}
+
+async function openAddress(): Promise<void> {
+  const draft = await linkedDraft().catch((error) => {
+    open(lastLesson());
+    throw error;
+  });
+  if (!draft) return open(lastLesson());
+  session.send({ type: "stop" });
+  desk.openLinked(draft);
+  tell("This program came by link, and has not been run. Read it, then press Run.");
+}
+
+async function share(): Promise<void> {
+  const link = await linkTo(desk.draft);
+  const box = h("input", { readonly: true, value: link, "aria-label": "The link" });
+  const isCopied = await navigator.clipboard?.writeText(link).then(
+    () => true,
+    () => false,
+  );
+  tell(isCopied ? "Copied. " : "Copy this. ", "The link holds your program and machine.", box);
+  box.select();
+}
+
+async function take(dropped: readonly File[]): Promise<void> {
+  if (dropped.length === 0) return;
+  const { saved, program, platform, trace, files } = await readDropped(dropped);
+  if (program !== undefined) sources.replaceProgram(program);
+  desk.change({
+    files: { ...desk.task.files, ...files },
+    trace: trace ?? (program === undefined ? desk.task.trace : undefined),
+    machine: { ...desk.task.machine, ...(platform !== undefined && { platform }) },
+  });
+  if (saved) session.send({ type: "opened", outcome: { shown: saved, checks: [] } });
+  else rerun();
+  if (saved) tell(`This is the saved run of ${saved.run.title}. Pin it to compare it with your own.`);
+  else if (program !== undefined && trace === undefined) tell("The program is in the editor. Press Run.");
+}
+
+desk.follow(() => {
+  const { trace } = desk.task;
+  const back = h("button", { class: "link", click: () => desk.change({ trace: undefined }) }, "Back to the program");
+  const leave = h("button", { class: "link", click: () => open(desk.exercise.id) }, "Back to your own work");
+  fill(
+    state,
+    trace !== undefined && h("p", { class: "caveat" }, `Run replays ${trace}. `, back),
+    desk.isLinked && h("p", { class: "caveat" }, "This work came by link. ", leave),
+    !desk.isKept && h("p", { class: "caveat" }, "This browser does not keep your edits. Use Share or Download."),
+  );
+});
+
+const lesson = lessonViews(desk, session, { open, run });
+const picker = h("input", {
+  type: "file",
+  multiple: true,
+  hidden: true,
+  change: () => {
+    take([...(picker.files ?? [])]).catch(complain);
+    picker.value = "";
+  },
+});
+const save = () => download(`${desk.exercise.id || "program"}.ts`, "text/plain", desk.task.program);
+fill(
+  document.querySelector("main") as HTMLElement,
+  h(
+    "header",
+    {},
+    h("div", { class: "title" }, h("h1", {}, "ranksim playground"), lesson.list),
+    h("button", { title: "A program, a platform, a trace or a saved run", click: () => picker.click() }, "Open…"),
+    h("button", { title: "The program, to hand in", click: save }, "Download"),
+    h("button", { click: share }, "Share"),
+    themeSwitch((theme) => results.setTheme(theme)),
+    picker,
+  ),
+  h("div", { class: "desk" }, lesson.card, sources.element),
+  h(
+    "div",
+    { class: "bench" },
+    h("div", { class: "card console" }, controls(contents, desk, rerun), runBar(session, run, results.pinButton)),
+    state,
+    notice,
+    results.element,
+  ),
+);
+
+addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  run();
+});
+addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+// Before the editor hears of it, which would paste the file's text.
+const onDrop = (event: DragEvent) => {
+  if (!event.dataTransfer?.files.length) return;
+  event.preventDefault();
+  event.stopPropagation();
+  take([...event.dataTransfer.files]).catch(complain);
+};
+addEventListener("drop", onDrop, true);
+addEventListener("hashchange", () => openAddress().catch(complain));
+openAddress().catch(complain);

@@ -1,0 +1,170 @@
+// The page's side of a run: whether there is one, and which of its moments is shown. It knows nothing of the DOM.
+import { type ActorRefFrom, assign, type SnapshotFrom, setup } from "xstate";
+import type { Diagnostic } from "../../../base/errors.ts";
+import type { Machine } from "../../../platforms/machine.ts";
+import type { Moment } from "../../../simulation/moment.ts";
+import type { Check } from "../../../studies/lessons/goal.ts";
+import type { ShownRun } from "../../viewer/shown-run.ts";
+import type { OutputLine, Reply, Task } from "../protocol.ts";
+import type { Simulator } from "./simulator.ts";
+
+/** Playing shows at most this many moments, each for this long. */
+const FRAMES = 60;
+const FRAME_MS = 600;
+
+/** Where a run stands. */
+export interface Standing {
+  readonly moment: Moment;
+  readonly output: readonly OutputLine[];
+  readonly machine?: Machine;
+}
+
+/** A whole run. A saved one has no `end`, and cannot be stepped through. */
+export interface Outcome {
+  readonly shown: ShownRun;
+  readonly checks: readonly Check[];
+  readonly end?: Standing;
+}
+
+interface Context {
+  readonly simulator: Simulator;
+  /** What was run last. */
+  readonly task?: Task;
+  readonly outcome?: Outcome;
+  /** Present while it is paused. */
+  readonly standing?: Standing;
+  readonly errors: readonly Diagnostic[];
+  /** The instant that the reader has asked for last. */
+  readonly wanted: number;
+  readonly isPlaying: boolean;
+  readonly progress?: number;
+}
+
+type Event =
+  | { readonly type: "run"; readonly task: Task }
+  | { readonly type: "seek"; readonly instants: number }
+  | { readonly type: "play" | "pause" | "stop" }
+  | { readonly type: "ended" | "opened"; readonly outcome: Outcome }
+  | Extract<Reply, { type: "progress" | "paused" | "refused" }>;
+
+const NOTHING = { outcome: undefined, standing: undefined, errors: [], isPlaying: false, progress: undefined };
+
+export const lastInstant = ({ outcome }: Pick<Context, "outcome">): number => outcome?.end?.moment.instants ?? Infinity;
+
+const types = setup({
+  types: {} as { context: Context; events: Event; input: Simulator },
+  guards: {
+    wantsEnd: ({ context }) => context.wanted >= lastInstant(context),
+    canStep: ({ context }) => context.outcome?.end !== undefined,
+  },
+  actions: {
+    want: assign(({ event }) =>
+      event.type === "seek" ? { wanted: Math.max(1, event.instants), isPlaying: false } : {},
+    ),
+    stand: assign(({ event }) => (event.type === "paused" ? { standing: event } : {})),
+    keep: assign(({ event }) => ("outcome" in event ? { ...NOTHING, outcome: event.outcome } : {})),
+    restart: ({ context }) => context.simulator.restart(),
+  },
+});
+
+const start = types.assign(({ context, event }) => {
+  if (event.type !== "run") return {};
+  context.simulator.send(event);
+  // The last outcome stays until the next is there, so that the page does not flicker.
+  return { ...NOTHING, outcome: context.outcome, task: event.task };
+});
+
+/** A worker that is busy may never listen again. */
+const whileBusy = {
+  run: { target: "#running", reenter: true, actions: ["restart", start] },
+  ended: { target: "ended", actions: "keep" },
+} as const;
+
+export const sessionMachine = types.createMachine({
+  context: ({ input }) => ({ ...NOTHING, simulator: input, wanted: 0 }),
+  initial: "idle",
+  on: {
+    run: { target: ".running", actions: start },
+    stop: { target: ".idle", actions: ["restart", assign({ ...NOTHING, task: undefined })] },
+    opened: { target: ".ended", actions: ["restart", "keep", assign({ task: undefined })] },
+    refused: { target: ".idle", actions: assign(({ event }) => ({ ...NOTHING, errors: event.errors })) },
+  },
+  states: {
+    idle: {},
+    running: {
+      id: "running",
+      on: {
+        ...whileBusy,
+        progress: { actions: assign(({ event }) => ({ progress: event.time, outcome: undefined })) },
+        pause: { actions: ({ context }) => context.simulator.send({ type: "pause" }) },
+        paused: {
+          target: "paused",
+          actions: ["stand", assign(({ event }) => ({ wanted: event.moment.instants, outcome: undefined }))],
+        },
+      },
+    },
+    ended: {
+      entry: assign(({ context }) => ({ wanted: lastInstant(context), standing: undefined, isPlaying: false })),
+      on: {
+        seek: { guard: "canStep", target: "choosing", actions: "want" },
+        play: { guard: "canStep", target: "choosing", actions: assign({ wanted: 1, isPlaying: true }) },
+      },
+    },
+    choosing: {
+      always: [
+        { guard: "wantsEnd", target: "ended" },
+        { guard: ({ context }) => context.wanted === context.standing?.moment.instants, target: "paused" },
+        { target: "seeking" },
+      ],
+    },
+    // One order is out at a time. Of those that the reader gives meanwhile, the last counts.
+    seeking: {
+      entry: ({ context }) => context.simulator.send({ type: "seek", instants: context.wanted }),
+      on: {
+        ...whileBusy,
+        seek: { actions: "want" },
+        pause: { actions: assign({ isPlaying: false }) },
+        paused: { target: "choosing", actions: "stand" },
+      },
+    },
+    paused: {
+      after: {
+        [FRAME_MS]: {
+          guard: ({ context }) => context.isPlaying,
+          target: "choosing",
+          actions: assign({ wanted: ({ context }) => context.wanted + Math.ceil(lastInstant(context) / FRAMES) }),
+        },
+      },
+      on: {
+        seek: { target: "choosing", actions: "want" },
+        pause: { actions: assign({ isPlaying: false }) },
+        play: [
+          { guard: "canStep", target: "paused", reenter: true, actions: assign({ isPlaying: true }) },
+          {
+            target: "running",
+            actions: [assign(NOTHING), ({ context }) => context.simulator.send({ type: "seek", instants: Infinity })],
+          },
+        ],
+      },
+    },
+  },
+});
+
+export type Session = ActorRefFrom<typeof sessionMachine>;
+export type SessionState = SnapshotFrom<typeof sessionMachine>;
+
+/** Renders now, and whenever one of the values that `pick` gives has changed. */
+export function follow<Values extends unknown[]>(
+  session: Session,
+  pick: (state: SessionState) => [...Values],
+  render: (...values: NoInfer<Values>) => void,
+): void {
+  let rendered = pick(session.getSnapshot());
+  render(...rendered);
+  session.subscribe((state) => {
+    const values = pick(state);
+    if (values.every((value, i) => value === rendered[i])) return;
+    rendered = values;
+    render(...values);
+  });
+}

@@ -1,0 +1,132 @@
+// The two editors under their tabs, with the marks of mistakes and of where the ranks are.
+import { groups } from "d3-array";
+import type { Diagnostic, Location } from "../../../base/errors.ts";
+import { listSome } from "../../../base/text.ts";
+import type { Moment } from "../../../simulation/moment.ts";
+import { PLATFORM_FILE, platformOf } from "../../../studies/lessons/machine.ts";
+import type { Run } from "../../../traces/run.ts";
+import { h } from "../../viewer/dom.ts";
+import type { Contents } from "../contents.ts";
+import { PROGRAM_FILE } from "../protocol.ts";
+import { platformLanguage, programLanguage } from "./completion.ts";
+import type { Desk } from "./desk.ts";
+import { Editor, type LineNote } from "./editor.ts";
+import { follow, type Session } from "./session.ts";
+import { Simulator } from "./simulator.ts";
+
+const CHECK_AFTER_MS = 500;
+const MOST_NAMED = 4;
+
+function byLine<Each extends { readonly at?: Location }>(all: readonly Each[]): [number, Each[]][] {
+  const placed = all.filter(({ at }) => at?.file === PROGRAM_FILE);
+  return groups(placed, ({ at }) => at?.line ?? 1);
+}
+
+function whereRanksAre({ ranks }: Moment): LineNote[] {
+  return byLine(ranks).map(([line, here]) => {
+    const labels = here.map(({ label }) => label);
+    return { line, kind: "here", words: `${here.length > 1 ? "ranks" : "rank"} ${listSome(labels, MOST_NAMED)}` };
+  });
+}
+
+function whereRanksAreStuck({ deadlock, timeline }: Run): LineNote[] {
+  const { cycle = [], blocked = [] } = deadlock ?? {};
+  const nextOf = new Map(cycle.map((rank, i) => [rank, cycle[(i + 1) % cycle.length]]));
+  const label = (rank = -1) => timeline.ranks[rank]?.label;
+  return byLine(blocked).map(([line, here]) => {
+    const inCycle = here.filter(({ rank }) => nextOf.has(rank));
+    const words = inCycle.length
+      ? `deadlock: ${listSome(
+          inCycle.map(({ rank }) => `${label(rank)} → ${label(nextOf.get(rank))}`),
+          MOST_NAMED,
+        )}`
+      : `blocked: ${listSome(
+          here.map(({ rank }) => label(rank)),
+          MOST_NAMED,
+        )}`;
+    return { line, kind: "stuck", words };
+  });
+}
+
+export class Sources {
+  readonly element: HTMLElement;
+  private readonly program: Editor;
+  private readonly editors: readonly Editor[];
+  private readonly tabs: readonly HTMLElement[];
+
+  constructor({ names, worker }: Contents, desk: Desk, session: Session) {
+    this.program = new Editor(PROGRAM_FILE, programLanguage(names), (program) => desk.change({ program }));
+    const platform = new Editor(PLATFORM_FILE, platformLanguage(), (text) =>
+      desk.change({ machine: { ...desk.task.machine, platform: text } }),
+    );
+    this.editors = [this.program, platform];
+    this.tabs = this.editors.map(({ file }) => h("button", { class: "tab", click: () => this.show(file) }, file));
+    const startOver = () => {
+      this.program.replace(desk.exercise.program);
+      desk.change({ machine: desk.exercise.machine, trace: undefined });
+    };
+    const title = "Brings back the starting program and machine. Ctrl + Z in the editor undoes it";
+    this.element = h(
+      "section",
+      { class: "card sources", "aria-label": "Editor" },
+      h("div", { class: "tabs" }, this.tabs, h("button", { class: "link", title, click: startOver }, "Start over")),
+      this.editors.map(({ view }) => h("div", { class: "editor" }, view.dom)),
+    );
+    this.show(PROGRAM_FILE);
+
+    // A worker of its own, which runs no program and so always answers.
+    const checker = new Simulator(
+      worker,
+      (reply) => reply.type === "checked" && this.mark(reply.errors, reply.warnings),
+    );
+    let timer = 0;
+    desk.follow(() => {
+      const { task } = desk;
+      this.program.open(task.program);
+      platform.open(platformOf(task.machine));
+      if (session.getSnapshot().context.task?.program !== task.program) this.program.annotate([]);
+      clearTimeout(timer);
+      // A run finds all that a check would, and more.
+      const check = () => session.getSnapshot().context.task !== task && checker.send({ type: "check", task });
+      timer = window.setTimeout(check, CHECK_AFTER_MS);
+    });
+    follow(
+      session,
+      ({ context }) => [context.outcome?.shown.run, context.standing?.moment, context.errors],
+      (run, moment, errors) => {
+        // After an edit, the run's lines are no longer the editor's.
+        if (session.getSnapshot().context.task?.program !== desk.task.program) return this.program.annotate([]);
+        this.mark(run?.error ? [run.error] : errors, run?.warnings ?? []);
+        this.program.annotate(moment ? whereRanksAre(moment) : run ? whereRanksAreStuck(run) : []);
+      },
+    );
+  }
+
+  /** An edit, which the reader can undo. */
+  replaceProgram(text: string): void {
+    this.program.replace(text);
+  }
+
+  goTo({ file, line = 1 }: Location): void {
+    const editor = this.editors.find((each) => each.file === file);
+    if (editor) this.show(file);
+    editor?.goTo(line);
+  }
+
+  private show(shown: string): void {
+    for (const [i, { file, view }] of this.editors.entries()) {
+      this.tabs[i].setAttribute("aria-current", String(file === shown));
+      view.dom.parentElement?.toggleAttribute("hidden", file !== shown);
+    }
+  }
+
+  private mark(errors: readonly Diagnostic[], warnings: readonly Diagnostic[]): void {
+    for (const [i, editor] of this.editors.entries()) {
+      editor.mark(errors, warnings);
+      this.tabs[i].classList.toggle(
+        "wrong",
+        errors.some(({ at }) => at?.file === editor.file),
+      );
+    }
+  }
+}

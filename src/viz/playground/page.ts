@@ -1,0 +1,16 @@
+import { INTERFACE, SCRIPT, STYLE, WORKER } from "#playground-bundle";
+import { CATALOGUE } from "../../smpi/collectives/catalogue.ts";
+import { collectiveOptions } from "../../smpi/collectives/selection.ts";
+import type { Lesson } from "../../studies/lessons/lesson.ts";
+import { jsonElement, pageStart } from "../report/frame.ts";
+import type { Contents } from "./contents.ts";
+
+/** The playground, as one HTML file. */
+export function playgroundPage(lessons: readonly Lesson[]): string {
+  const algorithms = Object.entries(CATALOGUE)
+    .filter(([collective]) => collective in collectiveOptions)
+    .map(([collective, choices]) => [collective, choices.map(({ name }) => name)]);
+  const contents: Contents = { lessons, names: INTERFACE, algorithms: Object.fromEntries(algorithms), worker: WORKER };
+  const start = pageStart("Playground", STYLE, { runsCode: true });
+  return `${start}${jsonElement("contents", contents)}<script>${SCRIPT}</script>\n</html>\n`;
+}

@@ -1,0 +1,99 @@
+import { RanksimError } from "../../../base/errors.ts";
+import { plural } from "../../../base/text.ts";
+import { runActor } from "../../../simulation/lifecycle.ts";
+import { momentOf } from "../../../simulation/moment.ts";
+import type { Result } from "../../../simulation/result.ts";
+import { Simulation } from "../../../simulation/simulation.ts";
+import { checkGoal } from "../../../studies/lessons/goal.ts";
+import { packRun } from "../../../traces/formats/rsim/codec.ts";
+import type { Timeline } from "../../../traces/timeline.ts";
+import { REPORT_LIMITS } from "../../report/contents.ts";
+import { PROGRAM_FILE, type Reply, type Task } from "../protocol.ts";
+import { Output } from "./output.ts";
+import { errorsIn, setupOf } from "./setup.ts";
+
+/** One pass through a task. It only goes forward: to go back, begin another, since runs repeat exactly. */
+export class Attempt {
+  readonly task: Task;
+  private readonly output = new Output();
+  private readonly actor: ReturnType<typeof runActor>;
+
+  constructor(task: Task, until: number, reply: (reply: Reply) => void) {
+    this.task = task;
+    this.actor = runActor({
+      until,
+      load: async () => new Simulation(await setupOf(task)),
+      guard: (slice) => {
+        this.requireRoom();
+        return slice();
+      },
+      onProgress: ({ simulatedTime }) => reply({ type: "progress", time: simulatedTime }),
+    });
+    this.actor.subscribe((snapshot) => {
+      const { simulation, result, error } = snapshot.context;
+      const refuse = (thrown: unknown) => reply({ type: "refused", errors: errorsIn(thrown) });
+      if (snapshot.matches("refused")) refuse(error);
+      else if (simulation && result && snapshot.status === "done") this.ended(simulation, result).then(reply, refuse);
+      else if (simulation && snapshot.matches("paused")) this.paused(simulation).then(reply, refuse);
+    });
+  }
+
+  private get simulation(): Simulation | undefined {
+    return this.actor.getSnapshot().context.simulation;
+  }
+
+  start(): void {
+    this.actor.start();
+  }
+
+  /** Returns whether it can get there. */
+  advance(until: number): boolean {
+    const canReach = this.actor.getSnapshot().status === "active" && (this.simulation?.instants ?? 0) <= until;
+    if (canReach) this.actor.send({ type: "advance", until });
+    return canReach;
+  }
+
+  pause(): void {
+    if (this.actor.getSnapshot().status === "active") this.actor.send({ type: "pause" });
+  }
+
+  stop(): void {
+    this.actor.stop();
+  }
+
+  print(values: readonly unknown[]): void {
+    this.output.add(this.simulation?.job.running?.label, values);
+  }
+
+  private requireRoom(): void {
+    if ((this.simulation?.recorder?.stateCount ?? 0) <= REPORT_LIMITS.states) return;
+    throw new RanksimError("too-large", `the run is past ${plural(REPORT_LIMITS.states, "state")}, too many to show`, {
+      hint: "look for a loop that never ends; ranksim run has no such limit",
+    });
+  }
+
+  private async paused(simulation: Simulation): Promise<Reply> {
+    return {
+      type: "paused",
+      moment: momentOf(simulation),
+      output: this.output.lines,
+      machine: await simulation.machine(),
+    };
+  }
+
+  private async ended(simulation: Simulation, result: Result): Promise<Reply> {
+    const { trace, goal } = this.task;
+    const timeline = simulation.timeline() as Timeline;
+    const run = await simulation.toRun(trace ?? PROGRAM_FILE, result, timeline);
+    for (const { rank, value } of result.ranks) {
+      if (value !== undefined) this.output.add(String(rank), [`rank ${rank} returned`, value]);
+    }
+    return {
+      type: "ended",
+      moment: momentOf(simulation),
+      output: this.output.lines,
+      saved: new Uint8Array(await new Blob([...packRun(run)] as BlobPart[]).arrayBuffer()),
+      checks: goal ? checkGoal(goal, { result, timeline }) : [],
+    };
+  }
+}

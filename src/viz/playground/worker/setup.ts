@@ -1,0 +1,48 @@
+// From a task to a simulation's setup.
+import { type Diagnostic, RanksimError, toDiagnostic } from "../../../base/errors.ts";
+import { type Files, memoryFiles } from "../../../base/files.ts";
+import { loadPlatform } from "../../../platforms/load.ts";
+import { programSetup, replaySetup } from "../../../simulation/simulate.ts";
+import type { Setup } from "../../../simulation/simulation.ts";
+import { optionsOf, PLATFORM_FILE, platformOf } from "../../../studies/lessons/machine.ts";
+import { PROGRAM_FILE, type Reply, type Task } from "../protocol.ts";
+import { compile, loadProgram } from "./compile.ts";
+
+/** Dropped files have lost their folders, so a path is known by its last part. */
+function filesOf({ files, program, machine }: Task): Files {
+  const held = memoryFiles({ ...files, [PROGRAM_FILE]: program, [PLATFORM_FILE]: platformOf(machine) });
+  const nameOf = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+  return {
+    ...held,
+    size: (path) => held.size(nameOf(path)),
+    read: (path, ...rest) => held.read(nameOf(path), ...rest),
+  };
+}
+
+export async function setupOf(task: Task): Promise<Setup> {
+  const files = filesOf(task);
+  if (task.trace === undefined) {
+    return programSetup(await loadProgram(task.program, files), optionsOf(task.machine), files);
+  }
+  // The trace says how many ranks there are, and the machine grows to fit.
+  const { ranks = task.machine.ranks } = (await replaySetup(task.trace, {}, files)).openWorkload(() => {});
+  const machine = { ...task.machine, ranks };
+  return replaySetup(task.trace, optionsOf(machine), filesOf({ ...task, machine }));
+}
+
+export function errorsIn(thrown: unknown): Diagnostic[] {
+  if (thrown instanceof RanksimError) return [thrown, ...thrown.others].map(toDiagnostic);
+  return [{ code: "internal-error", message: `the simulator stopped with ${thrown}` }];
+}
+
+export function check(task: Task): Reply {
+  const [errors, warnings]: Diagnostic[][] = [[], []];
+  for (const read of [() => compile(task.program), () => loadPlatform(PLATFORM_FILE, filesOf(task))]) {
+    try {
+      warnings.push(...read().warnings.map(toDiagnostic));
+    } catch (error) {
+      errors.push(...errorsIn(error));
+    }
+  }
+  return { type: "checked", errors, warnings };
+}
