@@ -1,0 +1,16 @@
+import { bytes, program } from "ranksim";
+
+export default program(function* (mpi) {
+  const { world } = mpi;
+  const next = (world.rank + 1) % world.size;
+  const previous = (world.rank + world.size - 1) % world.size;
+  // Buffers that have a size, but hold no data.
+  const border = bytes("1MB");
+  const halo = bytes("1MB");
+
+  for (let step = 0; step < 3; step++) {
+    yield* world.sendrecv(border, next, halo, previous);
+    yield* mpi.compute({ flops: 1e6 }); // The interior.
+    yield* mpi.compute({ flops: 1e5 }); // The edge.
+  }
+});

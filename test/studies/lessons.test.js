@@ -1,0 +1,105 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { memoryFiles } from "../../src/base/files.ts";
+import { findLesson, grade, lessonsIn } from "../../src/node/lessons.ts";
+import { readLesson } from "../../src/studies/lessons/lesson.ts";
+import { programOf, ranksim } from "../cli/cli.js";
+import { flatCluster, ROOT, refusal, temporaryFolder, writeFiles } from "../helpers.js";
+
+const own = lessonsIn();
+async function graded(id, path) {
+  const { result, checks } = await grade(findLesson(id), path);
+  return { ...result, checks, isMet: checks.every(({ isMet }) => isMet) };
+}
+function gradeBody(id, body) {
+  const folder = temporaryFolder();
+  writeFiles(folder, { "a.ts": programOf(body) });
+  return graded(id, join(folder, "a.ts"));
+}
+
+// A message takes its links' latency, plus its size and a 16-byte envelope over the bandwidth.
+const message = (bytes, links = 2, bandwidth = 1e9) => links * 10e-6 + (bytes + 16) / bandwidth;
+const TIMES = {
+  "1-latency": [50 * message(8000), message(4e5)],
+  "2-deadlock": [4e-4, 4e-4 + message(8e5)],
+  "3-overlap": [3 * (message(1e6) + 1.1e-3), 3 * (message(1e6) + 1e-4)],
+  "4-broadcast": [7 * message(4e6), (100 + 6) * message(4e4)],
+  "5-allreduce": [7 * message(8), 3 * message(8)],
+  "6-contention": [message(1e6, 4, 1e9 / 4), message(1e6, 4)],
+  "7-datatypes": [undefined, 2e-6 + message(8e5, 0, 25e9)],
+  "8-imbalance": [undefined, undefined],
+};
+
+test("there are eight lessons, in order", () => {
+  expect(own.map(({ id }) => id)).toEqual(Object.keys(TIMES));
+});
+
+test.each(Object.entries(TIMES))(
+  "%s: the start misses the goal by its time alone, and the solution meets it",
+  async (id, times) => {
+    const [start, solution] = [
+      await graded(id, join(ROOT, "lessons", id, "start.ts")),
+      await graded(id, join(ROOT, "lessons", id, "solution.ts")),
+    ];
+    expect([start.isMet, start.checks[0].isMet, solution.isMet]).toEqual([false, false, true]);
+    if (start.status === "finished") expect(start.checks.slice(1).filter(({ isMet }) => !isMet)).toEqual([]);
+    expect([...start.warnings, ...solution.warnings]).toEqual([]);
+    for (const [i, { simulatedTime }] of [start, solution].entries()) {
+      if (times[i] !== undefined) expect(simulatedTime).toBeCloseTo(times[i], 8);
+    }
+  },
+);
+
+test.each(own)("doing nothing does not win $id", async ({ id }) => {
+  expect(await gradeBody(id, "")).toMatchObject({ status: "finished", isMet: false });
+});
+
+test("grade prints JSON, and exits with 0 when the goal is met", () => {
+  const program = readFileSync(join(ROOT, "lessons/5-allreduce/solution.ts"), "utf8");
+  const { status, stdout } = ranksim("grade 5-allreduce a.ts --json", { "a.ts": program });
+  expect([status, JSON.parse(stdout)]).toMatchObject([0, { lesson: "5-allreduce", isMet: true, status: "finished" }]);
+});
+
+test.each(["yield* world.bcast(bytes(8), 0);", "yield* mpi.wait(yield* world.ibcast(bytes(8), 0));"])(
+  "a forbidden call is found in %s",
+  async (body) => {
+    const { checks } = await gradeBody("4-broadcast", body);
+    expect(checks.at(-1)).toEqual({ wanted: "Does without bcast", isMet: false, found: "it calls bcast" });
+  },
+);
+
+const read = (yaml, more) =>
+  readLesson("mine", "mine/lesson.yaml", memoryFiles({ "mine/lesson.yaml": yaml, "mine/start.ts": "", ...more }));
+const HEAD = "title: T\nquestion: Q\n";
+
+test("a lesson as Windows saves it reads the same", () => {
+  const yaml = `${HEAD}ranks: 2\ngoal:\n  time: 1ms\n  returns: [1, two]`;
+  expect(read(`\ufeff# mine\r\n\r\n${yaml.replaceAll("\n", " \r\n")}`)).toEqual(read(yaml));
+  expect(read(yaml).goal).toEqual({ time: 1e-3, returns: [1, "two"] });
+});
+
+test.each([
+  ["ranks: 0\ngoal: {}", 3, "from 1 to 4096"],
+  ["bandwith: 1GBps\ngoal: {}", 3, "bandwith"],
+  ["topology: star\ngoal: {}", 3, "star"],
+  ["goal:\n  time: soon", 4, "soon"],
+  ["goal:\n  returns: [1, 2]", 4, "2 values for 4 ranks"],
+  ["goal:\n  without: broadcast", 4, "broadcast"],
+  ["cfg:\n  smpi/bcast: fastest\ngoal: {}", 4, "fastest"],
+  ["version: 2\ngoal: {}", 3, "format"],
+])("%j is refused at its line", async (rest, line, cause) => {
+  expect(await refusal(() => read(HEAD + rest))).toMatchObject({
+    at: { file: "mine/lesson.yaml", line },
+    message: expect.stringContaining(cause),
+  });
+});
+
+test("a lesson runs on its own platform", async () => {
+  const lesson = read(`${HEAD}ranks: 2\ngoal: {}`, { "mine/platform.xml": flatCluster({ speed: "2Gf" }) });
+  const { result } = await grade(
+    { ...lesson, machine: { ...lesson.machine, ranks: 1 } },
+    join(ROOT, "lessons/8-imbalance/start.ts"),
+  );
+  expect(result.simulatedTime).toBeCloseTo(43.6e6 / 2e9, 10);
+});
