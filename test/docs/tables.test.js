@@ -46,6 +46,8 @@ test("limits.md lists the limits in force", async () => {
     savedEvents: ["States in a saved run, and also its messages", count],
     studyRuns: ["Runs of a study", count],
     studyBytes: ["A study's file", mebibytes],
+    linkBytes: ["What a link to the playground unpacks to", mebibytes],
+    droppedBytes: ["Files dropped on the playground", mebibytes],
     calibrationSizes: ["Different sizes in a calibration", count],
     measurementBytes: ["A file of measurements", mebibytes],
     mapEntries: ["Entries in all maps of `e3sm-io`", count],

@@ -1,0 +1,271 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { grade, lessonsIn } from "../../../src/node/lessons.ts";
+import { CLI, programOf, ranksim } from "../../cli/cli.js";
+import { flatCluster, needs, ROOT, temporaryFolder, writeFiles } from "../../helpers.js";
+import { launchChromium, openPage } from "../browser.js";
+import { student, writePlayground } from "./page.js";
+
+const browserTest = needs("chromium");
+const folder = mkdtempSync(join(tmpdir(), "ranksim-playground-"));
+const PLAYGROUND = writePlayground(folder);
+let browser;
+afterAll(async () => {
+  await (await browser)?.close();
+  rmSync(folder, { recursive: true });
+});
+
+async function open(lesson, { path = PLAYGROUND, isFault = () => true } = {}) {
+  browser ??= launchChromium();
+  const { page, faults } = await openPage(await browser, path);
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults.filter(isFault)).toEqual([]);
+  });
+  const reader = student(page);
+  await reader.sees(".headline");
+  if (lesson !== undefined) await reader.choose(lesson);
+  return reader;
+}
+
+// Rank 0 computes for 1 ms and sends 1 MB, which takes 1.02 ms. Rank 1 posts its receive at 2 ms.
+const LATE = programOf(`mpi.log("hello");
+yield* mpi.compute({ flops: 1e6 * (world.rank + 1) });
+if (world.rank === 0) yield* world.send(bytes(1e6 - 16), 1, { tag: 7 });
+if (world.rank === 1) yield* world.recv(bytes(1e6), 0);
+console.log("bye", new Int32Array([world.rank]));`);
+
+test("the playground is one file under 3 MB", () => {
+  expect(statSync(PLAYGROUND).size).toBeLessThan(3e6);
+});
+
+test("it is served on loopback", async () => {
+  const server = spawn(process.execPath, [CLI, "playground", "--port", "0"]);
+  onTestFinished(() => server.kill());
+  const [address] = /http:\/\/127\.0\.0\.1:\d+\//.exec(String(await once(server.stdout, "data")));
+  expect(await (await fetch(address)).text()).toBe(readFileSync(PLAYGROUND, "utf8"));
+  expect((await fetch(`${address}package.json`)).status).toBe(404);
+});
+
+browserTest("every lesson can be finished, in the times of the command line", async () => {
+  const { choose, write, run, text, seconds, page } = await open();
+  for (const lesson of lessonsIn()) {
+    const pathOf = (file) => join(ROOT, "lessons", lesson.id, file);
+    await choose(lesson.id);
+    const { result } = await grade(lesson, pathOf("start.ts"));
+    expect(await seconds()).toBe(result.simulatedTime);
+    expect(await text("#goal")).toMatch(/^Goal ✗/);
+    await write(readFileSync(pathOf("solution.ts"), "utf8"));
+    await run();
+    expect(await seconds()).toBe((await grade(lesson, pathOf("solution.ts"))).result.simulatedTime);
+    expect(await text("#goal h3")).toBe("Goal met");
+  }
+  await page.reload();
+  expect((await text("#lessons")).match(/✓/g)).toHaveLength(8);
+});
+
+browserTest(
+  "stepping shows each rank's call, its queues and the messages in flight, and goes back the same way",
+  async () => {
+    const { write, run, press, text, sees, page } = await open();
+    await write(LATE);
+    await run();
+    expect(await text("#output pre")).toMatch(/rank 0\] hello .*rank 1\] hello bye \[\d\] bye \[\d\]$/);
+    await page.selectOption("#output select", "1");
+    expect(await text("#output pre")).toMatch(/^[^\]]*rank 1\] hello bye \[1\]$/);
+
+    const move = async (button, event) => {
+      await press(button);
+      await sees("#position", `Event ${event} of`);
+      return [await text("#moment h2"), await text("#moment tbody"), await page.locator(".flight").count()];
+    };
+    expect(await move("To the start", 1)).toEqual(["At 0 s", "0 compute line 5 1 compute line 5", 0]);
+    expect(await text("#output pre")).not.toContain("bye");
+    const waiting = await move("Step", 2);
+    expect(waiting).toEqual([
+      "At 1 ms",
+      expect.stringMatching(/^0 send line 6 1 compute line 5 97\d.* KiB from 0, tag 7$/),
+      0,
+    ]);
+    expect(await move("Step", 3)).toEqual(["At 2 ms", "0 send line 6 1 recv line 7", 1]);
+    expect(await page.locator(".line-here").evaluateAll((lines) => lines.map(({ dataset }) => dataset.note))).toEqual([
+      "rank 0",
+      "rank 1",
+    ]);
+    expect(await move("Step back", 2)).toEqual(waiting);
+
+    await page.locator("[type=range]").fill("3");
+    await sees("#moment h2", "At 2 ms");
+    await press("Play");
+    await sees(".headline", "3.02 ms");
+  },
+);
+
+browserTest("a deadlock shows its cycle on the chart, in the editor and in the queues", async () => {
+  const { text, page } = await open("2-deadlock");
+  expect(await text(".finding")).toContain("0 → 1 → 2 → 3 → 0");
+  expect(await text(".line-stuck")).toBe("yield* world.send(mine, next);");
+  expect(await page.getAttribute(".line-stuck", "data-note")).toMatch(/^deadlock: 0 → 1, 1 → 2, 2 → 3.* 3 → 0$/);
+  expect(await text("#moment tbody tr")).toMatch(/^0 send line 13 781.* KiB from 3$/);
+});
+
+browserTest("an endless loop can be stopped, and one that makes calls can be paused", async () => {
+  const { write, press, run, sees, seconds, text } = await open();
+  await write(programOf("for (;;) {}"));
+  await press("Run");
+  await sees("#position", "Running");
+  await press("Stop");
+  await sees(".empty", "Press Run");
+
+  await write(programOf("for (;;) { for (let i = 0; i < 1e5; i++) Math.random(); yield* mpi.compute({ flops: 1 }); }"));
+  await press("Run");
+  await sees("#position", "Running, at");
+  await press("Pause");
+  await sees("#moment", "line 4");
+  const event = Number((await text("#position")).split(" ")[1].replaceAll(",", ""));
+  await press("Step");
+  await sees("#position", `Event ${(event + 1).toLocaleString("en")} `);
+
+  await write(LATE);
+  await run();
+  expect(await seconds()).toBeCloseTo(3.02e-3, 10);
+});
+
+browserTest("mistakes are marked on their lines, in the program and in the platform", async () => {
+  const { write, run, press, sees, text } = await open();
+  await write(programOf("const a = ;"));
+  await sees(".cm-lintRange-error", ";");
+  await write(programOf("yield* world.barrier();\nyield* world.send(bytes(1), 9);"));
+  await run();
+  expect(await text(".cm-line:has(.cm-lintRange-error)")).toBe("yield* world.send(bytes(1), 9);");
+  await write(LATE);
+  await press("platform.xml");
+  await write(flatCluster({ bw: "fast" }));
+  await sees(".cm-lintRange-error", "fast");
+  await run();
+  expect(await text(".refusal")).toMatch(/platform\.xml:\d+: .*"fast"/);
+});
+
+browserTest("the editors complete our interface and the platform's tags", async () => {
+  const { write, press, sees, page } = await open();
+  await write("");
+  for (const [typed, offered] of [
+    ["world.iallr", "iallreduce(data, operator, { into }?)"],
+    ["\nmpi.comp", "compute({ flops })"],
+    ["\nconst row = yield* world.split(0);\nrow.sendr", "sendrecv(data, to, into, from, { sendTag, recvTag }?)"],
+  ]) {
+    await page.keyboard.press("Escape");
+    await page.keyboard.type(typed);
+    await sees(".cm-tooltip-autocomplete", offered);
+  }
+  await press("platform.xml");
+  await write("");
+  await page.keyboard.type("<platform><clu");
+  await sees(".cm-tooltip-autocomplete", "cluster");
+});
+
+browserTest("the controls change the machine, and a pinned run is compared with the next", async () => {
+  const { set, press, seconds, text, sees, settle, write, run, page } = await open();
+  await press("Pin");
+  await set("latency", "1us");
+  expect(await page.locator(".time").allInnerTexts()).toEqual(["1.401 ms", "500.8 µs"]);
+  expect(await text("#goal")).toContain("only on the lesson's machine");
+  await press("Unpin");
+  await set("bandwidth", "quick");
+  await sees(".complaint", "It stays 1GBps");
+
+  await write(programOf("yield* world.bcast(bytes(1e6 - 16), 0);"));
+  await run();
+  await set("ranks", "8");
+  expect(await seconds()).toBeCloseTo(3 * 1.002e-3, 9);
+  await page.selectOption("[name=algorithm]", "flattree");
+  await settle();
+  expect(await seconds()).toBeCloseTo(7e-3 + 2e-6, 9);
+});
+
+browserTest("edits survive a reload, and a link carries them without running them", async () => {
+  const { write, set, press, run, sees, text, seconds, page } = await open("3-overlap");
+  await write(LATE);
+  await set("latency", "510us");
+  await page.reload();
+  await sees(".cm-content", "hello");
+  await press("Share");
+  const link = await page.inputValue("#notice input");
+
+  await write(programOf("// my own"));
+  await page.goto(link);
+  await page.reload();
+  await sees("#notice", "has not been run");
+  await set("ranks", "2");
+  expect(await text(".results")).toContain("Press Run");
+  await run();
+  expect(await seconds()).toBeCloseTo(4.02e-3, 10);
+  await press("Back to your own work");
+  await sees(".cm-content", "my own");
+
+  await page.goto(link.slice(0, -20));
+  await sees("#notice", "cut short");
+});
+
+browserTest("a draft of format 1 opens, from storage and from a link", async () => {
+  const draft = readFileSync(new URL("draft-1.json", import.meta.url), "utf8");
+  const { run, sees, seconds, page } = await open();
+  await page.goto(`${page.url()}#draft=${gzipSync(draft).toString("base64url")}`);
+  await sees(".cm-content", "2.5e8");
+  await page.evaluate((json) => localStorage.setItem("ranksim playground draft 1-latency", json), draft);
+  await page.goto(page.url().split("#")[0]);
+  await sees(".cm-content", "2.5e8");
+  await run();
+  expect([await seconds(), await page.inputValue("[name=topology]")]).toEqual([0.25, "ring"]);
+});
+
+browserTest("a program reaches neither the page, nor its storage, nor a server", async () => {
+  const requests = [];
+  const server = createServer((request, response) => response.end(String(requests.push(request.url))));
+  onTestFinished(() => server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${server.address().port}/`;
+  const { write, run, text, page } = await open("", { isFault: (fault) => !fault.includes(url) });
+  await write(`console.log(typeof document, typeof localStorage, typeof postMessage, self.origin);
+for (const reach of [() => fetch("${url}"), () => importScripts("${url}"), () => indexedDB.open("x")]) {
+  try { await reach(); console.log("reached"); } catch { console.log("refused"); }
+}
+console.log("<img src=x>");
+${programOf("")}`);
+  await run();
+  expect(await text("#output pre")).toBe("undefined undefined undefined null refused refused refused <img src=x>");
+  expect([requests, await page.locator("img:not(.cm-widgetBuffer)").count()]).toEqual([[], 0]);
+});
+
+browserTest("a dropped trace, platform or saved run is used", async () => {
+  const { drop, sees } = await open();
+  await drop({
+    "index.txt": "t/0.txt\nt/1.txt\nt/2.txt\n",
+    "0.txt": "0 compute 1e9",
+    "1.txt": "1 compute 3e9",
+    "2.txt": "2 compute 1",
+  });
+  await sees(".headline", /3 s.*3 ranks/);
+  await drop({ "fast.xml": flatCluster({ speed: "2Gf" }) });
+  await sees(".time", "1.5 s");
+  const saved = ranksim("run a.ts -o a.rsim", { "a.ts": programOf("yield* mpi.sleep({ seconds: 7 });") });
+  await drop({ "a.rsim": readFileSync(join(saved.folder, "a.rsim")) });
+  await sees(".time", "7 s");
+  await drop({ "a.rsim": "not one" });
+  await sees("#notice", "damaged");
+});
+
+browserTest("a teacher's own lessons replace ours, and their text stays text", async () => {
+  const mine = temporaryFolder();
+  const yaml = 'title: "</script><b>Mine"\nquestion: "<!-- <script> Why `<i>`?"\ngoal:\n  time: 1s';
+  writeFiles(mine, { "a/lesson.yaml": yaml, "a/start.ts": programOf("") });
+  const { text } = await open(undefined, { path: writePlayground(mine, "--lessons", mine) });
+  expect(await text(".question")).toBe("</script><b>Mine <!-- <script> Why <i>?");
+  expect(await text("#lessons")).toBe("1. </script><b>Mine ✓ Free play");
+});
