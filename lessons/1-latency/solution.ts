@@ -5,6 +5,7 @@ const COLUMNS = 1000;
 
 export default program(function* (mpi) {
   const { world } = mpi;
+  if (world.rank > 1) return;
   const table = new Float64Array(ROWS * COLUMNS);
   if (world.rank === 0) table.fill(1);
 

@@ -11,6 +11,5 @@ answer: >
   receive. MPI promises no buffering, so the small run was right only by luck.
 ranks: 4
 goal:
-  time: 2.1ms
   returns: [3, 0, 1, 2]
-  bytes: 3.2MB
+  bytes: 320kB

@@ -1,6 +1,6 @@
 import { program } from "ranksim";
 
-const COUNT = 100_000;
+const COUNT = 10_000;
 
 export default program(function* (mpi) {
   const { world } = mpi;

@@ -1,6 +1,6 @@
 import { program } from "ranksim";
 
-const COUNT = 500_000;
+const COUNT = 50_000;
 
 export default program(function* (mpi) {
   const { world } = mpi;
@@ -8,7 +8,7 @@ export default program(function* (mpi) {
   const data = new Float64Array(COUNT);
   if (rank === 0) data.fill(1);
 
-  const length = COUNT / 100;
+  const length = COUNT / 20;
   for (let from = 0; from < COUNT; from += length) {
     const piece = data.subarray(from, from + length);
     if (rank > 0) yield* world.recv(piece, rank - 1);

@@ -1,6 +1,6 @@
 import { program } from "ranksim";
 
-const COUNT = 500_000;
+const COUNT = 50_000;
 
 export default program(function* (mpi) {
   const { world } = mpi;

@@ -13,5 +13,6 @@ ranks: 8
 goal:
   time: 70us
   returns: 36
-  bytes: 192B
+  # The least that any way needs: 7 numbers in and 7 out, of 4 bytes each.
+  bytes: 56B
   without: [allreduce, allgather]

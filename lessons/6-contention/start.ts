@@ -12,8 +12,8 @@ export default program(function* (mpi) {
   const slab = holders.indexOf(rank);
   const next = holders[(slab + 1) % size];
   const previous = holders[(slab + size - 1) % size];
-  const face = new Float64Array(125_000).fill(slab);
-  const halo = new Float64Array(125_000);
+  const face = new Float64Array(12_500).fill(slab);
+  const halo = new Float64Array(12_500);
   yield* world.sendrecv(face, next, halo, previous);
 
   // How far back the halo came from.

@@ -5,6 +5,7 @@ const FIELDS = 4; // Mass, x, y and z.
 
 export default program(function* (mpi) {
   const { world } = mpi;
+  if (world.rank > 1) return;
   const particles = new Float64Array(COUNT * FIELDS);
 
   // Each particle's fields lie together.
