@@ -16,14 +16,29 @@ export function interruptibly<T>(slice: () => T): T {
   }
 }
 
-/** Runs a slice without the output of its ranks. */
-export function muted<T>(slice: () => T): T {
+/** Drops all output until the function that it returns is called. */
+export function mute(): () => void {
   const { stdout, stderr } = process;
   const writes = [stdout.write, stderr.write];
   stdout.write = stderr.write = () => true;
+  return () => {
+    [stdout.write, stderr.write] = writes;
+  };
+}
+
+/** Runs a slice without the output of its ranks. */
+export function muted<T>(slice: () => T): T {
+  const unmute = mute();
   try {
     return slice();
   } finally {
-    [stdout.write, stderr.write] = writes;
+    unmute();
   }
+}
+
+/** Makes process.exit an error of the program that calls it. */
+export function forbidExit(): void {
+  process.exit = (code) => {
+    throw new Error(`process.exit(${code ?? ""}) was called`);
+  };
 }

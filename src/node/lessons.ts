@@ -7,19 +7,20 @@ import { quote, suggest } from "../base/text.ts";
 import type { Result } from "../simulation/result.ts";
 import { programSetup, seeThrough } from "../simulation/simulate.ts";
 import { type Check, checkGoal } from "../studies/lessons/goal.ts";
-import { LESSON_FILE, type Lesson, readLesson } from "../studies/lessons/lesson.ts";
+import { LESSON_FILE, type Lesson, readLesson, START_FILE } from "../studies/lessons/lesson.ts";
 import { optionsOf, PLATFORM_FILE, platformOf } from "../studies/lessons/machine.ts";
 import { attempt, diskFiles } from "./files.ts";
-import { interruptibly, muted } from "./interrupt.ts";
+import { interruptibly, mute } from "./interrupt.ts";
 import { loadProgram } from "./load-program.ts";
 import { shippedPath } from "./shipped.ts";
 
-const isLesson = (folder: string) => existsSync(join(folder, LESSON_FILE));
+/** Either file will do, so that a lesson that lacks the other is an error and is not left out. */
+const isLesson = (folder: string) => [LESSON_FILE, START_FILE].some((name) => existsSync(join(folder, name)));
 const lessonIn = (folder: string) => readLesson(basename(resolve(folder)), join(folder, LESSON_FILE), diskFiles);
 
 /** The lesson that `folder` is, or those in its folders, by name. Without it, ranksim's own. */
 export function lessonsIn(folder = shippedPath("lessons")): Lesson[] {
-  if (isLesson(folder)) return [lessonIn(folder)];
+  if (existsSync(join(folder, LESSON_FILE))) return [lessonIn(folder)];
   const names = attempt("read", folder, "name a folder of lessons", () => readdirSync(folder));
   const inOrder = names.sort(new Intl.Collator("en", { numeric: true }).compare).map((name) => join(folder, name));
   if (inOrder.some(isLesson)) return inOrder.filter(isLesson).map(lessonIn);
@@ -50,10 +51,11 @@ export async function grade({ machine, goal }: Lesson, path: string): Promise<{ 
     size: (name) => holderOf(name).size(name),
     read: (name, ...rest) => holderOf(name).read(name, ...rest),
   };
+  const unmute = mute();
   const { result, toRun } = await seeThrough({
     prepare: async () => programSetup(await loadProgram(path, 0), optionsOf(machine), files),
-    guard: (slice) => muted(() => interruptibly(slice)),
-  });
+    guard: interruptibly,
+  }).finally(unmute);
   const timeline = (await toRun?.(path))?.timeline;
   return { result, checks: checkGoal(goal, timeline && { result, timeline }) };
 }

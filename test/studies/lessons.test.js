@@ -22,11 +22,11 @@ function gradeBody(id, body) {
 const message = (bytes, links = 2, bandwidth = 1e9) => links * 10e-6 + (bytes + 16) / bandwidth;
 const TIMES = {
   "1-latency": [50 * message(8000), message(4e5)],
-  "2-deadlock": [4e-4, 4e-4 + message(8e5)],
+  "2-deadlock": [4e-4, 4e-4 + message(8e4)],
   "3-overlap": [3 * (message(1e6) + 1.1e-3), 3 * (message(1e6) + 1e-4)],
-  "4-broadcast": [7 * message(4e6), (100 + 6) * message(4e4)],
+  "4-broadcast": [7 * message(4e5, 2, 1e8), (20 + 6) * message(2e4, 2, 1e8)],
   "5-allreduce": [7 * message(8), 3 * message(8)],
-  "6-contention": [message(1e6, 4, 1e9 / 4), message(1e6, 4)],
+  "6-contention": [message(1e5, 4, 1e8 / 4), message(1e5, 4, 1e8)],
   "7-datatypes": [undefined, 2e-6 + message(8e5, 0, 25e9)],
   "8-imbalance": [undefined, undefined],
 };
@@ -55,8 +55,33 @@ test.each(own)("doing nothing does not win $id", async ({ id }) => {
   expect(await gradeBody(id, "")).toMatchObject({ status: "finished", isMet: false });
 });
 
-test("grade prints JSON, and exits with 0 when the goal is met", () => {
-  const program = readFileSync(join(ROOT, "lessons/5-allreduce/solution.ts"), "utf8");
+const textOf = (id, file) => readFileSync(join(ROOT, "lessons", id, file), "utf8");
+
+test.each([
+  [
+    "2-deadlock",
+    "start.ts",
+    /yield\* world.send.*\n.*/,
+    `if (world.rank === 0) yield* world.recv(theirs, previous);
+    yield* world.send(mine, next);
+    if (world.rank !== 0) yield* world.recv(theirs, previous);`,
+  ],
+  ["4-broadcast", "solution.ts", "COUNT / 20", "COUNT / 10"],
+  ["5-allreduce", "solution.ts", /Float64Array/g, "Int32Array"],
+])("%s is also solved in another way", async (id, file, part, replacement) => {
+  const folder = temporaryFolder();
+  expect(textOf(id, file)).toMatch(part);
+  writeFiles(folder, { "a.ts": textOf(id, file).replace(part, replacement) });
+  expect(await graded(id, join(folder, "a.ts"))).toMatchObject({ isMet: true });
+});
+
+test("a program that ends the process does not pass", () => {
+  const { status, stderr } = ranksim("grade 1-latency a.ts", { "a.ts": programOf("process.exit(0);") });
+  expect([status, stderr]).toEqual([1, expect.stringContaining("process.exit(0) was called")]);
+});
+
+test("grade prints JSON alone, and exits with 0 when the goal is met", () => {
+  const program = `console.log("loaded");\n${textOf("5-allreduce", "solution.ts")}`;
   const { status, stdout } = ranksim("grade 5-allreduce a.ts --json", { "a.ts": program });
   expect([status, JSON.parse(stdout)]).toMatchObject([0, { lesson: "5-allreduce", isMet: true, status: "finished" }]);
 });
@@ -93,6 +118,26 @@ test.each([
     at: { file: "mine/lesson.yaml", line },
     message: expect.stringContaining(cause),
   });
+});
+
+test("an empty title is refused", async () => {
+  expect(await refusal(() => read("question: Q\ntitle:\ngoal: {}"))).toMatchObject({ at: { line: 2 } });
+});
+
+test("a platform that names a file is refused, since the page would not hold that", async () => {
+  const platform = `<platform version="4.1"><zone id="z" routing="Full">
+<host id="a" speed="1Gf" speed_file="a.txt"/></zone></platform>`;
+  const more = { "mine/platform.xml": platform, "mine/a.txt": "0 0.5" };
+  expect(await refusal(() => read(`${HEAD}goal: {}`, more))).toMatchObject({
+    at: { file: "mine/platform.xml", line: 2 },
+    message: expect.stringContaining("cannot name other files"),
+  });
+});
+
+test("a folder that lacks only its lesson.yaml is not left out in silence", async () => {
+  const folder = temporaryFolder();
+  writeFiles(folder, { "a/lesson.yaml": `${HEAD}goal: {}`, "a/start.ts": "", "b/lesson.yml": "", "b/start.ts": "" });
+  expect((await refusal(() => lessonsIn(folder))).message).toMatch(/cannot find .*b.+lesson\.yaml/);
 });
 
 test("a lesson runs on its own platform", async () => {

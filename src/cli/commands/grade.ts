@@ -13,6 +13,8 @@ export const gradeCommand: CommandModule<object, { lesson: string; program: stri
   async handler({ lesson: name, program, json }) {
     const { findLesson, grade } = await import("../../node/lessons.ts");
     const lesson = findLesson(name);
+    // A program that exits with 0 would seem to have met the goal.
+    (await import("../../node/interrupt.ts")).forbidExit();
     const { result, checks } = await grade(lesson, program);
     const { status, simulatedTime, error, warnings } = result;
     const isMet = checks.every((check) => check.isMet);

@@ -1,6 +1,7 @@
 // The entry of a worker thread, which carries out one job at a time.
 import { RanksimError, toDiagnostic } from "../../base/errors.ts";
 import type { Job, Outcome } from "../../studies/study.ts";
+import { forbidExit } from "../interrupt.ts";
 import { replay, simulate } from "../run.ts";
 import { storeOutcome } from "./store.ts";
 import { changedInput, type Terms } from "./terms.ts";
@@ -13,9 +14,7 @@ export interface Task {
 // Nobody reads what hundreds of runs print.
 process.stdout.write = process.stderr.write = () => true;
 // The pool would not notice that the thread has gone.
-process.exit = (code) => {
-  throw new Error(`process.exit(${code ?? ""}) was called`);
-};
+forbidExit();
 
 export default async function carryOut({ job, terms }: Task): Promise<Outcome> {
   try {

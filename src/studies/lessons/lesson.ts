@@ -1,6 +1,6 @@
 // Reads a lesson's folder. docs/teaching.md describes it.
 import * as v from "valibot";
-import { locate } from "../../base/errors.ts";
+import { locate, RanksimError } from "../../base/errors.ts";
 import { type Files, readText } from "../../base/files.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { type OptionType, oneOf, size, time } from "../../base/options.ts";
@@ -14,6 +14,7 @@ import type { Goal } from "./goal.ts";
 import { PLATFORM_FILE, parseRanks, QUANTITIES, type SmallMachine, TOPOLOGIES, USUAL_MACHINE } from "./machine.ts";
 
 export const LESSON_FILE = "lesson.yaml";
+export const START_FILE = "start.ts";
 const LESSON_VERSION = 1;
 
 export interface Lesson {
@@ -31,6 +32,7 @@ export interface Lesson {
 
 const COLLECTIVES = oneOf(Object.keys(CATALOGUE));
 const text = v.string("is not a single value");
+const filled = v.pipe(text, v.nonEmpty("is empty"));
 const optional = v.optional(text);
 const oneOrMore = v.optional(
   v.union(
@@ -48,7 +50,7 @@ const oneOrMore = v.optional(
 const LESSON = v.strictObject(
   {
     version: v.optional(v.literal(LESSON_VERSION, `is not ${LESSON_VERSION}, the format that this ranksim reads`)),
-    ...{ title: text, question: text, hint: optional, answer: optional },
+    ...{ title: filled, question: filled, hint: optional, answer: optional },
     ...{ ranks: optional, bandwidth: optional, latency: optional, topology: optional },
     cfg: v.optional(v.record(v.string(), text, "is not a map of names to values")),
     goal: v.strictObject(
@@ -58,6 +60,17 @@ const LESSON = v.strictObject(
   },
   "is not a map",
 );
+
+/** A lesson carries its platform's text, and nothing that the text names. */
+function alone(platformPath: string, files: Files): Files {
+  const size = (path: string) => {
+    if (path === platformPath) return files.size(path);
+    throw new RanksimError("usage", "a lesson's platform cannot name other files", {
+      hint: "write the profile into a <trace>",
+    });
+  };
+  return { ...files, size };
+}
 
 /** `file` is the lesson's LESSON_FILE. */
 export function readLesson(id: string, file: string, files: Files): Lesson {
@@ -83,7 +96,7 @@ export function readLesson(id: string, file: string, files: Files): Lesson {
   const platformPath = files.beside(file, PLATFORM_FILE);
   const platform = files.size(platformPath) === undefined ? undefined : textOf(platformPath);
   if (platform !== undefined) {
-    loadPlatform(platformPath, files);
+    loadPlatform(platformPath, alone(platformPath, files));
     const clash = (["bandwidth", "latency", "topology"] as const).find((key) => given[key] !== undefined);
     if (clash)
       throw document.error([clash], `${clash} would have no effect beside ${PLATFORM_FILE}`, "remove one of them");
@@ -94,7 +107,7 @@ export function readLesson(id: string, file: string, files: Files): Lesson {
   }
   return {
     ...{ id, title, question, hint, answer },
-    program: textOf(files.beside(file, "start.ts")),
+    program: textOf(files.beside(file, START_FILE)),
     machine: {
       ...{ ranks, platform, cfg },
       bandwidth: given.bandwidth ?? USUAL_MACHINE.bandwidth,
