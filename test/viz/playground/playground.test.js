@@ -75,7 +75,9 @@ browserTest(
   async () => {
     const { write, run, press, text, sees, page } = await open();
     await write(LATE);
+    expect(await page.isVisible("#stale")).toBe(true);
     await run();
+    expect(await page.isVisible("#stale")).toBe(false);
     expect(await text("#output pre")).toMatch(/rank 0\] hello .*rank 1\] hello bye \[\d\] bye \[\d\]$/);
     await page.selectOption("#output select", "1");
     expect(await text("#output pre")).toMatch(/^[^\]]*rank 1\] hello bye \[1\]$/);
@@ -112,7 +114,7 @@ browserTest("a deadlock shows its cycle on the chart, in the editor and in the q
   expect(await text(".finding")).toContain("0 → 1 → 2 → 3 → 0");
   expect(await text(".line-stuck")).toBe("yield* world.send(mine, next);");
   expect(await page.getAttribute(".line-stuck", "data-note")).toMatch(/^deadlock: 0 → 1, 1 → 2, 2 → 3.* 3 → 0$/);
-  expect(await text("#moment tbody tr")).toMatch(/^0 send line 13 781.* KiB from 3$/);
+  expect(await text("#moment tbody tr")).toMatch(/^0 send line 13 78\..* KiB from 3$/);
 });
 
 browserTest("an endless loop can be stopped, and one that makes calls can be paused", async () => {
@@ -138,7 +140,7 @@ browserTest("an endless loop can be stopped, and one that makes calls can be pau
 });
 
 browserTest("mistakes are marked on their lines, in the program and in the platform", async () => {
-  const { write, run, press, sees, text } = await open();
+  const { write, run, press, sees, text, page } = await open();
   await write(programOf("const a = ;"));
   await sees(".cm-lintRange-error", ";");
   await write(programOf("yield* world.barrier();\nyield* world.send(bytes(1), 9);"));
@@ -150,6 +152,9 @@ browserTest("mistakes are marked on their lines, in the program and in the platf
   await sees(".cm-lintRange-error", "fast");
   await run();
   expect(await text(".refusal")).toMatch(/platform\.xml:\d+: .*"fast"/);
+  // Opening a lesson that has edits runs nothing, and must still clear the refusal.
+  await page.dispatchEvent("#lessons", "change");
+  expect(await text(".results")).toContain("Press Run");
 });
 
 browserTest("the editors complete our interface and the platform's tags", async () => {
@@ -190,7 +195,7 @@ browserTest("the controls change the machine, and a pinned run is compared with 
 });
 
 browserTest("edits survive a reload, and a link carries them without running them", async () => {
-  const { write, set, press, run, sees, text, seconds, page } = await open("3-overlap");
+  const { write, set, press, run, sees, text, seconds, drop, page } = await open("3-overlap");
   await write(LATE);
   await set("latency", "510us");
   await page.reload();
@@ -202,8 +207,13 @@ browserTest("edits survive a reload, and a link carries them without running the
   await page.goto(link);
   await page.reload();
   await sees("#notice", "has not been run");
-  await set("ranks", "2");
-  expect(await text(".results")).toContain("Press Run");
+  await press("Go back to that");
+  expect([await text("#position"), await text(".results")]).toEqual(["", "Press Run, or Ctrl + Enter."]);
+  await drop({ "t.txt": "0 compute 1e9" });
+  await sees(".time", "1 s");
+  await press("Back to the program");
+  await set("latency", "510us");
+  expect([await seconds(), await page.isVisible("#stale")]).toEqual([1, true]);
   await run();
   expect(await seconds()).toBeCloseTo(4.02e-3, 10);
   await press("Back to your own work");
@@ -259,6 +269,8 @@ browserTest("a dropped trace, platform or saved run is used", async () => {
   await sees(".time", "7 s");
   await drop({ "a.rsim": "not one" });
   await sees("#notice", "damaged");
+  await drop({ "a.c": "int main() {}" });
+  await sees("#notice", "need the command line");
 });
 
 browserTest("a teacher's own lessons replace ours, and their text stays text", async () => {

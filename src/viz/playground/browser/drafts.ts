@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import { RanksimError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
+import type { Lesson } from "../../../studies/lessons/lesson.ts";
 import { MACHINE } from "../../../studies/lessons/machine.ts";
 import { fromBase64, inflate } from "../../viewer/packed.ts";
 
@@ -36,10 +37,14 @@ export function storeDraft(draft: Draft): boolean {
 export const lastLesson = (): string | undefined =>
   withStorage((storage) => storage.getItem(`${KEY} lesson`)) ?? undefined;
 export const noteLesson = (lesson: string): void => withStorage((storage) => storage.setItem(`${KEY} lesson`, lesson));
-export const wasMet = (lesson: string): boolean =>
-  Boolean(withStorage((storage) => storage.getItem(`${KEY} met ${lesson}`)));
-export const noteMet = (lesson: string): void =>
-  withStorage((storage) => storage.setItem(`${KEY} met ${lesson}`, "yes"));
+
+/** Pages on disk share their storage, and another's lesson may have the same name. */
+type Challenge = Pick<Lesson, "id" | "machine"> & Partial<Pick<Lesson, "goal">>;
+const termsOf = ({ goal, machine }: Challenge) => JSON.stringify([goal, machine]);
+export const wasMet = (lesson: Challenge): boolean =>
+  withStorage((storage) => storage.getItem(`${KEY} met ${lesson.id}`)) === termsOf(lesson);
+export const noteMet = (lesson: Challenge): void =>
+  withStorage((storage) => storage.setItem(`${KEY} met ${lesson.id}`, termsOf(lesson)));
 
 export async function linkTo(draft: Draft): Promise<string> {
   const packed = await new Response(

@@ -48,6 +48,13 @@ export async function readDropped(dropped: readonly File[]): Promise<Dropped> {
       hint: "use ranksim replay or ranksim view",
     });
   }
+  const foreign = dropped.find(({ name }) => /\.(c|cc|cpp|cxx|wasm|otf2)$/i.test(name));
+  if (foreign) {
+    throw new RanksimError("unknown-format", "C programs and OTF2 archives need the command line", {
+      at: { file: foreign.name },
+      hint: "use ranksim run or ranksim view, and drop the .rsim that -o writes",
+    });
+  }
   const savedName = theOnly(
     dropped.map(({ name }) => name).filter((name) => /\.rsim$/i.test(name)),
     "saved run",

@@ -14,13 +14,13 @@ function prose(text: string): Child {
 
 interface Actions {
   open(id: string): void;
-  run(): void;
+  rerun(): void;
 }
 
 export function lessonViews(
   desk: Desk,
   session: Session,
-  { open, run }: Actions,
+  { open, rerun }: Actions,
 ): { list: HTMLElement; card: HTMLElement } {
   const list = h("select", { id: "lessons", "aria-label": "Lesson", change: () => open(list.value) });
   const [question, goalList] = [h("div", { class: "question" }), h("div", { id: "goal", "aria-live": "polite" })];
@@ -28,8 +28,8 @@ export function lessonViews(
   let judged = "";
 
   function showList(): void {
-    const options = desk.exercises.map(({ id, title, goal }, i) =>
-      h("option", { value: id }, goal ? `${i + 1}. ${title}${wasMet(id) ? " ✓" : ""}` : title),
+    const options = desk.exercises.map((each, i) =>
+      h("option", { value: each.id }, each.goal ? `${i + 1}. ${each.title}${wasMet(each) ? " ✓" : ""}` : each.title),
     );
     fill(list, options).value = desk.exercise.id;
   }
@@ -45,7 +45,7 @@ export function lessonViews(
     const key = JSON.stringify([exercise.id, counts, checks]);
     if (key === judged) return;
     judged = key;
-    if (isMet && !isLinked) noteMet(exercise.id);
+    if (isMet && !isLinked) noteMet(exercise);
     showList();
     const next = desk.exercises[desk.exercises.indexOf(exercise) + 1];
     const goOn = () => {
@@ -54,7 +54,7 @@ export function lessonViews(
     };
     const restore = () => {
       desk.change({ machine: exercise.machine, trace: undefined });
-      run();
+      rerun();
     };
     const items = checks.map(({ wanted, isMet, found }) => {
       const [kind, sign] = isMet === undefined ? ["open", "○"] : isMet ? ["met", "✓"] : ["missed", "✗"];

@@ -12,7 +12,7 @@ import { readDropped, showSaved } from "./drops.ts";
 import { lessonViews } from "./lesson-card.ts";
 import { describeError, Results } from "./results.ts";
 import { runBar } from "./run-bar.ts";
-import { sessionMachine } from "./session.ts";
+import { follow, sessionMachine } from "./session.ts";
 import { Simulator } from "./simulator.ts";
 import { Sources } from "./sources.ts";
 
@@ -59,14 +59,16 @@ function run(): void {
 /** Only code that the reader has run already, or the page's own, runs without being asked. */
 function rerun(): void {
   const { task } = desk;
-  if (desk.isUntouched || task.trace !== undefined || session.getSnapshot().context.task?.program === task.program)
-    run();
+  const last = session.getSnapshot().context.task;
+  const hasRun = last?.program === task.program && last.trace === undefined;
+  if (desk.isUntouched || task.trace !== undefined || hasRun) run();
 }
 
 function open(id: string | undefined): void {
   history.replaceState(null, "", location.href.split("#")[0]);
   fill(notice);
-  if (!session.getSnapshot().matches("idle")) session.send({ type: "stop" });
+  const { task, outcome } = session.getSnapshot().context;
+  if (task || outcome) session.send({ type: "stop" });
   desk.open(id);
   if (desk.isUntouched) run();
 }
@@ -120,7 +122,15 @@ desk.follow(() => {
   );
 });
 
-const lesson = lessonViews(desk, session, { open, run });
+const stale = h("p", { class: "caveat", id: "stale" }, "This is the run from before your changes. Press Run.");
+function showStale(): void {
+  const { task } = session.getSnapshot().context;
+  stale.hidden = task === undefined || task === desk.task;
+}
+desk.follow(showStale);
+follow(session, ({ context }) => [context.task], showStale);
+
+const lesson = lessonViews(desk, session, { open, rerun });
 const picker = h("input", {
   type: "file",
   multiple: true,
@@ -150,6 +160,7 @@ fill(
     h("div", { class: "card console" }, controls(contents, desk, rerun), runBar(session, run, results.pinButton)),
     state,
     notice,
+    stale,
     results.element,
   ),
 );

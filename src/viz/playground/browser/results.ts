@@ -51,6 +51,11 @@ export class Results {
       ({ context }) => [context.standing, context.outcome],
       () => this.showMoment(),
     );
+    follow(
+      session,
+      (state) => [state.matches("running") && state.context.outcome !== undefined],
+      (isOutgoing) => this.element.classList.toggle("outgoing", isOutgoing),
+    );
   }
 
   setTheme(theme: ThemeName): void {

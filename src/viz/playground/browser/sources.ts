@@ -7,7 +7,7 @@ import { PLATFORM_FILE, platformOf } from "../../../studies/lessons/machine.ts";
 import type { Run } from "../../../traces/run.ts";
 import { h } from "../../viewer/dom.ts";
 import type { Contents } from "../contents.ts";
-import { PROGRAM_FILE } from "../protocol.ts";
+import { PROGRAM_FILE, type Task } from "../protocol.ts";
 import { platformLanguage, programLanguage } from "./completion.ts";
 import type { Desk } from "./desk.ts";
 import { Editor, type LineNote } from "./editor.ts";
@@ -75,10 +75,13 @@ export class Sources {
     this.show(PROGRAM_FILE);
 
     // A worker of its own, which runs no program and so always answers.
-    const checker = new Simulator(
-      worker,
-      (reply) => reply.type === "checked" && this.mark(reply.errors, reply.warnings),
-    );
+    let checker: Simulator | undefined;
+    const check = (task: Task) => {
+      // A run finds all that a check would, and more.
+      if (session.getSnapshot().context.task === task) return;
+      checker ??= new Simulator(worker, (reply) => reply.type === "checked" && this.mark(reply.errors, reply.warnings));
+      checker.send({ type: "check", task });
+    };
     let timer = 0;
     desk.follow(() => {
       const { task } = desk;
@@ -86,9 +89,7 @@ export class Sources {
       platform.open(platformOf(task.machine));
       if (session.getSnapshot().context.task?.program !== task.program) this.program.annotate([]);
       clearTimeout(timer);
-      // A run finds all that a check would, and more.
-      const check = () => session.getSnapshot().context.task !== task && checker.send({ type: "check", task });
-      timer = window.setTimeout(check, CHECK_AFTER_MS);
+      timer = window.setTimeout(() => check(task), CHECK_AFTER_MS);
     });
     follow(
       session,
