@@ -1,3 +1,4 @@
+import { ShortLived } from "../../base/short-lived.ts";
 import type { Member } from "../communicator.ts";
 import { NO_COLLECTIVE } from "../observer.ts";
 import type { Site } from "../rank.ts";
@@ -42,7 +43,7 @@ export interface Entry {
 
 /** Pairs up the members' calls: the nth collective of each member of a communicator is the same one. */
 export class Ledger {
-  private readonly open = new Map<number, Entry>();
+  private readonly open = new ShortLived<Entry>();
 
   /** The terms of the member's next collective, if another has entered it. */
   agreed(member: Member): Terms | undefined {

@@ -43,7 +43,7 @@ export class Cursor extends LineScanner {
   }
 
   /** What an earlier line gave this number to. */
-  known<Thing>(things: ReadonlyMap<number, Thing>, what: string): Thing {
+  known<Thing>(things: { get(number: number): Thing | undefined }, what: string): Thing {
     const thing = things.get(this.fields[this.next++]);
     if (thing !== undefined && this.next <= this.count) return thing;
     throw this.badField(`${what} that this rank has`);

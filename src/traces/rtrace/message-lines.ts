@@ -23,7 +23,7 @@ export function bufferOf(c: Cursor, r: RankReplay): Buffer {
 /** Reads the number of a new request, which must not be that of an active one. */
 export function newRequest(c: Cursor, r: RankReplay): number {
   const number = c.integer("a request's number");
-  if (!r.requests.has(number)) return number;
+  if (!r.requests.get(number)) return number;
   throw c.error("bad-trace-field", `request ${number} is still active`);
 }
 

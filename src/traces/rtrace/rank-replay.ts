@@ -1,4 +1,5 @@
 import type { Diagnostic, Location } from "../../base/errors.ts";
+import { ShortLived } from "../../base/short-lived.ts";
 import { plural, quote, suggest } from "../../base/text.ts";
 import type { Member } from "../../smpi/communicator.ts";
 import { BYTE } from "../../smpi/datatypes/datatype.ts";
@@ -38,8 +39,8 @@ export class RankReplay implements RankCode, Span {
   readonly trace: Trace;
   readonly communicators = new Map<number, Member>();
   readonly types = new Map([[0, BYTE]]);
-  readonly requests = new Map<number, Operation>();
-  readonly messages = new Map<number, { member: Member; send: Request | undefined }>();
+  readonly requests = new ShortLived<Operation>();
+  readonly messages = new ShortLived<{ member: Member; send: Request | undefined }>();
   readonly windows = new Map<number, WindowMember>();
   readonly files = new Map<number, OpenFile>();
   /** For its next call on a file. */

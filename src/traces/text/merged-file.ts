@@ -1,18 +1,23 @@
 import { RanksimError } from "../../base/errors.ts";
 import { type Files, requireNewlines } from "../../base/files.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { ShortLived } from "../../base/short-lived.ts";
 import { ChunkReader, NEWLINE } from "./chunks.ts";
 import { LineScanner, type Span, type SpanSource } from "./lines.ts";
 
 const PAGE_BYTES = 1 << 14;
 
+const NO_SPAN = -1;
+
 /** A page in memory. */
-interface Page {
-  readonly bytes: Uint8Array;
-  /** For each rank that has yet to read the page, its spans there: three numbers each, as in `Span`. */
-  readonly spans: Map<number, number[]>;
-  /** How many ranks are reading it now. */
-  readers: number;
+class Page {
+  bytes = new Uint8Array(PAGE_BYTES);
+  /** Four numbers for each span: the three of `Span`, and where its rank's next one is. */
+  readonly spans: number[] = [];
+  /** For each rank that has yet to read the page, where its first span is. */
+  readonly firstSpans = new ShortLived<number>();
+  /** How many ranks have yet to leave it. */
+  readers = 0;
 }
 
 /**
@@ -28,9 +33,9 @@ export class MergedFile {
   // By page.
   private readonly positions: number[] = [];
   private readonly linesBefore: number[] = [];
-  private readonly loaded = new Map<number, Page>();
-  /** The memory of pages that are done with. Left to the collector, it would pile up by tens of megabytes. */
-  private readonly spares: ArrayBufferLike[] = [];
+  private readonly loaded: (Page | undefined)[] = [];
+  /** Pages that are done with. They live long enough to reach V8's old generation, where they would pile up. */
+  private readonly spares: Page[] = [];
   /** By rank, the runs of pages that hold its lines: first and last page of each. */
   private readonly pageRuns: (number[] | undefined)[] = [];
 
@@ -43,6 +48,7 @@ export class MergedFile {
       if (page === 0) requireNewlines(reader.bytes, path);
       this.positions.push(position);
       this.linesBefore.push(line);
+      this.loaded.push(undefined);
       line = this.forEachSpan(line, (rank) => {
         this.pageRuns[rank] ??= [page, page];
         const runs = this.pageRuns[rank];
@@ -65,53 +71,64 @@ export class MergedFile {
     const runs = this.pageRuns[rank] ?? [];
     let run = 0;
     let nextPage = runs[0];
-    let spans: number[] = [];
-    let used = 0;
+    let number = 0;
     let page: Page | undefined;
+    let at = NO_SPAN;
     const next = (span: Span) => {
-      while (used === spans.length) {
+      while (page === undefined || at === NO_SPAN) {
         if (run === runs.length) return false;
-        if (page && --page.readers === 0 && page.spans.size === 0) this.spares.push(page.bytes.buffer);
-        page = this.page(nextPage);
-        page.readers++;
-        spans = page.spans.get(rank) ?? [];
-        used = 0;
+        if (page && --page.readers === 0) {
+          this.spares.push(page);
+          this.loaded[number] = undefined;
+        }
+        number = nextPage;
+        page = this.loaded[number] ?? this.load(number);
+        at = page.firstSpans.get(rank) ?? NO_SPAN;
+        page.firstSpans.delete(rank);
         span.bytes = page.bytes;
-        page.spans.delete(rank);
-        if (page.spans.size === 0) this.loaded.delete(nextPage);
         if (nextPage++ === runs[run + 1]) {
           run += 2;
           nextPage = runs[run];
         }
       }
-      span.start = spans[used++];
-      span.end = spans[used++];
-      span.line = spans[used++];
+      const { spans } = page;
+      span.start = spans[at];
+      span.end = spans[at + 1];
+      span.line = spans[at + 2];
+      at = spans[at + 3];
       this.bytesRead += span.end - span.start;
       return true;
     };
     return { path: this.path, next };
   }
 
-  private page(number: number): Page {
-    const known = this.loaded.get(number);
-    if (known) return known;
+  private load(number: number): Page {
     const reader = this.reader;
     const start = this.positions[number];
     const end = this.positions[number + 1];
     // The room that makes the reader stop where it did in the first pass.
     const room = end === undefined ? this.size - start + 1 : end - start;
-    const spare = room <= PAGE_BYTES ? this.spares.pop() : undefined;
-    reader.bytes = new Uint8Array(spare ?? new ArrayBuffer(Math.max(room, PAGE_BYTES)), 0, room);
+    const page = this.spares.pop() ?? new Page();
+    if (page.bytes.length < room) page.bytes = new Uint8Array(room);
+    reader.bytes = page.bytes.subarray(0, room);
     reader.position = start;
     reader.next();
-    const page: Page = { bytes: reader.bytes, spans: new Map(), readers: 0 };
-    this.forEachSpan(this.linesBefore[number], (rank, ...span) => {
-      const spans = page.spans.get(rank);
-      if (spans) spans.push(...span);
-      else page.spans.set(rank, span);
+    const { spans, firstSpans } = page;
+    let length = 0;
+    this.forEachSpan(this.linesBefore[number], (rank, start, end, line) => {
+      spans[length++] = start;
+      spans[length++] = end;
+      spans[length++] = line;
+      spans[length++] = rank;
     });
-    this.loaded.set(number, page);
+    // From the last span back, each one's rank gives way to the link.
+    for (let at = length - 4; at >= 0; at -= 4) {
+      const rank = spans[at + 3];
+      spans[at + 3] = firstSpans.get(rank) ?? NO_SPAN;
+      if (spans[at + 3] === NO_SPAN) page.readers++;
+      firstSpans.set(rank, at);
+    }
+    this.loaded[number] = page;
     return page;
   }
 
