@@ -8,6 +8,7 @@ import { ProgressBar } from "./progress.ts";
 import { type RunFlags, runOptions } from "./run-flags.ts";
 import { formatSummary } from "./summary.ts";
 import { ExitStatus, printDiagnostic, printJson } from "./terminal.ts";
+import { youngGenerationLimiter } from "./young-generation.ts";
 
 /** Keeps what the program prints clear of the bar, and off stdout if that is for JSON. Returns how to undo it. */
 function divertOutput(bar: ProgressBar, json: boolean | undefined): () => void {
@@ -40,6 +41,11 @@ function withPlainValue(rank: RankResult): RankResult {
 export async function conduct(flags: RunFlags, start: (options: RunOptions & Outputs & Control) => Promise<Result>) {
   const options = runOptions(flags);
   const bar = new ProgressBar();
+  const limitYoungGeneration = youngGenerationLimiter();
+  const onProgress: Control["onProgress"] = (progress) => {
+    bar.update(progress);
+    limitYoungGeneration();
+  };
   const interruption = new AbortController();
   const interrupt = () => interruption.abort();
   const restoreOutput = divertOutput(bar, flags.json);
@@ -47,7 +53,7 @@ export async function conduct(flags: RunFlags, start: (options: RunOptions & Out
 
   let result: Result;
   try {
-    result = await start({ ...options, signal: interruption.signal, onProgress: (progress) => bar.update(progress) });
+    result = await start({ ...options, signal: interruption.signal, onProgress });
   } catch (error) {
     if (!interruption.signal.aborted) throw error;
     bar.clear();

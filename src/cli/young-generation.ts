@@ -1,0 +1,22 @@
+import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
+
+/** Holding it at this size did not slow small jobs. It does slow those of thousands of ranks. */
+const ENOUGH_BYTES = 16 * 2 ** 20;
+
+/**
+ * V8 doubles its young generation whenever the survivors of all collections so far add up to its size, so mere length
+ * makes a run grow. The function returned, called now and then, stops that while the old generation is the smaller one.
+ * A job that needs more room fills the old generation, and so gets it. This sets a flag of the whole process, which is
+ * why the library does not do it.
+ */
+export function youngGenerationLimiter(): () => void {
+  let isHeld = false;
+  return () => {
+    const spaces = new Map(getHeapSpaceStatistics().map((space) => [space.space_name, space]));
+    const young = spaces.get("new_space")?.space_size ?? 0;
+    const old = spaces.get("old_space")?.space_used_size ?? 0;
+    if (isHeld === (young >= ENOUGH_BYTES && old < young)) return;
+    isHeld = !isHeld;
+    setFlagsFromString(`--semi-space-growth-factor=${isHeld ? 1 : 2}`);
+  };
+}
