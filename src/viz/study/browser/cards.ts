@@ -32,7 +32,10 @@ function winnersAlong(study: ShownStudy, axis: number): Child {
   const rest =
     shown.length < all.length &&
     note(`Of ${plural(all.length, "value")}, only ${shown.length} that bring a change are shown.`);
-  return h("div", {}, h("h3", {}, name), rows(lines), rest);
+  const heads = [name, "winner", "time", hasPrices && "price"].map((each) => each && h("th", { scope: "col" }, each));
+  const table = rows(lines);
+  table.prepend(h("thead", {}, h("tr", {}, heads)));
+  return h("div", {}, table, rest);
 }
 
 export function winnersCard(study: ShownStudy): Child {

@@ -102,7 +102,7 @@ function scalingOf({ finished }: ShownStudy): keyof typeof SCALINGS {
 }
 
 const intervalsNote = ({ finished }: ShownStudy) =>
-  finished.some(spanOf) && " Whiskers are 95% intervals, which may be smaller than their points.";
+  finished.some(spanOf) && " Whiskers are 95% intervals, where they exceed their points.";
 
 function scalingCard(study: ShownStudy, all: readonly Series[]): Child {
   const x = counts("ranks", sort(new Set(study.finished.map(({ ranks }) => ranks))));

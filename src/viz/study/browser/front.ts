@@ -52,7 +52,7 @@ export function frontCard(study: ShownStudy, scaling: readonly Series[] = []): C
     "front",
     "Pareto front",
     note(
-      `The front holds ${count} of ${plural(finished.length, "design")}: those that no other beats in ${measures} at once. Lower left is better.`,
+      `The front holds ${count} of ${plural(finished.length, "design")}: those that no other beats in ${measures} at once. Lower left is better. The grey steps show the least ${costs.join(" or ")} within each time.`,
       shown.length > CROWD && finished.some(spanOf) && " Intervals are left out.",
       shown.length < finished.length && ` Only the best ${plural(shown.length, "design")} are drawn.`,
     ),

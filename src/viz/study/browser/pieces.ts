@@ -73,7 +73,7 @@ export function pricesOf({ pricing, energy = 0 }: ShownDesign): Part[] {
     { name: "links", amount: links, colour: shade(35) },
     { name: "switches", amount: switches, colour: shade(65) },
     { name: "fixed", amount: fixed, colour: "var(--ink)" },
-    { name: "energy", amount: perJoule * energy, colour: "var(--transferring)" },
+    { name: "energy", amount: perJoule * energy, colour: "color-mix(in srgb, var(--series-2) 55%, var(--paper))" },
   ].filter(({ amount }) => amount > 0);
 }
 

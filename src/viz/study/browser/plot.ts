@@ -51,6 +51,7 @@ export interface Plot {
 }
 
 const [HEIGHT, TOP, RIGHT, BOTTOM] = [290, 26, 12, 42];
+const MARK_WIDTH = 10;
 /** Past this many points, they are drawn small and without intervals. */
 export const CROWD = 150;
 
@@ -101,9 +102,16 @@ function markup({ x: across, y: up, lines, points, xLimit, yLimit, winner }: Plo
   const curves = lines.map(({ look, through }) =>
     stroke(`M${through.map((at) => `${x(at.x)} ${y(at.y)}`).join("L")}`, look === undefined ? "faint" : "curve", look),
   );
+  // Whiskers that end within a mark would only blur its shape.
+  const sticksOut = ([from, to]: readonly [number, number], place: typeof x) =>
+    Math.abs(place(to) - place(from)) > MARK_WIDTH;
   const intervals = (isCrowded ? [] : points).map(({ xSpan, ySpan, look, ...at }) => [
-    xSpan && stroke(xSpan.map((end) => `M${x(end)} ${y(at.y) - 3}v6m0-3H${x(at.x)}`).join(""), "interval", look),
-    ySpan && stroke(ySpan.map((end) => `M${x(at.x) - 3} ${y(end)}h6m-3 0V${y(at.y)}`).join(""), "interval", look),
+    xSpan &&
+      sticksOut(xSpan, x) &&
+      stroke(xSpan.map((end) => `M${x(end)} ${y(at.y) - 3}v6m0-3H${x(at.x)}`).join(""), "interval", look),
+    ySpan &&
+      sticksOut(ySpan, y) &&
+      stroke(ySpan.map((end) => `M${x(at.x) - 3} ${y(end)}h6m-3 0V${y(at.y)}`).join(""), "interval", look),
   ]);
   const marks = points.map(({ design, look, isHollow, ...at }) => {
     const size = isCrowded && design !== winner ? (isHollow ? 0.45 : 0.75) : 1;
