@@ -1,6 +1,6 @@
 import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
 
-/** Holding it at this size did not slow small jobs. It does slow those of thousands of ranks. */
+/** Holding it at this size does not slow a small job, whose requests end between two collections. */
 const ENOUGH_BYTES = 16 * 2 ** 20;
 
 /**
