@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, parse } from "node:path";
 import { build } from "esbuild";
+import { saveBytecode } from "./bytecode.mjs";
 import { interfaceNames } from "./interface-names.mjs";
 
 const outdir = process.env.RANKSIM_DIST ?? "dist";
@@ -13,10 +14,23 @@ const pagesBesideChunks = {
     onResolve({ filter: /^#\w+-bundle$/ }, ({ path }) => ({ path: `../${path.slice(1)}.js`, external: true })),
 };
 
+const FOR_NODE = {
+  bundle: true,
+  platform: "node",
+  target: "node20.19",
+  external: ["esbuild", "tinypool"],
+  // yaml's build for Node.js is CommonJS that requires built-in modules, which a bundled ES module cannot do.
+  alias: { "string-width": "./scripts/string-width.js", yaml: "./node_modules/yaml/browser/index.js" },
+  minifyWhitespace: true,
+  lineLimit: 200,
+  metafile: true,
+  logLevel: "warning",
+};
+
 rmSync(outdir, { recursive: true, force: true });
-const { metafile } = await build({
+const library = await build({
+  ...FOR_NODE,
   entryPoints: {
-    cli: "src/cli/main.ts",
     index: "src/index.ts",
     node: "src/node/index.ts",
     "slurm-task": "src/node/study/slurm/task.ts",
@@ -24,20 +38,30 @@ const { metafile } = await build({
   },
   outdir,
   chunkNames: "chunks/[name]-[hash]",
-  bundle: true,
   splitting: true,
   format: "esm",
-  platform: "node",
-  target: "node20.19",
-  external: ["esbuild", "tinypool"],
   plugins: [pagesBesideChunks],
-  // yaml's build for Node.js is CommonJS that requires built-in modules, which a bundled ES module cannot do.
-  alias: { "string-width": "./scripts/string-width.js", yaml: "./node_modules/yaml/browser/index.js" },
-  minifyWhitespace: true,
-  lineLimit: 200,
-  metafile: true,
-  logLevel: "warning",
 });
+
+// The command is one script, since only a script can start from saved bytecode. src/cli/launch.ts calls it.
+const launchersImport = {
+  name: "import-url",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /import-url\.ts$/ }, () => ({ contents: "export const importUrl = launchersImport;" })),
+};
+const command = await build({
+  ...FOR_NODE,
+  entryPoints: ["src/cli/main.ts"],
+  outfile: join(outdir, "chunks/command.js"),
+  format: "cjs",
+  banner: { js: '(function (require, scriptUrl, launchersImport) { "use strict";' },
+  footer: { js: "})" },
+  define: { "import.meta.url": "scriptUrl" },
+  supported: { "dynamic-import": false },
+  plugins: [pagesBesideChunks, launchersImport],
+});
+await build({ ...FOR_NODE, entryPoints: { cli: "src/cli/launch.ts" }, outdir, format: "esm" });
+saveBytecode(outdir);
 
 /** Writes a module that exports each entry as text, to be written into a page. Returns the files that went in. */
 async function bundleForPages(name, entryPoints, more = {}) {
@@ -74,7 +98,7 @@ const playgroundInputs = await bundleForPages(
 );
 
 const packages = new Set(
-  Object.keys({ ...metafile.inputs, ...viewerInputs, ...playgroundInputs }).map(
+  Object.keys({ ...library.metafile.inputs, ...command.metafile.inputs, ...viewerInputs, ...playgroundInputs }).map(
     (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0],
   ),
 );

@@ -1,22 +1,26 @@
-#!/usr/bin/env node
-import yargs from "yargs";
+import yargs, { type CommandModule } from "yargs";
 import { RanksimError } from "../base/errors.ts";
 import { VERSION } from "../base/version.ts";
-import { calibrateCommand } from "./commands/calibrate.ts";
 import { COMPILERS, compile, compilerCommands } from "./commands/cc.ts";
-import { datatypeCommand } from "./commands/datatype.ts";
-import { gradeCommand } from "./commands/grade.ts";
-import { listCommand } from "./commands/list.ts";
-import { optionsCommand } from "./commands/options.ts";
-import { platformCommand } from "./commands/platform.ts";
-import { playgroundCommand } from "./commands/playground.ts";
-import { recordCommand } from "./commands/record.ts";
-import { replayCommand } from "./commands/replay.ts";
-import { runCommand } from "./commands/run.ts";
-import { smpirunCommand } from "./commands/smpirun.ts";
-import { studyCommand } from "./commands/study.ts";
-import { viewCommand } from "./commands/view.ts";
 import { ExitStatus, printDiagnostic } from "./terminal.ts";
+
+/** In the order of --help. Only the one that is named is loaded. */
+const COMMANDS: Readonly<Record<string, () => Promise<unknown>>> = {
+  run: async () => (await import("./commands/run.ts")).runCommand,
+  replay: async () => (await import("./commands/replay.ts")).replayCommand,
+  record: async () => (await import("./commands/record.ts")).recordCommand,
+  smpirun: async () => (await import("./commands/smpirun.ts")).smpirunCommand,
+  cc: async () => compilerCommands,
+  study: async () => (await import("./commands/study.ts")).studyCommand,
+  calibrate: async () => (await import("./commands/calibrate.ts")).calibrateCommand,
+  view: async () => (await import("./commands/view.ts")).viewCommand,
+  playground: async () => (await import("./commands/playground.ts")).playgroundCommand,
+  grade: async () => (await import("./commands/grade.ts")).gradeCommand,
+  platform: async () => (await import("./commands/platform.ts")).platformCommand,
+  datatype: async () => (await import("./commands/datatype.ts")).datatypeCommand,
+  options: async () => (await import("./commands/options.ts")).optionsCommand,
+  list: async () => (await import("./commands/list.ts")).listCommand,
+};
 
 // A reader that has seen enough, such as `head`, is no error.
 for (const stream of [process.stdout, process.stderr]) {
@@ -25,7 +29,9 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-function parse(words: string[]) {
+async function parse(words: string[]) {
+  const wanted = Object.hasOwn(COMMANDS, words[0]) ? [COMMANDS[words[0]]] : Object.values(COMMANDS);
+  const commands = await Promise.all(wanted.map((load) => load()));
   return yargs(words)
     .scriptName("ranksim")
     .version(VERSION)
@@ -38,20 +44,7 @@ function parse(words: string[]) {
       // MPI users type -np 4.
       "short-option-groups": false,
     })
-    .command(runCommand)
-    .command(replayCommand)
-    .command(recordCommand)
-    .command(smpirunCommand)
-    .command(compilerCommands)
-    .command(studyCommand)
-    .command(calibrateCommand)
-    .command(viewCommand)
-    .command(playgroundCommand)
-    .command(gradeCommand)
-    .command(platformCommand)
-    .command(datatypeCommand)
-    .command(optionsCommand)
-    .command(listCommand)
+    .command(commands.flat() as CommandModule[])
     .demandCommand(1, "name a command, such as run or replay")
     .recommendCommands()
     .strict()
@@ -63,11 +56,11 @@ function parse(words: string[]) {
     .parseAsync();
 }
 
-try {
-  const [command, ...rest] = process.argv.slice(2);
-  await (Object.hasOwn(COMPILERS, command) ? compile(COMPILERS[command], rest) : parse(process.argv.slice(2)));
-} catch (error) {
-  if (!(error instanceof RanksimError)) throw error;
-  for (const each of [error, ...error.others]) printDiagnostic("error", each);
-  process.exitCode = ExitStatus.badInput;
-}
+const [command, ...rest] = process.argv.slice(2);
+(Object.hasOwn(COMPILERS, command) ? compile(COMPILERS[command], rest) : parse(process.argv.slice(2))).catch(
+  (error) => {
+    if (!(error instanceof RanksimError)) throw error;
+    for (const each of [error, ...error.others]) printDiagnostic("error", each);
+    process.exitCode = ExitStatus.badInput;
+  },
+);

@@ -13,6 +13,7 @@ import { exportedProgram } from "../smpi/api/source/exported.ts";
 import { UnstartedCalls } from "../smpi/api/source/unstarted.ts";
 import { watchSource } from "../smpi/api/source/watch.ts";
 import { diskFiles } from "./files.ts";
+import { importUrl } from "./import-url.ts";
 
 const EXTENSIONS = [".ts", ".mts", ".cts", ".js", ".mjs", ".cjs"];
 /** The name under which the compiled program reaches what it is lent. */
@@ -105,7 +106,7 @@ export async function loadProgram(path: string, seed: number): Promise<Program> 
     const watch = { ...(await bundle(path, outfile)), calls: new UnstartedCalls() };
     process.setSourceMapsEnabled(true);
     Reflect.set(globalThis, Symbol.for(outfile), { library, calls: watch.calls, random: sharedRandom(seed) });
-    return { ...(await exportedProgram(path, diskFiles, () => import(pathToFileURL(outfile).href))), watch };
+    return { ...(await exportedProgram(path, diskFiles, () => importUrl(pathToFileURL(outfile).href))), watch };
   } finally {
     Reflect.deleteProperty(globalThis, Symbol.for(outfile));
     rmSync(folder, { recursive: true, force: true });
