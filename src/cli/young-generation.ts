@@ -1,5 +1,3 @@
-import { getHeapSpaceStatistics, setFlagsFromString } from "node:v8";
-
 /** Holding it at this size does not slow a small job, whose requests end between two collections. */
 const ENOUGH_BYTES = 16 * 2 ** 20;
 
@@ -12,6 +10,8 @@ const ENOUGH_BYTES = 16 * 2 ** 20;
 export function youngGenerationLimiter(): () => void {
   let isHeld = false;
   return () => {
+    // Only now, since a run that ends in its first slice should not pay for loading it.
+    const { getHeapSpaceStatistics, setFlagsFromString } = process.getBuiltinModule("node:v8");
     const spaces = new Map(getHeapSpaceStatistics().map((space) => [space.space_name, space]));
     const young = spaces.get("new_space")?.space_size ?? 0;
     const old = spaces.get("old_space")?.space_used_size ?? 0;
