@@ -27,6 +27,8 @@ export function suggest(word: string, candidates: Iterable<string>, otherwise: s
   return guess === undefined ? otherwise : `did you mean ${quote(guess)}?`;
 }
 
+export const capital = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);
+
 /** "2,048". Not toLocaleString: loading its locale data costs more than a small run. */
 export function formatCount(count: number): string {
   return Number.isInteger(count) ? String(count).replace(/\B(?=(\d{3})+$)/g, ",") : String(count);

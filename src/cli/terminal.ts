@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
 import { type Diagnostic, formatLocation } from "../base/errors.ts";
+import { clamp } from "../base/numbers.ts";
 import { formatTime } from "../base/units.ts";
 
 export const ExitStatus = { finished: 0, failed: 1, badInput: 2, deadlock: 3, cancelled: 130 } as const;
@@ -37,7 +38,7 @@ const BAR_WIDTH = 30;
 export function shareRows(parts: readonly (readonly [string, number])[], whole: number): string {
   const rows = parts.map(([name, seconds]) => {
     const share = seconds / whole || 0;
-    const bar = "█".repeat(Math.round(Math.max(0, Math.min(1, share)) * BAR_WIDTH));
+    const bar = "█".repeat(Math.round(clamp(share, 0, 1) * BAR_WIDTH));
     return [`  ${name}`, formatTime(seconds), `${(100 * share).toFixed(1)}%`, bar];
   });
   return formatTable(rows, "lrrl");

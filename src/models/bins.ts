@@ -1,4 +1,5 @@
 import { grown } from "../base/columns.ts";
+import { clamp } from "../base/numbers.ts";
 
 /** An amount for each of some rows and each equal slice of time. Row r's slices are at [r × count, (r + 1) × count). */
 export interface Binned {
@@ -28,7 +29,7 @@ export class Bins {
   private recentTo = 0;
 
   constructor(rows: number) {
-    this.count = Math.max(FEWEST_BINS, Math.min(MOST_BINS, 2 ** Math.floor(Math.log2(BUDGET / rows))));
+    this.count = clamp(2 ** Math.floor(Math.log2(BUDGET / rows)), FEWEST_BINS, MOST_BINS);
     this.places = new Int32Array(rows);
   }
 

@@ -1,3 +1,4 @@
+import { range } from "d3-array";
 import { RanksimError, toDiagnostic } from "../base/errors.ts";
 import { type Option, type OptionType, oneOf } from "../base/options.ts";
 import { listSome, plural, quote } from "../base/text.ts";
@@ -153,7 +154,7 @@ function meterLinks(context: ModelContext, states: LinkStates): Meters {
     };
     meters.set(link, new Meter(links.name(link), power));
   }
-  const unmetered = Array.from({ length: links.count }, (_, link) => link)
+  const unmetered = range(links.count)
     .filter((link) => !meters.has(link) && link !== links.defaultLoopback)
     .map((link) => links.name(link));
   warnUnmetered(context, "link", unmetered, '<prop id="wattage_range" value="10:30"/>');

@@ -1,5 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync, rmSync } from "node:fs";
 import { dirname, extname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type BuildFailure, build, type Message, type Plugin } from "esbuild";
@@ -14,6 +13,7 @@ import { UnstartedCalls } from "../smpi/api/source/unstarted.ts";
 import { watchSource } from "../smpi/api/source/watch.ts";
 import { diskFiles } from "./files.ts";
 import { importUrl } from "./import-url.ts";
+import { scratchFolder } from "./scratch.ts";
 
 const EXTENSIONS = [".ts", ".mts", ".cts", ".js", ".mjs", ".cjs"];
 /** The name under which the compiled program reaches what it is lent. */
@@ -100,7 +100,7 @@ export async function loadProgram(path: string, seed: number): Promise<Program> 
       hint: "a program is a .ts or .js file; for a trace, use ranksim replay",
     });
   }
-  const folder = mkdtempSync(join(tmpdir(), "ranksim-"));
+  const folder = scratchFolder();
   const outfile = join(folder, "program.mjs");
   try {
     const watch = { ...(await bundle(path, outfile)), calls: new UnstartedCalls() };

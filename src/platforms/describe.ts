@@ -12,10 +12,10 @@ interface Group {
   readonly first: string;
 }
 
-export type HostGroup = Group & { readonly speed: number; readonly cores: number };
-export type LinkGroup = Group & { readonly bandwidth: number; readonly latency: number; readonly sharing: string };
+type HostGroup = Group & { readonly speed: number; readonly cores: number };
+type LinkGroup = Group & { readonly bandwidth: number; readonly latency: number; readonly sharing: string };
 
-export interface ZoneSummary {
+interface ZoneSummary {
   readonly name: string;
   readonly depth: number;
   readonly kind: ZoneKind;

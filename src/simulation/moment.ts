@@ -16,7 +16,7 @@ export interface RankMoment {
   readonly unmatched: readonly Wait[];
 }
 
-export interface Flight {
+interface Flight {
   /** Places in `Moment.ranks`. */
   readonly source: number;
   readonly destination: number;

@@ -9,7 +9,7 @@ export interface Neighbours {
   readonly destinations: readonly number[];
 }
 
-export interface GraphTopology {
+interface GraphTopology {
   readonly kind: "graph";
   neighboursOf(rank: number): Neighbours;
 }

@@ -21,7 +21,7 @@ export interface Verdict extends Design {
   readonly price?: number;
 }
 
-export type Finished = Verdict & { readonly time: Estimate };
+type Finished = Verdict & { readonly time: Estimate };
 
 export interface Findings {
   readonly plan: Plan;
@@ -48,7 +48,7 @@ export const formatPrice = (price: number): string => format(price >= 1000 ? ",.
 export const formatEstimate = ({ mean: centre, high }: Estimate): string =>
   `${formatTime(centre)}${high > centre ? ` ± ${formatTime(Number((high - centre).toPrecision(2)))}` : ""}`;
 
-export const isFinished = (design: Verdict): design is Finished => design.time !== undefined;
+const isFinished = (design: Verdict): design is Finished => design.time !== undefined;
 
 function judge(design: Design, outcomes: readonly Outcome[]): Verdict {
   const verdict = { ...design, name: nameOf(design.values), outcomes };

@@ -1,4 +1,5 @@
 import { interpolateInferno, interpolateYlOrRd } from "d3-scale-chromatic";
+import { clamp } from "../base/numbers.ts";
 import type { ActivityName } from "../smpi/activity.ts";
 
 export const INK = "#1b1f24";
@@ -42,7 +43,7 @@ export const DARK_PALETTE: Readonly<Record<ActivityName, Swatch>> = {
 /** The critical path, which is drawn over the states with a halo of PAPER. */
 export const PATH_INK = "#a4007c";
 
-const load = (share: number) => Math.min(1, Math.max(0, share));
+const load = (share: number) => clamp(share, 0, 1);
 
 /** The colour of a load from 0 to 1. It darkens steadily, so it reads in greyscale too. */
 export const heat = (share: number): string => interpolateYlOrRd(0.05 + 0.9 * load(share));

@@ -1,4 +1,5 @@
 import { scaleLinear } from "d3-scale";
+import { clamp } from "../base/numbers.ts";
 
 export interface TimeAxis {
   readonly unit: string;
@@ -21,7 +22,7 @@ const unitOf = (time: number) => UNITS.find(({ seconds }) => time >= seconds) ??
 export function formatInstant(time: number, length: number): string {
   if (time === 0) return "0 s";
   const { unit, seconds } = unitOf(time);
-  const digits = length > 0 ? Math.max(4, Math.min(12, 2 + Math.ceil(Math.log10(time / length)))) : 4;
+  const digits = length > 0 ? clamp(2 + Math.ceil(Math.log10(time / length)), 4, 12) : 4;
   return `${Number((time / seconds).toPrecision(digits))} ${unit}`;
 }
 

@@ -4,7 +4,7 @@ import { type Links, Sharing } from "../../platforms/platform.ts";
 import { type Binned, Bins } from "../bins.ts";
 import type { Path } from "./path.ts";
 
-export const NO_LINK = -1;
+const NO_LINK = -1;
 
 /** What a message's time would be made of if it were alone on the network. Rates are given as seconds per byte. */
 export interface Conditions {

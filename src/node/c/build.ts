@@ -1,9 +1,9 @@
 // Compiles and links C and C++ into a module that the simulator can run.
-import { chmodSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { chmodSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { RanksimError } from "../../base/errors.ts";
 import { attempt, writeWhole } from "../files.ts";
+import { withScratchFolder } from "../scratch.ts";
 import { inputsOf, languageOf, sortArguments } from "./arguments.ts";
 import { compiler, kitOf } from "./kit.ts";
 import { link } from "./link.ts";
@@ -53,17 +53,14 @@ export function build(language: Language, words: readonly string[]): { module?: 
     compile(linker, inputs, output === undefined ? [] : ["-o", output]);
     return { output: output ?? "" };
   }
-  const scratch = mkdtempSync(join(tmpdir(), "ranksim-"));
-  try {
+  return withScratchFolder((scratch) => {
     const objects = linking.map((word, i) => {
       const written = inputs.includes(word) && languageOf(word);
       if (written) compile(language === "c++" ? language : written, [word], ["-c", "-o", join(scratch, `${i}.o`)]);
       return written ? join(scratch, `${i}.o`) : word;
     });
     return { module: link(toolchain, linker, objects, scratch), output: output ?? "a.out" };
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  });
 }
 
 /** `ranksim cc` and `ranksim c++`. */

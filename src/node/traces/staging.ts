@@ -1,10 +1,11 @@
 // Some traces must be unpacked or converted before the readers, which also run in a browser, can read them.
-import { closeSync, existsSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { lastAtMost } from "../../base/columns.ts";
 import type { Files } from "../../base/files.ts";
 import { attempt, diskFiles } from "../files.ts";
+import { withScratchFolder } from "../scratch.ts";
 import type { gunzip } from "./gzip.ts";
 
 /** Of files not named .gz, only this many are looked into while none is packed: an index may list thousands. */
@@ -97,12 +98,7 @@ export class Staging implements Files {
 }
 
 function openScratch(): number {
-  const folder = mkdtempSync(join(tmpdir(), "ranksim-"));
-  try {
-    return openSync(join(folder, "trace"), "w+");
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  return withScratchFolder((folder) => openSync(join(folder, "trace"), "w+"));
 }
 
 /** An OTF2 archive is named by its anchor file or by its folder. */

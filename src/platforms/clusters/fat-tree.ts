@@ -1,8 +1,9 @@
+import { product } from "../../base/numbers.ts";
 import { plural, quote } from "../../base/text.ts";
 import type { LinkTable } from "../links.ts";
 import type { Route } from "../route.ts";
 import { badParameters, parseLists } from "./parameters.ts";
-import { type Carried, ClusterRouting, type ClusterSpec, product, quotient, type Shape } from "./wiring.ts";
+import { type Carried, ClusterRouting, type ClusterSpec, quotient, type Shape } from "./wiring.ts";
 
 const HINT =
   'give a fat tree "levels;children per level;parents per level;cables per level", such as topo_parameters="2;4,4;1,2;1,2"';

@@ -1,8 +1,9 @@
+import { product } from "../../base/numbers.ts";
 import { quote } from "../../base/text.ts";
 import type { LinkTable } from "../links.ts";
 import type { Route } from "../route.ts";
 import { badParameters, parseLists } from "./parameters.ts";
-import { ClusterRouting, type ClusterSpec, product, quotient, type Shape } from "./wiring.ts";
+import { ClusterRouting, type ClusterSpec, quotient, type Shape } from "./wiring.ts";
 
 const HINT = 'give a torus the size of each dimension, such as topo_parameters="4,4,2"';
 

@@ -116,5 +116,3 @@ export abstract class ClusterRouting implements Routing {
 
 /** Division of whole numbers below 2^31, which the limit on links guarantees. */
 export const quotient = (dividend: number, divisor: number): number => (dividend / divisor) | 0;
-
-export const product = (factors: readonly number[]): number => factors.reduce((a, b) => a * b, 1);

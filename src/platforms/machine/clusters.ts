@@ -1,8 +1,9 @@
+import { product } from "../../base/numbers.ts";
 import { DragonflyRouting, pairCount, pairIndex } from "../clusters/dragonfly.ts";
 import { FatTreeRouting } from "../clusters/fat-tree.ts";
 import { FlatRouting } from "../clusters/flat.ts";
 import { TorusRouting } from "../clusters/torus.ts";
-import { type ClusterRouting, product, quotient } from "../clusters/wiring.ts";
+import { type ClusterRouting, quotient } from "../clusters/wiring.ts";
 import type { Sketch } from "./sketch.ts";
 
 /** Vertices by the number that their cluster gives them. */

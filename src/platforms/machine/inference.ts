@@ -1,3 +1,5 @@
+import { range } from "d3-array";
+
 /** A declared route between two vertices. */
 export interface Path {
   readonly from: number;
@@ -12,7 +14,7 @@ export interface Path {
  */
 export function inferEnds(paths: readonly Path[], named: number): Map<number, [number, number]> | undefined {
   // Union-find. The lowest point of a set stands for it, so that a named vertex always does.
-  const parents = Array.from({ length: named }, (_, point) => point);
+  const parents = range(named);
   const find = (start: number): number => {
     let point = start;
     while (parents[point] !== point) point = parents[point] = parents[parents[point]];

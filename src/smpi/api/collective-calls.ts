@@ -1,10 +1,10 @@
 // From a program's arguments to the core's collectives. The blocking and the non-blocking forms share these.
+import { sum } from "d3-array";
 import { plural } from "../../base/text.ts";
 import type { Buffer } from "../buffer.ts";
 import type { CollectiveOrder, NeighbourName } from "../collectives/dispatch.ts";
 import { neighboursOf } from "../collectives/neighbours.ts";
 import { facesRoot, isRoot, THIS_ROOT } from "../collectives/operations.ts";
-import { sum } from "../collectives/parts/cuts.ts";
 import type { Member } from "../communicator.ts";
 import { reductionFor } from "../datatypes/operators.ts";
 import { NO_PEER } from "../messages/request.ts";

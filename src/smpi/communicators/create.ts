@@ -1,7 +1,7 @@
 // The calls that make communicators from one. Each is built once, and its members share it.
+import { sum } from "d3-array";
 import { LIMITS } from "../../base/limits.ts";
 import { plural } from "../../base/text.ts";
-import { sum } from "../collectives/parts/cuts.ts";
 import { type Communicator, Member, type Topology } from "../communicator.ts";
 import { Mistake } from "../mistake.ts";
 import type { Rank, Routine } from "../rank.ts";

@@ -1,10 +1,10 @@
 // Cartesian topologies.
+import { product } from "../../base/numbers.ts";
 import { plural } from "../../base/text.ts";
 import type { Member, Neighbours } from "../communicator.ts";
 import { NO_PEER } from "../messages/request.ts";
 import { Mistake } from "../mistake.ts";
 
-const product = (numbers: readonly number[]) => numbers.reduce((a, b) => a * b, 1);
 const wrap = (value: number, size: number) => ((value % size) + size) % size;
 
 /** Ranks in row-major order: the last dimension varies fastest. */

@@ -1,5 +1,6 @@
 // MPI's type constructors. Programs and files both come through here, so both are checked alike.
 import { LIMITS } from "../../base/limits.ts";
+import { product } from "../../base/numbers.ts";
 import { Datatype, type Markers, type Part, tooDeep } from "./datatype.ts";
 import type { Fields } from "./fields.ts";
 
@@ -76,8 +77,6 @@ function subarray(of: Datatype, f: Fields): Datatype {
     return [block(row, subsizes[d], starts[d] * row.extent)];
   });
 }
-
-const product = (numbers: readonly number[]) => numbers.reduce((a, b) => a * b, 1);
 
 function darray(of: Datatype, f: Fields): Datatype {
   const [size, rank] = [f.integer("size", 1), f.integer("rank", 0)];

@@ -3,7 +3,7 @@ import { quote, suggest } from "../../base/text.ts";
 import { Mistake } from "../mistake.ts";
 import { BYTE, basicType, Datatype, type Group } from "./datatype.ts";
 
-export type NumberArray =
+type NumberArray =
   Int8Array | Uint8Array | Int16Array | Uint16Array | Int32Array | Uint32Array | Float32Array | Float64Array;
 export type TypedArray = NumberArray | BigInt64Array | BigUint64Array;
 
@@ -39,8 +39,6 @@ function numberType(name: string, scalar: string, group: Group): Datatype {
 export const ELEMENT_TYPES: Readonly<Record<string, Datatype>> = Object.fromEntries(
   Object.keys(ARRAYS).map((name) => [name, numberType(name, name, name.startsWith("float") ? "floating" : "cInteger")]),
 );
-
-export const FLOAT64 = ELEMENT_TYPES.float64;
 
 export function elementTypeOf(value: unknown): Datatype | undefined {
   for (const name in ARRAYS) if (value instanceof ARRAYS[name]) return ELEMENT_TYPES[name];

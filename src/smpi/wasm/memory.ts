@@ -2,7 +2,7 @@ import type { ErrorClass } from "./abi/constants.ts";
 import { MpiError } from "./errors.ts";
 
 /** Below this lie NULL and the constants that pose as pointers, such as MPI_IN_PLACE. */
-export const LOWEST_ADDRESS = 16;
+const LOWEST_ADDRESS = 16;
 
 /**
  * A process's memory. It is a shared one, though never shared: growing any other kind would detach the views that

@@ -37,7 +37,7 @@ export interface Access {
 }
 
 /** Where an access goes in the target's memory. */
-export interface Place {
+interface Place {
   readonly displacement: number;
   /** The count and the type, as they lie there. */
   readonly stored: Pick<Buffer, "count" | "type" | "layout">;

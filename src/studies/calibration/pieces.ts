@@ -1,5 +1,6 @@
 // Fits a ping-pong's times with straight pieces. See docs/calibration.md.
 import { median, min } from "d3-array";
+import { clamp } from "../../base/numbers.ts";
 import { ENVELOPE_BYTES } from "../../models/network/network.ts";
 
 /** The one-way time of a payload. Lists of points are sorted by size, and hold each size once. */
@@ -40,7 +41,7 @@ export function lineThrough(a: Point, b: Point): Line {
 /** The line through `point` whose slope is nearest to that towards `other`, with no term below `least`. */
 export function lineFrom(point: Point, other: Point, least: Line = { latency: 0, perByte: 0 }): Line {
   const steepest = (point.time - least.latency) / flowOf(point.size);
-  const perByte = Math.max(least.perByte, Math.min(steepest, lineThrough(point, other).perByte));
+  const perByte = clamp(lineThrough(point, other).perByte, least.perByte, steepest);
   return { latency: point.time - perByte * flowOf(point.size), perByte };
 }
 

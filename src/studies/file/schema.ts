@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import type { Kind, YamlDocument } from "../yaml-document.ts";
 
-export const STUDY_VERSION = 1;
+const STUDY_VERSION = 1;
 
 const about = <Schema extends v.GenericSchema>(schema: Schema, text: string) =>
   v.optional(v.pipe(schema, v.description(text)));

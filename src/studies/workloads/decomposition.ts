@@ -1,9 +1,8 @@
 // How workloads divide their work among ranks.
+import { product } from "../../base/numbers.ts";
 import type { CartesianCommunicator, Data, Mpi, Request, Steps } from "../../index.ts";
 import { fillDims } from "../../smpi/communicators/grid.ts";
 import type { Scaling } from "./parameters.ts";
-
-export const product = (numbers: readonly number[]) => numbers.reduce((a, b) => a * b, 1);
 
 /** What one of `parts` gets of `total`, if the first ones take the remainder. */
 export const share = (total: number, parts: number, index: number) =>

@@ -1,5 +1,6 @@
+import { product } from "../../base/numbers.ts";
 import { float64, subarray } from "../../index.ts";
-import { boxOf, haloOf, product, ranksWithBox } from "./decomposition.ts";
+import { boxOf, haloOf, ranksWithBox } from "./decomposition.ts";
 import { amount, count, edge, scaling, workload } from "./parameters.ts";
 import { timed, work } from "./timing.ts";
 

@@ -10,7 +10,7 @@ import { Waits } from "./waits.ts";
 
 const MOST_LINKS = 20;
 
-export interface LinkSummary extends Pick<LinkUse, "name" | "bandwidth" | "bottleneckTime" | "delay"> {
+interface LinkSummary extends Pick<LinkUse, "name" | "bandwidth" | "bottleneckTime" | "delay"> {
   /** The share of its bandwidth that was used, over the whole run. */
   readonly use: number;
 }

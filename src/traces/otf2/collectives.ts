@@ -1,5 +1,6 @@
 // Works out the buffers of a collective from the byte counts of all its members. Score-P counts as if each member sent
 // its data straight to every member that needs it, itself included unless it passed MPI_IN_PLACE.
+import { sum } from "d3-array";
 import type { Count } from "./caveats.ts";
 import type { Comm } from "./definitions.ts";
 import type { Started } from "./messages.ts";
@@ -28,7 +29,6 @@ const NO_BUFFER = "-1 -1";
 const NO_LIST = "0 0";
 const buffer = (bytes: number) => `${bytes} 0`;
 const list = (sizes: readonly number[]) => `${sizes.length} 0 ${sizes.join(" ")}`;
-const sum = (sizes: readonly number[]) => sizes.reduce((a, b) => a + b, 0);
 const largest = (sizes: readonly number[]) => sizes.reduce((a, b) => Math.max(a, b), 0);
 const areEqual = (sizes: readonly number[]) => sizes.every((size) => size === sizes[0]);
 

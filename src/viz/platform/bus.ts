@@ -1,6 +1,7 @@
 import { groups, max } from "d3-array";
+import { clamp } from "../../base/numbers.ts";
 import type { MachineZone } from "../../platforms/machine.ts";
-import { clamp, Figure, labelOf, namePitch, type Point, polyline } from "./figure.ts";
+import { Figure, labelOf, namePitch, type Point, polyline } from "./figure.ts";
 
 const TRUNK = 4;
 

@@ -10,7 +10,7 @@ const TOPOLOGIES: Partial<Record<MachineZone["kind"], string>> = {
   DRAGONFLY: "dragonfly",
 };
 
-export const allZones = (zone: MachineZone): MachineZone[] => [zone, ...zone.zones.flatMap(allZones)];
+const allZones = (zone: MachineZone): MachineZone[] => [zone, ...zone.zones.flatMap(allZones)];
 
 /** "torus 8 × 8 · 64 hosts". */
 export function captionOf({ kind, parameters = "", hosts }: MachineZone): string {

@@ -1,6 +1,7 @@
 import { group, groups, max } from "d3-array";
+import { clamp } from "../../base/numbers.ts";
 import type { MachineZone } from "../../platforms/machine.ts";
-import { between, clamp, curve, Figure, indexesOf, type Point, placeOf, polar, polyline } from "./figure.ts";
+import { between, curve, Figure, indexesOf, type Point, placeOf, polar, polyline } from "./figure.ts";
 
 const TURN = 2 * Math.PI;
 const LABEL_ROOM = 22;

@@ -1,6 +1,7 @@
 import { group, groups, max } from "d3-array";
+import { clamp } from "../../base/numbers.ts";
 import type { MachineZone } from "../../platforms/machine.ts";
-import { clamp, Figure, indexesOf, labelOf, namePitch, type Point, placeOf, polyline } from "./figure.ts";
+import { Figure, indexesOf, labelOf, namePitch, type Point, placeOf, polyline } from "./figure.ts";
 
 const GUTTER = 52;
 

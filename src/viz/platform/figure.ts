@@ -1,3 +1,4 @@
+import { clamp } from "../../base/numbers.ts";
 import type { Cable, Edge, MachineZone, Vertex } from "../../platforms/machine.ts";
 import { shorten, textWidth, withoutDomain } from "../text-fit.ts";
 
@@ -41,7 +42,6 @@ const pair = ([x, y]: Point) => `${round(x)} ${round(y)}`;
 
 export const polyline = (...points: Point[]): string => `M${points.map(pair).join("L")}`;
 export const curve = (from: Point, control: Point, to: Point): string => `M${pair(from)}Q${pair(control)} ${pair(to)}`;
-export const clamp = (value: number, low: number, high: number): number => Math.max(low, Math.min(high, value));
 export const polar = ([x, y]: Point, radius: number, angle: number): Point => [
   x + radius * Math.cos(angle),
   y + radius * Math.sin(angle),

@@ -1,7 +1,8 @@
 import { extent, group, max, range, sum } from "d3-array";
+import { clamp } from "../../base/numbers.ts";
 import type { MachineZone } from "../../platforms/machine.ts";
 import { layOutBus } from "./bus.ts";
-import { between, clamp, curve, Figure, type Point, polar, polyline } from "./figure.ts";
+import { between, curve, Figure, type Point, polar, polyline } from "./figure.ts";
 import { layOutRows } from "./scatter.ts";
 import { placeByHops } from "./stress.ts";
 

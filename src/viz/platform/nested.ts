@@ -1,8 +1,9 @@
 import { extent, group, max, sum } from "d3-array";
+import { clamp } from "../../base/numbers.ts";
 import type { Edge, MachineZone } from "../../platforms/machine.ts";
 import { textWidth } from "../text-fit.ts";
 import { captionOf } from "./captions.ts";
-import { clamp, Figure, FRAME, type Point, placeOf, polyline } from "./figure.ts";
+import { Figure, FRAME, type Point, placeOf, polyline } from "./figure.ts";
 
 const GAP = 14;
 

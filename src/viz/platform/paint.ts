@@ -1,4 +1,5 @@
 import { escapeXml } from "../../base/markup.ts";
+import { clamp } from "../../base/numbers.ts";
 import { percent, plural } from "../../base/text.ts";
 import { formatBandwidth, formatSpeed, formatTime } from "../../base/units.ts";
 import type { Cable, Vertex } from "../../platforms/machine.ts";
@@ -6,7 +7,7 @@ import { INK, MUTED_INK, PALETTE, PAPER, RULE } from "../palette.ts";
 import { baseline, element, text } from "../svg.ts";
 import { shorten } from "../text-fit.ts";
 import { captionOf } from "./captions.ts";
-import { clamp, type Figure, FRAME, type Inset, LABEL_SIZE, type Line, type Mark } from "./figure.ts";
+import { type Figure, FRAME, type Inset, LABEL_SIZE, type Line, type Mark } from "./figure.ts";
 
 /** What a run did with a machine. Shares go from 0 to 1. */
 export interface Load {

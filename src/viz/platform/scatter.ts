@@ -1,8 +1,9 @@
 import { extent } from "d3-array";
 import { forceCollide, forceSimulation } from "d3-force";
+import { clamp } from "../../base/numbers.ts";
 import { formatTime } from "../../base/units.ts";
 import type { MachineZone } from "../../platforms/machine.ts";
-import { clamp, Figure, labelOf, namePitch, type Point, placeOf, polyline } from "./figure.ts";
+import { Figure, labelOf, namePitch, type Point, placeOf, polyline } from "./figure.ts";
 
 const MARGIN = 50;
 

@@ -1,6 +1,7 @@
 import { max } from "d3-array";
+import { clamp } from "../../base/numbers.ts";
 import type { MachineZone } from "../../platforms/machine.ts";
-import { clamp, Figure, labelOf, type Point, placeOf, polar, polyline } from "./figure.ts";
+import { Figure, labelOf, type Point, placeOf, polar, polyline } from "./figure.ts";
 
 /** Where the stub of each dimension points, in turns. */
 const DIRECTIONS = [0, 1 / 4, -1 / 8, 1 / 8, -3 / 8, 3 / 8];

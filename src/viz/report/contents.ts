@@ -1,5 +1,6 @@
 // What a report holds of a run, and how a run is cut down to fit.
 import { sum } from "d3-array";
+import { clamp } from "../../base/numbers.ts";
 import { ACTIVITIES } from "../../smpi/activity.ts";
 import { NO_MESSAGE } from "../../smpi/observer.ts";
 import type { Analysis } from "../../traces/analysis/analysis.ts";
@@ -76,7 +77,7 @@ export function contentsOf({ analysis, ...run }: Run, limits = REPORT_LIMITS): {
     return { saved: { ...run, timeline: rounded(timeline) }, findings: { analysis } };
   }
   // A slice seldom holds more than three activities.
-  const slices = Math.max(1, Math.min(MOST_SLICES, Math.floor(limits.states / 3 / ranks.length)));
+  const slices = clamp(Math.floor(limits.states / 3 / ranks.length), 1, MOST_SLICES);
   const edges = pixelEdges(0, duration, slices);
   const summarised: Timeline = {
     ...timeline,

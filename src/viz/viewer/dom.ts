@@ -26,7 +26,7 @@ export function fill<Parent extends Element>(parent: Parent, ...children: Child[
   return parent;
 }
 
-export const FONT = '12px system-ui, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
+const FONT = '12px system-ui, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
 
 /** Clears a canvas, and gives it as many pixels as it has on the screen. Its pen counts in CSS pixels. */
 export function penOf(canvas: HTMLCanvasElement): CanvasRenderingContext2D {

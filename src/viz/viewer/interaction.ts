@@ -1,5 +1,6 @@
 // What the reader is looking at, and the gestures that change it. It knows nothing of the page.
 import { type ActorRefFrom, assign, setup } from "xstate";
+import { clamp } from "../../base/numbers.ts";
 import type { Span } from "../../traces/timeline.ts";
 import { focusOf, type Selection } from "./selection.ts";
 import type { ShownRun } from "./shown-run.ts";
@@ -64,7 +65,6 @@ interface Context extends Sight {
 }
 
 const lengthOf = ({ from, to }: Span) => to - from;
-const clamp = (value: number, least: number, most: number) => Math.max(least, Math.min(most, value));
 const along = (span: Span, share: number) => span.from + clamp(share, 0, 1) * lengthOf(span);
 const allRows = ({ ranks }: ShownRun): Span => ({ from: 0, to: Math.max(1, ranks.length) });
 

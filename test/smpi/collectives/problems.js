@@ -25,7 +25,7 @@ function vector(id, length) {
 }
 
 export const upTo = (count) => Array.from({ length: count }, (_, i) => i);
-export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
 function concat(vectors) {
   const all = new Uint32Array(sum(vectors.map(({ length }) => length)));

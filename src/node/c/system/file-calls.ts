@@ -1,9 +1,9 @@
 // WASI's calls on descriptors and paths. They take no simulated time, and happen in its order.
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Binding, local, timed } from "../../../smpi/wasm/binding.ts";
 import type { Process } from "../../../smpi/wasm/process.ts";
+import { scratchFolder } from "../../scratch.ts";
 import { errnoOf, fail } from "./errno.ts";
 import { type Use, withoutLinks } from "./folders.ts";
 import { CURRENT_DIRECTORY, type Device, type DiskFile, type Machine, type OpenFile } from "./machine.ts";
@@ -290,7 +290,7 @@ function pathCalls(machine: Machine): Binding[] {
       machine.stateOf(p).directory = withoutLinks(path);
     }),
     privateCall("ranksim_open_nameless(int *opened)", (p, out) => {
-      const folder = fs.mkdtempSync(join(tmpdir(), "ranksim-"));
+      const folder = scratchFolder();
       const path = join(folder, "nameless");
       p.memory.setInt(out, machine.install(p, opened(fs.openSync(path, "w+"), path, Right.all, 0)));
       fs.rmSync(folder, { recursive: true });

@@ -1,7 +1,7 @@
 // Where a program's files really are: in the working directory, or in a what-if's own copy of it.
 import * as fs from "node:fs";
-import { tmpdir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { scratchFolder } from "../../scratch.ts";
 
 /** What is about to be done with a path. To move or remove a folder concerns all that is in it. */
 export type Use = "read" | "list" | "write" | "move";
@@ -42,7 +42,7 @@ export class Copy implements Folder {
   }
 
   locate(path: string, use: Use): string {
-    this.place ??= fs.mkdtempSync(join(tmpdir(), "ranksim-"));
+    this.place ??= scratchFolder();
     const [source, copy] = [this.earlier?.find(path) ?? join(this.root, path), join(this.place, path)];
     if (!this.brought.has(path)) {
       const folder = this.locate(dirname(path), "read");

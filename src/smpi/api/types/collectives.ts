@@ -1,12 +1,12 @@
 import type { Data, Operator } from "../datatypes.ts";
 import type { Call, Request } from "./calls.ts";
 
-export interface ReduceOptions {
+interface ReduceOptions {
   /** Where the result goes. Without it, the result replaces the data. */
   readonly into?: Data;
 }
 
-export interface ReduceScatterOptions {
+interface ReduceScatterOptions {
   /** How many elements each rank gets. By default, all get as many. */
   readonly counts?: ArrayLike<number>;
 }

@@ -2,7 +2,7 @@ import type { Data, Datatype } from "../datatypes.ts";
 import type { Call, Request } from "./calls.ts";
 
 /** ROMIO's, such as `{ cb_nodes: 4, romio_cb_write: "enable" }`. */
-export type FileHints = Readonly<Record<string, string | number>>;
+type FileHints = Readonly<Record<string, string | number>>;
 
 export interface OpenOptions {
   /** "read" by default. "write", and "update" which reads too, make the file if it is not there. */

@@ -1,9 +1,10 @@
 // The blocking collectives over endpoints. They work inside each process, and among the leaders by the selected algorithm.
+import { range, sum } from "d3-array";
 import { type Bytes, NO_BYTES } from "../../bytes.ts";
 import type { Routine } from "../../rank.ts";
 import type { Collective } from "../collective.ts";
 import { Blocks, NO_BLOCKS } from "../parts/blocks.ts";
-import { cutLengths, sum } from "../parts/cuts.ts";
+import { cutLengths } from "../parts/cuts.ts";
 import { postBcast, postGather, postReduce, postScatter, settle } from "../parts/linear.ts";
 import { Levels } from "../parts/processes.ts";
 import { reductionShape, shapeOf } from "../shape.ts";
@@ -94,7 +95,7 @@ function* allgather(c: Collective, own: Bytes, blocks: Blocks): Routine {
 function* alltoall(c: Collective, outgoing: Blocks, incoming: Blocks, areEqual: boolean): Routine {
   const levels = new Levels(c);
   const { leaders } = levels;
-  const ranks = Array.from({ length: c.size }, (_, rank) => rank);
+  const ranks = range(c.size);
   const lengths = [outgoing, incoming].flatMap((blocks) => ranks.map((rank) => blocks.at(rank).length));
   const [sent, received] = [outgoing.pack(0, c.size), incoming.room(0, c.size)];
   const told = yield* levels.learn(lengths, areEqual);

@@ -11,8 +11,6 @@ export function cutAt(whole: Bytes, offsetOf: (piece: number) => number): Cut {
   };
 }
 
-export const sum = (numbers: readonly number[]) => numbers.reduce((a, b) => a + b, 0);
-
 /** Views of these lengths, one after the other. */
 export function cutLengths(whole: Bytes, lengths: readonly number[]): Bytes[] {
   let end = 0;

@@ -2,7 +2,7 @@ import type { Shape } from "../shape.ts";
 import type { CollectiveName } from "../signatures.ts";
 
 /** A choice by number of ranks, then by size. */
-export interface Table {
+interface Table {
   /**
    * By the least number of ranks that each serves. "a 4 b 16K c" means a below 4 bytes, b from there to below
    * 16 KiB, and c from there on.

@@ -1,3 +1,4 @@
+import { sum } from "d3-array";
 import type { Buffer } from "../../buffer.ts";
 import {
   type CollectiveOrder,
@@ -129,7 +130,7 @@ function reduceScatter(
     "ERR_COUNT",
     "a count is negative",
   );
-  const total = parts.reduce((a, b) => a + b, 0);
+  const total = sum(parts);
   const sent = bufferOf(p, isInPlace(member, sendbuf) ? recvbuf : sendbuf, total, type);
   return {
     name: "reduce_scatter",

@@ -1,3 +1,4 @@
+import { capital } from "../../../base/text.ts";
 import type { Buffer } from "../../buffer.ts";
 import { ANY } from "../../messages/match-queue.ts";
 import * as p2p from "../../messages/point-to-point.ts";
@@ -43,7 +44,6 @@ function requireAttached(p: Process, { size }: Buffer): void {
 
 function sends([letter, mode]: readonly [string, number]): Binding[] {
   const name = `${letter}send`;
-  const capital = name[0].toUpperCase() + name.slice(1);
   const outgoing = (p: Process, buf: number, count: number, type: number, dest: number, tag: number) => {
     // The core does not look at the tag of a message to nobody.
     if (tag < 0)
@@ -70,11 +70,11 @@ function sends([letter, mode]: readonly [string, number]): Binding[] {
       );
     });
   return [
-    timed(`MPI_${capital}(${SEND})`, (p, buf, count, type, dest, tag, comm) => {
+    timed(`MPI_${capital(name)}(${SEND})`, (p, buf, count, type, dest, tag, comm) => {
       p2p.send(p.objects.member(comm), outgoing(p, buf, count, type, dest, tag), destinationOf(dest), tag, mode);
     }),
     starting(`MPI_I${name}`, false),
-    starting(`MPI_${capital}_init`, true),
+    starting(`MPI_${capital(name)}_init`, true),
   ];
 }
 

@@ -13,7 +13,7 @@ export class Numbering {
   }
 }
 
-export const isPredefined = (handle: number): boolean => handle < FIRST_HANDLE;
+const isPredefined = (handle: number): boolean => handle < FIRST_HANDLE;
 
 /** The objects of one kind that a process holds. */
 export class Handles<Thing> {

@@ -1,3 +1,4 @@
+import { sum } from "d3-array";
 import { Buffer } from "../../buffer.ts";
 import type { Datatype } from "../../datatypes/datatype.ts";
 import { predefinedType } from "../../datatypes/predefined.ts";
@@ -72,7 +73,7 @@ export const bufferOf = (p: Process, address: number, count: number, type: numbe
 /** The basic elements in one item. */
 function elementsOf({ parts, size }: Datatype): number {
   if (parts.length === 0) return size > 0 ? 1 : 0;
-  return parts.reduce((sum, part) => sum + part.count * part.blockLength * elementsOf(part.type), 0);
+  return sum(parts, (part) => part.count * part.blockLength * elementsOf(part.type));
 }
 
 type Measure = (type: Datatype) => number;

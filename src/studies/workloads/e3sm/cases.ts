@@ -6,7 +6,7 @@ export type CaseName = "F" | "G" | "I";
 export type Kind = "int" | "double" | "switchable";
 
 /** How many variables there are of each kind. */
-export type Variables = Readonly<Partial<Record<Kind, number>>>;
+type Variables = Readonly<Partial<Record<Kind, number>>>;
 
 /** What is written once, or what is written in each record. */
 export interface Section {

@@ -1,7 +1,7 @@
 // Reads the integers of a NetCDF file in the CDF-5 format, which the NetCDF libraries for JavaScript do not take.
 import { type Files, fileSize } from "../../../base/files.ts";
+import { product } from "../../../base/numbers.ts";
 import { plural, quote } from "../../../base/text.ts";
-import { product } from "../decomposition.ts";
 import { badMap, cutMap } from "./maps.ts";
 
 const LONGEST_HEADER = 1 << 20;
@@ -10,7 +10,7 @@ const TYPE_BYTES = [1, 1, 2, 4, 4, 8, 1, 2, 4, 8, 8];
 const [INT, INT64] = [4, 10];
 const [DIMENSIONS, VARIABLES, ATTRIBUTES] = [10, 11, 12];
 
-export interface Variable {
+interface Variable {
   readonly length: number;
   /** Undefined unless it holds integers. */
   read(): Float64Array | undefined;

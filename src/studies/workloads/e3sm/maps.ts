@@ -2,8 +2,9 @@
 import { range, sum } from "d3-array";
 import { RanksimError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
+import { product } from "../../../base/numbers.ts";
 import { formatCount, plural } from "../../../base/text.ts";
-import { product, share } from "../decomposition.ts";
+import { share } from "../decomposition.ts";
 
 /** Stretches of a flattened array, in elements from 0. */
 export interface Runs {

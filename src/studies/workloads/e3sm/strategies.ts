@@ -9,7 +9,7 @@ const RECORD_COUNT = { at: 4, bytes: 8 };
 const AGREEMENT_BYTES = 32;
 
 /** What a rank moves in a flush. */
-export interface Load {
+interface Load {
   readonly requests: number;
   readonly bytes: number;
 }

@@ -1,4 +1,5 @@
 // The words of Paje as SimGrid writes it, and of what we add.
+import { capital } from "../../../base/text.ts";
 
 /** Of the further state types and the notes. */
 export const FORMAT_VERSION = 1;
@@ -81,7 +82,7 @@ const IRREGULAR_CALLS = new Map([
 export function stateOfCall(call: string): string | undefined {
   if (call === "compute" || call === "sleep") return undefined;
   const words = call.replace(/(?!All$|Any$|Some$|Recv$)[A-Z]/g, "_$&").toLowerCase();
-  return `PMPI_${IRREGULAR_CALLS.get(call) ?? words.charAt(0).toUpperCase() + words.slice(1)}`;
+  return `PMPI_${IRREGULAR_CALLS.get(call) ?? capital(words)}`;
 }
 
 /** A replay by SimGrid gives one name to every send, receive and wait. */

@@ -1,8 +1,8 @@
 // The quick controls of the machine.
 import type { RanksimError } from "../../../base/errors.ts";
+import { capital } from "../../../base/text.ts";
 import { parseRanks, QUANTITIES, type SmallMachine, TOPOLOGIES } from "../../../studies/lessons/machine.ts";
 import { type Child, fill, h } from "../../viewer/dom.ts";
-import { capital } from "../../viewer/panels/widgets.ts";
 import type { Contents } from "../contents.ts";
 import type { Desk } from "./desk.ts";
 

@@ -5,6 +5,7 @@ import { Decoration, type DecorationSet, EditorView, keymap } from "@codemirror/
 import { classHighlighter } from "@lezer/highlight";
 import { basicSetup } from "codemirror";
 import type { Diagnostic } from "../../../base/errors.ts";
+import { clamp } from "../../../base/numbers.ts";
 
 /** Words at the end of a line, which say which ranks are there. */
 export interface LineNote {
@@ -84,6 +85,6 @@ export class Editor {
 
   private lineAt(line: number) {
     const { doc } = this.view.state;
-    return doc.line(Math.max(1, Math.min(doc.lines, line)));
+    return doc.line(clamp(line, 1, doc.lines));
   }
 }

@@ -1,10 +1,11 @@
 // What a run shows: the report's views, the paused moment, the output, or why there is no run.
 import { createActor } from "xstate";
 import { type Diagnostic, formatLocation, type Location } from "../../../base/errors.ts";
+import { capital } from "../../../base/text.ts";
 import { MachineDrawing } from "../../platform/machine-svg.ts";
 import { type Child, fill, h } from "../../viewer/dom.ts";
 import { interaction, type Viewer } from "../../viewer/interaction.ts";
-import { capital, note } from "../../viewer/panels/widgets.ts";
+import { note } from "../../viewer/panels/widgets.ts";
 import { runViews } from "../../viewer/report.ts";
 import type { ShownRun } from "../../viewer/shown-run.ts";
 import { currentTheme, type ThemeName } from "../../viewer/theme.ts";

@@ -13,14 +13,14 @@ const FRAMES = 60;
 const FRAME_MS = 600;
 
 /** Where a run stands. */
-export interface Standing {
+interface Standing {
   readonly moment: Moment;
   readonly output: readonly OutputLine[];
   readonly machine?: Machine;
 }
 
 /** A whole run. A saved one has no `end`, and cannot be stepped through. */
-export interface Outcome {
+interface Outcome {
   readonly shown: ShownRun;
   readonly checks: readonly Check[];
   readonly end?: Standing;

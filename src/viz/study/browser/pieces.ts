@@ -1,5 +1,6 @@
 // What several of the study's panels show.
 import { sum } from "d3-array";
+import { clamp } from "../../../base/numbers.ts";
 import { percent } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
 import { formatEstimate, formatPrice } from "../../../studies/conclusions.ts";
@@ -96,7 +97,7 @@ export function key(parts: readonly Part[], figure?: (amount: number) => string)
 
 /** A mean and its interval on a strip that spans `from` to `to` seconds, with the deadline if it lies there. */
 export function gauge({ mean, low, high }: Estimate, from: number, to: number, deadline?: number): HTMLElement {
-  const share = (time: number) => (to > from ? Math.max(0, Math.min(100, (100 * (time - from)) / (to - from))) : 50);
+  const share = (time: number) => (to > from ? clamp((100 * (time - from)) / (to - from), 0, 100) : 50);
   return h(
     "div",
     { class: "gauge", role: "img", "aria-label": `from ${formatTime(Math.max(0, low))} to ${formatTime(high)}` },

@@ -1,5 +1,6 @@
 // One design is selected at a time. Any element with `data-design` selects it, and shows that it is.
 import { least } from "d3-array";
+import { clamp } from "../../../base/numbers.ts";
 import { addTooltip, fill } from "../../viewer/dom.ts";
 import { detailsOf } from "./details.ts";
 import { summaryOf } from "./pieces.ts";
@@ -59,7 +60,7 @@ export function followSelection(study: ShownStudy, views: HTMLElement, details: 
     if (!choice || step === undefined || event.altKey || event.metaKey) return;
     event.preventDefault();
     const all = choicesIn(choice.closest(".choices") as Element);
-    const next = all[Math.max(0, Math.min(all.length - 1, all.indexOf(choice) + step))];
+    const next = all[clamp(all.indexOf(choice) + step, 0, all.length - 1)];
     next.focus();
     select(next);
   });

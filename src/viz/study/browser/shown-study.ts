@@ -18,7 +18,7 @@ export interface ShownStudy extends Omit<Contents, "winner"> {
 
 type Limits = Pick<Contents, "deadline" | "budget">;
 
-export const isTimed = (design: ShownDesign): design is Timed => design.time !== undefined;
+const isTimed = (design: ShownDesign): design is Timed => design.time !== undefined;
 export const isLate = ({ deadline = Infinity }: Limits, { time }: ShownDesign) => !!time && time.mean > deadline;
 export const isDear = ({ budget = Infinity }: Limits, { price = 0 }: ShownDesign) => price > budget;
 

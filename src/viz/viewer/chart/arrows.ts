@@ -1,3 +1,5 @@
+import { sum } from "d3-array";
+import { clamp } from "../../../base/numbers.ts";
 import { dither } from "../../dither.ts";
 import { INK, PAPER } from "../../palette.ts";
 import type { Frame } from "./frame.ts";
@@ -7,7 +9,7 @@ const AREA_PER_LENGTH = 16;
 const SHORTEST = 24;
 const REACH = 4;
 
-export interface Arrow {
+interface Arrow {
   readonly message: number;
   readonly x0: number;
   readonly y0: number;
@@ -59,7 +61,7 @@ export function chooseArrows(frame: Frame): Arrows {
   if (includes)
     shown.everyFlight(frame, (message) => !(includes(message) && isInView(message)) || chosen.push(message) > 0);
   const some = chosen.filter((_, i) => dither(i) < room / SHORTEST / chosen.length).map((each) => arrowOf(frame, each));
-  const share = room / some.reduce((sum, arrow) => sum + costOf(arrow, frame), 0);
+  const share = room / sum(some, (arrow) => costOf(arrow, frame));
   const marked = some.filter((_, i) => dither(i) < share);
   if (marked.length < chosen.length) notes.push("A sample of the selection's messages is drawn.");
 
@@ -113,7 +115,7 @@ export function arrowAt({ plain, marked }: Arrows, x: number, y: number): number
   let [nearest, least]: [number | undefined, number] = [undefined, REACH];
   for (const { message, x0, y0, x1, y1 } of [...marked, ...plain]) {
     const [dx, dy] = [x1 - x0, y1 - y0];
-    const share = Math.max(0, Math.min(1, ((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy) || 0));
+    const share = clamp(((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy) || 0, 0, 1);
     const distance = Math.hypot(x0 + share * dx - x, y0 + share * dy - y);
     if (distance < least) [nearest, least] = [message, distance];
   }

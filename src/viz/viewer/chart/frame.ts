@@ -1,4 +1,5 @@
 import { scaleLinear } from "d3-scale";
+import { clamp } from "../../../base/numbers.ts";
 import type { Span } from "../../../traces/timeline.ts";
 import type { Sight } from "../interaction.ts";
 import { type Focus, focusOf } from "../selection.ts";
@@ -62,7 +63,7 @@ export class Frame implements Span {
 
   /** Where `span` is, cut a little outside the plot: far-off coordinates are drawn wrongly. */
   extent({ from, to }: Span): [left: number, width: number] {
-    const [left, right] = [from, to].map((time) => Math.max(-8, Math.min(this.width + 8, this.x(time))));
+    const [left, right] = [from, to].map((time) => clamp(this.x(time), -8, this.width + 8));
     return [left, right - left];
   }
 }

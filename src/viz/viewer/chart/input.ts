@@ -1,4 +1,5 @@
 // Turns the mouse, the trackpad and the keyboard into gestures.
+import { clamp } from "../../../base/numbers.ts";
 import { offsetIn } from "../dom.ts";
 import { type Gesture, type Point, sightOf, type Viewer } from "../interaction.ts";
 import type { Selection } from "../selection.ts";
@@ -6,7 +7,7 @@ import { MARGIN } from "./frame.ts";
 
 const STEP = 1.6;
 /** A notch of a wheel is about 100, and a pinch sends many small steps. */
-const wheelFactor = (delta: number) => Math.exp(-Math.max(-40, Math.min(40, delta)) / 100);
+const wheelFactor = (delta: number) => Math.exp(-clamp(delta, -40, 40) / 100);
 
 function pointIn(canvas: HTMLElement, event: MouseEvent): Point {
   const [x, y] = offsetIn(canvas, event);
@@ -46,7 +47,7 @@ export function followPointer(
   const gestureOf = (event: WheelEvent): Gesture | undefined => {
     const { x, y } = pointIn(plot, event);
     const { deltaX, deltaY } = event;
-    const at = (share: number) => Math.max(0, Math.min(1, share));
+    const at = (share: number) => clamp(share, 0, 1);
     if (event.altKey) return { type: "zoomRows", factor: wheelFactor(deltaY), at: at(y) };
     if (event.ctrlKey || event.metaKey) return { type: "zoom", factor: wheelFactor(deltaY), at: at(x) };
     if (event.shiftKey || Math.abs(deltaX) > Math.abs(deltaY))

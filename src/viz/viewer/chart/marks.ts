@@ -1,4 +1,5 @@
 // What is drawn over the states: the critical path, the selection, the range, the cursor, and how a run stopped.
+import { clamp } from "../../../base/numbers.ts";
 import { formatTime } from "../../../base/units.ts";
 import { tracePath } from "../../gantt/path.ts";
 import { PAPER, PATH_INK } from "../../palette.ts";
@@ -39,7 +40,7 @@ export function drawRange(pen: Pen, frame: Frame): void {
   const { sight, theme, width, height } = frame;
   if (!sight.range) return;
   const [start, length] = frame.extent(sight.range);
-  const [left, right] = [start, start + length].map((x) => Math.max(0, Math.min(width, x)));
+  const [left, right] = [start, start + length].map((x) => clamp(x, 0, width));
   pen.fillStyle = theme.paper;
   pen.globalAlpha = 0.55;
   pen.fillRect(0, 0, left, height);
@@ -61,7 +62,7 @@ export function drawRange(pen: Pen, frame: Frame): void {
 export function drawCursor(pen: Pen, { sight, shown, theme, width, height, x }: Frame): void {
   if (sight.cursor === undefined || shown !== sight.runs.at(-1)) return;
   const at = x(sight.cursor);
-  const left = Math.max(0, Math.min(width, at));
+  const left = clamp(at, 0, width);
   pen.fillStyle = theme.paper;
   pen.globalAlpha = 0.7;
   pen.fillRect(left, 0, width + MARGIN.right - left, height);

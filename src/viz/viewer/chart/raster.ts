@@ -1,5 +1,6 @@
 // The states, pixel by pixel. Every pixel shows the state at one instant inside it, so every colour is in the legend.
 import { rgb } from "d3-color";
+import { clamp } from "../../../base/numbers.ts";
 import { ACTIVITIES } from "../../../smpi/activity.ts";
 import { type RankTrack, stateEndingAt } from "../../../traces/timeline.ts";
 import { dither } from "../../dither.ts";
@@ -43,7 +44,7 @@ export class Raster {
     this.isSampled = false;
     const pixels = new Uint32Array(this.image.data.buffer).fill(0);
     const colours = coloursOf(frame);
-    const edge = (row: number, gap = 0) => Math.max(0, Math.min(height, Math.round((frame.top(row) - gap) * scale)));
+    const edge = (row: number, gap = 0) => clamp(Math.round((frame.top(row) - gap) * scale), 0, height);
     for (let row = frame.firstRow, end = row + 1; row < frame.endRow; row = end++) {
       while (end < frame.endRow && edge(end) === edge(row)) end++;
       const [top, bottom] = [edge(row), edge(end, frame.gap)];

@@ -1,5 +1,5 @@
 // The analysis of the whole run, as cards.
-import { percent, plural } from "../../../base/text.ts";
+import { capital, percent, plural } from "../../../base/text.ts";
 import { formatSize, formatTime } from "../../../base/units.ts";
 import { compareRuns } from "../../../traces/analysis/differences.ts";
 import { TERMS } from "../../../traces/analysis/message-terms.ts";
@@ -11,7 +11,7 @@ import { type Child, h } from "../dom.ts";
 import type { Viewer } from "../interaction.ts";
 import type { ShownRun } from "../shown-run.ts";
 import { matrixCard } from "./matrix.ts";
-import { bars, capital, card, facts, linkTo, note, table } from "./widgets.ts";
+import { bars, card, facts, linkTo, note, table } from "./widgets.ts";
 
 const MOST_ROWS = 8;
 

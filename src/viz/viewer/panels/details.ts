@@ -1,7 +1,6 @@
 // What the page says of the selection: briefly in a tooltip, and in full beside the chart.
-
 import { mean, sum } from "d3-array";
-import { formatCount, percent, plural } from "../../../base/text.ts";
+import { capital, formatCount, percent, plural } from "../../../base/text.ts";
 import { formatBandwidth, formatSize, formatTime } from "../../../base/units.ts";
 import { ACTIVITIES, Activity } from "../../../smpi/activity.ts";
 import { listAlgorithms } from "../../../smpi/collectives/catalogue.ts";
@@ -17,7 +16,7 @@ import { type Child, fill, h } from "../dom.ts";
 import { type Sight, type Viewer, watch } from "../interaction.ts";
 import { focusOf, type RankRange, type Selection } from "../selection.ts";
 import type { ShownRun } from "../shown-run.ts";
-import { bars, capital, describeRange, facts, linkTo, note } from "./widgets.ts";
+import { bars, describeRange, facts, linkTo, note } from "./widgets.ts";
 
 type Of<Kind> = Extract<Selection, { kind: Kind }>;
 

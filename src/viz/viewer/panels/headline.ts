@@ -1,7 +1,7 @@
 // The answer: how long the run took, where the time went, and why. Or why it never ended.
 import { groups } from "d3-array";
 import { formatLocation, type Location } from "../../../base/errors.ts";
-import { percent, plural } from "../../../base/text.ts";
+import { capital, percent, plural } from "../../../base/text.ts";
 import { formatSize, formatTime } from "../../../base/units.ts";
 import type { BlockedRank } from "../../../smpi/explain/deadlock.ts";
 import { noticeable, totalOf } from "../../../traces/analysis/shares.ts";
@@ -9,7 +9,7 @@ import { UNKNOWN_HOST } from "../../../traces/timeline.ts";
 import { type Child, h } from "../dom.ts";
 import type { Viewer } from "../interaction.ts";
 import type { ShownRun } from "../shown-run.ts";
-import { capital, linkTo, note } from "./widgets.ts";
+import { linkTo, note } from "./widgets.ts";
 
 const MOST_BLOCKED = 8;
 

@@ -1,4 +1,5 @@
 // The pieces that the panels are made of.
+import { clamp } from "../../../base/numbers.ts";
 import { percent } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
 import { noticeable } from "../../../traces/analysis/shares.ts";
@@ -6,8 +7,6 @@ import { formatInstant } from "../../time-axis.ts";
 import { type Child, h } from "../dom.ts";
 import type { Sight, Viewer } from "../interaction.ts";
 import type { Selection } from "../selection.ts";
-
-export const capital = (words: string): string => words.charAt(0).toUpperCase() + words.slice(1);
 
 export const note = (...words: Child[]): HTMLElement => h("p", { class: "note" }, words);
 
@@ -49,7 +48,7 @@ export function bars(
   words?: Readonly<Record<string, string>>,
 ): Child {
   const rows = noticeable(parts, whole).map(([name, seconds]) => {
-    const width = Math.max(0, Math.min(100, (100 * seconds) / whole));
+    const width = clamp((100 * seconds) / whole, 0, 100);
     const bar = h("i", { style: `width: ${width}%; background: var(--${words ? "bar" : name}, var(--bar))` });
     const share = `${seconds < 0 ? "−" : ""}${percent(Math.abs(seconds / whole))}`;
     return [[words?.[name] ?? name, h("div", { class: "bar" }, bar)], formatTime(seconds), share];
