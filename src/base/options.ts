@@ -1,5 +1,5 @@
 import { type Location, RanksimError } from "./errors.ts";
-import { quote, suggest } from "./text.ts";
+import { formatCount, quote, suggest } from "./text.ts";
 import { parseBandwidth, parseSize, parseSpeed, parseTime, readNumber } from "./units.ts";
 
 export interface OptionType<T> {
@@ -83,6 +83,17 @@ export const nonNegative: OptionType<number> = {
     throw badValue(text, "a number of 0 or more", "write it like 0.5 or 1e-6");
   },
 };
+
+export function wholeNumber(least: number, most: number, hint?: string): OptionType<number> {
+  return {
+    name: "count",
+    parse(text) {
+      const value = readNumber(text);
+      if (Number.isInteger(value) && value >= least && value <= most) return value;
+      throw badValue(text, `a whole number from ${formatCount(least)} to ${formatCount(most)}`, hint);
+    },
+  };
+}
 
 export const time: OptionType<number> = { name: "time", parse: parseTime };
 export const size: OptionType<number> = { name: "size", parse: parseSize };

@@ -5,7 +5,7 @@ import { plural } from "../base/text.ts";
 import { formatEnergy } from "../base/units.ts";
 import { conductStudy } from "../node/study/conduct.ts";
 import { localExecutor } from "../node/study/local-executor.ts";
-import { type Findings, formatEstimate, formatPrice, type Verdict } from "../studies/conclusions.ts";
+import { type Findings, formatEstimate, formatPrice, type JudgedDesign } from "../studies/conclusions.ts";
 import type { Tally } from "../studies/jobs.ts";
 import { resultsOf } from "../studies/results.ts";
 import type { StudyFlags } from "./commands/study.ts";
@@ -15,19 +15,19 @@ import { ExitStatus, formatTable, forTerminal, paint, printDiagnostic, printJson
 const MOST_ROWS = 60;
 const MOST_ERRORS = 5;
 
-const failureOf = ({ outcomes }: Verdict) => outcomes.find(({ status }) => status !== "finished");
+const failureOf = ({ outcomes }: JudgedDesign) => outcomes.find(({ status }) => status !== "finished");
 
 function formatDesigns({ plan, designs, winner, front }: Findings): string {
   const { axes, deadline = Infinity, budget = Infinity } = plan;
   const shown = designs.length > MOST_ROWS ? [...new Set([winner ?? [], front].flat())].slice(0, MOST_ROWS) : designs;
-  const remarkOf = (design: Verdict) =>
+  const remarkOf = (design: JudgedDesign) =>
     design === winner
       ? "recommended"
       : [design.time && design.time.mean > deadline && "late", (design.price ?? 0) > budget && "over budget"]
           .filter(Boolean)
           .join(", ");
-  const columns: [name: string, cellOf: (design: Verdict) => string | undefined][] = [
-    ...axes.map(({ name }): [string, (design: Verdict) => string] => [
+  const columns: [name: string, cellOf: (design: JudgedDesign) => string | undefined][] = [
+    ...axes.map(({ name }): [string, (design: JudgedDesign) => string] => [
       forTerminal(name),
       ({ values }) => forTerminal(values[name]),
     ]),

@@ -4,13 +4,12 @@ import { format } from "d3-format";
 import type { Diagnostic } from "../base/errors.ts";
 import { plural } from "../base/text.ts";
 import { formatTime } from "../base/units.ts";
-import { nameOf } from "./machines.ts";
 import { scalesWeakly } from "./scaling.ts";
 import { differ, type Estimate, estimate } from "./statistics.ts";
-import type { Design, Outcome, Plan } from "./study.ts";
+import { type Design, nameOf, type Outcome, type Plan } from "./study.ts";
 
 /** A design with its results. It has the figures only if all its runs finished. */
-export interface Verdict extends Design {
+export interface JudgedDesign extends Design {
   readonly name: string;
   /** In the order of its jobs. */
   readonly outcomes: readonly Outcome[];
@@ -21,11 +20,11 @@ export interface Verdict extends Design {
   readonly price?: number;
 }
 
-type Finished = Verdict & { readonly time: Estimate };
+type Finished = JudgedDesign & { readonly time: Estimate };
 
 export interface Findings {
   readonly plan: Plan;
-  readonly designs: readonly Verdict[];
+  readonly designs: readonly JudgedDesign[];
   /** Undefined if no design meets the deadline and the budget. */
   readonly winner?: Finished;
   /** The answer in a sentence, and then how sure it is. */
@@ -48,15 +47,15 @@ export const formatPrice = (price: number): string => format(price >= 1000 ? ",.
 export const formatEstimate = ({ mean: centre, high }: Estimate): string =>
   `${formatTime(centre)}${high > centre ? ` ± ${formatTime(Number((high - centre).toPrecision(2)))}` : ""}`;
 
-const isFinished = (design: Verdict): design is Finished => design.time !== undefined;
+const isFinished = (design: JudgedDesign): design is Finished => design.time !== undefined;
 
-function judge(design: Design, outcomes: readonly Outcome[]): Verdict {
-  const verdict = { ...design, name: nameOf(design.values), outcomes };
-  if (outcomes.some(({ status }) => status !== "finished")) return verdict;
+function judge(design: Design, outcomes: readonly Outcome[]): JudgedDesign {
+  const judged = { ...design, name: nameOf(design.values), outcomes };
+  if (outcomes.some(({ status }) => status !== "finished")) return judged;
   const energy = mean(outcomes, (outcome) => outcome.energy);
   const { pricing: p } = design;
   const price = p && p.hosts + p.links + p.switches + p.fixed + p.perJoule * (energy ?? 0);
-  return { ...verdict, time: estimate(outcomes.map(({ simulatedTime }) => simulatedTime as number)), energy, price };
+  return { ...judged, time: estimate(outcomes.map(({ simulatedTime }) => simulatedTime as number)), energy, price };
 }
 
 const byTime = (a: Finished, b: Finished) => a.time.mean - b.time.mean || (a.price ?? 0) - (b.price ?? 0);
@@ -106,7 +105,7 @@ function recommend({ deadline, budget }: Plan, finished: readonly Finished[], wi
   return `No design ${terms}. The ${which} is ${nearest.name}: it takes ${figuresOf(nearest)}.`;
 }
 
-const some = (list: readonly Verdict[]) =>
+const some = (list: readonly JudgedDesign[]) =>
   `${list[0].name}${list.length > 1 ? ` and ${plural(list.length - 1, "other design")}` : ""}`;
 
 /** What makes the comparison itself unfair, whichever design wins. */
@@ -138,8 +137,8 @@ const STUDY_HINTS: Readonly<Record<string, string>> = {
 };
 
 /** One of each kind. One that holds for only some designs names them. */
-function warningsOf(plan: Plan, designs: readonly Verdict[]): Diagnostic[] {
-  const ofRuns = ({ outcomes }: Verdict) => outcomes.flatMap(({ warnings }) => warnings);
+function warningsOf(plan: Plan, designs: readonly JudgedDesign[]): Diagnostic[] {
+  const ofRuns = ({ outcomes }: JudgedDesign) => outcomes.flatMap(({ warnings }) => warnings);
   const kinds = group([...plan.warnings, ...designs.flatMap(ofRuns)], ({ code }) => code);
   return Array.from(kinds, ([code, [given]]) => {
     const first = { ...given, hint: STUDY_HINTS[code] ?? given.hint };
@@ -149,7 +148,7 @@ function warningsOf(plan: Plan, designs: readonly Verdict[]): Diagnostic[] {
   });
 }
 
-function caveatsOf(plan: Plan, designs: readonly Verdict[], winner: Finished | undefined): string[] {
+function caveatsOf(plan: Plan, designs: readonly JudgedDesign[], winner: Finished | undefined): string[] {
   const finished = designs.filter(isFinished);
   const { deadline } = plan;
   const caveats = biasesOf(finished);

@@ -1,12 +1,12 @@
 // The life of each job of a study.
 import { assign, createActor, fromCallback, setup, toPromise } from "xstate";
-import type { Executor, Job, Outcome } from "./study.ts";
+import type { Executor, Outcome, StudyJob } from "./study.ts";
 
 /** A job that keeps vanishing is most likely killing whatever runs it. */
 const MOST_ATTEMPTS = 3;
 
 interface Input {
-  readonly job: Job;
+  readonly job: StudyJob;
   readonly executor: Executor;
   /** What an earlier study left of it. */
   readonly stored: Outcome | undefined;
@@ -58,9 +58,9 @@ export type Tally = Record<"queued" | "running" | "reused" | "ended", number>;
 
 /** Runs the jobs that are not stored, each once however often it is listed. Returns the outcomes by hash. */
 export async function runJobs(
-  jobs: readonly Job[],
+  jobs: readonly StudyJob[],
   executor: Executor,
-  stored: (job: Job) => Outcome | undefined,
+  stored: (job: StudyJob) => Outcome | undefined,
   onProgress: (tally: Tally) => void,
 ): Promise<Map<string, Outcome>> {
   const tally: Tally = { queued: 0, running: 0, reused: 0, ended: 0 };

@@ -4,12 +4,12 @@ import { readNumber } from "../base/units.ts";
 import { ACTIVITIES } from "../smpi/activity.ts";
 import { PATH_PARTS } from "../traces/analysis/critical-path.ts";
 import type { Findings } from "./conclusions.ts";
-import type { Job } from "./study.ts";
+import type { StudyJob } from "./study.ts";
 
 const CSV_VERSION = 1;
 
 /** The command that runs a job again and draws it. `shorten` spells its paths. */
-export function commandOf({ command, subject, options }: Job, shorten: (path: string) => string): string {
+export function commandOf({ command, subject, options }: StudyJob, shorten: (path: string) => string): string {
   const { platform, np, hostfile, mapBy, seed, cfg, params = {}, args = [] } = options;
   const path = (text: string) => (text.startsWith("/") ? shorten(text).replace(/^-/, "./-") : text);
   const flags = {

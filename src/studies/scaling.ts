@@ -1,14 +1,14 @@
 // How well a design uses its ranks.
-import type { Job } from "./study.ts";
+import type { StudyJob } from "./study.ts";
 
 interface Scaled {
-  readonly job: Job;
+  readonly job: StudyJob;
   readonly ranks: number;
   readonly time: { readonly mean: number };
 }
 
 /** Whether the work grows with the ranks. */
-export const scalesWeakly = ({ options }: Job): boolean => options.params?.scaling === "weak";
+export const scalesWeakly = ({ options }: StudyJob): boolean => options.params?.scaling === "weak";
 
 /** The work of a rank in a second, as a share of that in `base`. */
 export function efficiencyOf(design: Scaled, base: Scaled): number {

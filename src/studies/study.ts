@@ -5,7 +5,7 @@ import type { ProgramOptions } from "../simulation/simulate.ts";
 import type { PathPart } from "../traces/analysis/critical-path.ts";
 
 /** One run, as plain data that another process can carry out. */
-export interface Job {
+export interface StudyJob {
   /** Of all that decides its outcome. */
   readonly hash: string;
   readonly command: "run" | "replay";
@@ -50,8 +50,14 @@ export interface Design {
   readonly spareHosts: number;
   readonly pricing?: Pricing;
   /** One for each seed. */
-  readonly jobs: readonly Job[];
+  readonly jobs: readonly StudyJob[];
 }
+
+/** Such as "bw=1GBps, lat=5us". */
+export const nameOf = (values: Readonly<Record<string, string>>): string =>
+  Object.entries(values)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(", ") || "the only design";
 
 export interface Plan {
   readonly title: string;
@@ -67,7 +73,7 @@ export interface Plan {
 /** What runs jobs: the cores of this machine, or a cluster. */
 export interface Executor {
   /** Resolves with the outcome, once that is stored. It must never reject: a job that vanished is `lost`. */
-  run(job: Job, onStart: () => void): Promise<Outcome>;
+  run(job: StudyJob, onStart: () => void): Promise<Outcome>;
   /** Stops what is still running. */
   close(): Promise<void>;
 }

@@ -105,7 +105,7 @@ test("a lesson as Windows saves it reads the same", () => {
 });
 
 test.each([
-  ["ranks: 0\ngoal: {}", 3, "from 1 to 4096"],
+  ["ranks: 0\ngoal: {}", 3, "from 1 to 4,096"],
   ["bandwith: 1GBps\ngoal: {}", 3, "bandwith"],
   ["topology: star\ngoal: {}", 3, "star"],
   ["goal:\n  time: soon", 4, "soon"],

@@ -10,10 +10,10 @@ import { studyPage } from "../../viz/study/page.ts";
 import { diskFiles, requireWritable, writeWhole } from "../files.ts";
 import { diskPlanner } from "./planner.ts";
 import { storedOutcome } from "./store.ts";
-import type { Terms } from "./terms.ts";
+import type { StudyTerms } from "./terms.ts";
 
 export interface Conduct {
-  openExecutor(terms: Terms): Executor | Promise<Executor>;
+  openExecutor(terms: StudyTerms): Executor | Promise<Executor>;
   onProgress(tally: Tally): void;
   readonly signal: AbortSignal;
 }

@@ -1,8 +1,8 @@
 import { Tinypool } from "tinypool";
 import { formatTime } from "../../base/units.ts";
 import type { Executor, Outcome } from "../../studies/study.ts";
-import type { Terms } from "./terms.ts";
-import type { Task } from "./worker.ts";
+import type { StudyTerms } from "./terms.ts";
+import type { WorkerInput } from "./worker.ts";
 
 /** The build puts it beside the folder of chunks. */
 const WORKER = new URL("../study-worker.js", import.meta.url).href;
@@ -10,7 +10,7 @@ const WORKER = new URL("../study-worker.js", import.meta.url).href;
 const LONGEST_MS = 2 ** 31 - 1;
 
 /** Runs jobs on threads of this process, which end with it however it ends. */
-export function localExecutor(terms: Terms, threads: number): Executor {
+export function localExecutor(terms: StudyTerms, threads: number): Executor {
   const { timeout } = terms;
   const pool = new Tinypool({ filename: WORKER, minThreads: 0, maxThreads: threads, idleTimeout: 5000 });
   const waiting: (() => void)[] = [];
@@ -22,7 +22,7 @@ export function localExecutor(terms: Terms, threads: number): Executor {
       onStart();
       const signal = AbortSignal.timeout(Math.min(LONGEST_MS, Math.ceil(1000 * timeout)));
       try {
-        return await pool.run({ job, terms } satisfies Task, { signal });
+        return await pool.run({ job, terms } satisfies WorkerInput, { signal });
       } catch (error) {
         if (!signal.aborted)
           return {

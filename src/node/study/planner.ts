@@ -4,7 +4,7 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
 import type { Files } from "../../base/files.ts";
 import { VERSION } from "../../base/version.ts";
-import type { Planner, Subject } from "../../studies/plan.ts";
+import type { Planner, Subject } from "../../studies/planner.ts";
 import { replayFor } from "../../traces/replay.ts";
 import { languageOf } from "../c/arguments.ts";
 import { diskFiles, writeWhole } from "../files.ts";

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 
 /** What holds for every job of a study, wherever it runs. */
-export interface Terms {
+export interface StudyTerms {
   /** The study's, as an absolute path. */
   readonly folder: string;
   /** Seconds of real time for one job. */
@@ -16,5 +16,5 @@ export function stampOf(path: string): string {
   return stats ? `${stats.size} ${stats.mtimeMs}` : "";
 }
 
-export const changedInput = ({ inputs }: Terms): string | undefined =>
+export const changedInput = ({ inputs }: StudyTerms): string | undefined =>
   Object.keys(inputs).find((path) => stampOf(path) !== inputs[path]);

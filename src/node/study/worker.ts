@@ -1,22 +1,22 @@
 // The entry of a worker thread, which carries out one job at a time.
 import { RanksimError, toDiagnostic } from "../../base/errors.ts";
-import type { Job, Outcome } from "../../studies/study.ts";
-import { forbidExit } from "../interrupt.ts";
+import type { Outcome, StudyJob } from "../../studies/study.ts";
+import { forbidExit, mute } from "../interrupt.ts";
 import { replay, simulate } from "../run.ts";
 import { storeOutcome } from "./store.ts";
-import { changedInput, type Terms } from "./terms.ts";
+import { changedInput, type StudyTerms } from "./terms.ts";
 
-export interface Task {
-  readonly job: Job;
-  readonly terms: Terms;
+export interface WorkerInput {
+  readonly job: StudyJob;
+  readonly terms: StudyTerms;
 }
 
 // Nobody reads what hundreds of runs print.
-process.stdout.write = process.stderr.write = () => true;
+mute();
 // The pool would not notice that the thread has gone.
 forbidExit();
 
-export default async function carryOut({ job, terms }: Task): Promise<Outcome> {
+export default async function carryOut({ job, terms }: WorkerInput): Promise<Outcome> {
   try {
     const { status, simulatedTime, energy, time, analysis, error, warnings } = await (job.command === "run"
       ? simulate

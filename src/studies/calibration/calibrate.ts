@@ -13,7 +13,7 @@ const USUAL_HOSTS = 16;
 const USUAL_SPEED = 1e9;
 const POOR_FIT = 0.1;
 
-export interface Request {
+export interface CalibrationRequest {
   readonly paths: readonly string[];
   /** Measurements inside one node. */
   readonly loopbackPaths?: readonly string[];
@@ -34,7 +34,7 @@ export interface Calibration {
   readonly warnings: readonly Diagnostic[];
 }
 
-function readAll({ paths, loopbackPaths = [] }: Request, files: Files, warn: Warn) {
+function readAll({ paths, loopbackPaths = [] }: CalibrationRequest, files: Files, warn: Warn) {
   const read = (path: string) => readMeasurements(readText(files, path, LIMITS.measurementBytes), path, warn);
   const [plain, marked] = [paths.map(read), loopbackPaths.map(read)];
   const [plainTables, markedTables] = [plain, marked].map((each) => each.flatMap(({ tables }) => tables));
@@ -73,7 +73,7 @@ function warnOfFit({ network, loopback, cores }: Calibration, warn: Warn): void 
   warn({ code: "no-loopback", message, hint: "run the benchmark on one node, and add --loopback FILE" });
 }
 
-export function calibrate(request: Request, files: Files): Calibration {
+export function calibrate(request: CalibrationRequest, files: Files): Calibration {
   const warnings: Diagnostic[] = [];
   const warn: Warn = (warning) => warnings.push(warning);
   const { network, loopback, packings } = readAll(request, files, warn);

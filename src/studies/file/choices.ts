@@ -96,7 +96,7 @@ export class Combination {
   }
 
   /** A key's value: from the file, or from a varied name that is the key itself. */
-  setting(name: string, path: Path): Value | undefined {
+  setting(name: string, path: Path = [name]): Value | undefined {
     const given = this.at(...path);
     if (!given) return this.take(name);
     // The name may yet be used elsewhere, so this is no mistake by itself.

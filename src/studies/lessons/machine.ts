@@ -1,8 +1,7 @@
 // The small machines of lessons and of the playground's controls.
 import * as v from "valibot";
 import { escapeXml } from "../../base/markup.ts";
-import { badValue, bandwidth, positive, time } from "../../base/options.ts";
-import { readNumber } from "../../base/units.ts";
+import { bandwidth, positive, time, wholeNumber } from "../../base/options.ts";
 import type { RunOptions } from "../../simulation/simulation.ts";
 
 export const PLATFORM_FILE = "platform.xml";
@@ -42,7 +41,7 @@ export const TOPOLOGIES = {
   },
 } satisfies Record<string, { words: string; shape(ranks: number, bw: string): [hosts: number, attributes: string] }>;
 
-export const MACHINE = v.object({
+export const SMALL_MACHINE = v.object({
   ranks: v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(MOST_RANKS)),
   bandwidth: v.string(),
   latency: v.string(),
@@ -52,7 +51,7 @@ export const MACHINE = v.object({
   cfg: v.record(v.string(), v.string()),
 });
 
-export type SmallMachine = v.InferOutput<typeof MACHINE>;
+export type SmallMachine = v.InferOutput<typeof SMALL_MACHINE>;
 
 export const USUAL_MACHINE: SmallMachine = {
   ranks: 4,
@@ -62,11 +61,7 @@ export const USUAL_MACHINE: SmallMachine = {
   cfg: {},
 };
 
-export function parseRanks(given: string): number {
-  const ranks = readNumber(given);
-  if (Number.isInteger(ranks) && ranks >= 1 && ranks <= MOST_RANKS) return ranks;
-  throw badValue(given, `a whole number from 1 to ${MOST_RANKS}`);
-}
+export const parseRanks = wholeNumber(1, MOST_RANKS).parse;
 
 /** How each quantity is read. */
 export const QUANTITIES = { bandwidth: positive(bandwidth), latency: time };

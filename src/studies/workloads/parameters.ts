@@ -1,7 +1,7 @@
 // How a workload declares its parameters. Checks, `ranksim list` and the manual's table all come from that.
-import { badValue, nonNegative } from "../../base/options.ts";
+import { badValue, nonNegative, wholeNumber } from "../../base/options.ts";
 import { suggest } from "../../base/text.ts";
-import { formatSize, parseSize, readNumber } from "../../base/units.ts";
+import { formatSize, parseSize } from "../../base/units.ts";
 import { type Mpi, type Program, program, type Steps } from "../../index.ts";
 import type { Parameter, ParamRules, RunFacts } from "../../smpi/api/program.ts";
 
@@ -29,12 +29,7 @@ export function workload<Declared extends Record<string, Parameter>, Input = und
 }
 
 export function count(usual: number, help: string, most = 1e9): Parameter<number> {
-  const parse = (text: string) => {
-    const value = readNumber(text);
-    if (Number.isInteger(value) && value >= 1 && value <= most) return value;
-    throw badValue(text, `a whole number from 1 to ${most.toLocaleString("en-US")}`, `its default is ${usual}`);
-  };
-  return { type: { name: "count", parse }, default: `${usual}`, help };
+  return { type: wholeNumber(1, most, `its default is ${usual}`), default: `${usual}`, help };
 }
 
 export function amount(usual: string, help: string, most = 1e18): Parameter<number> {

@@ -25,7 +25,7 @@ export interface Summary {
 }
 
 /** What a report says of a run, besides its saved form. It is worked out from the whole recording. */
-export interface Findings {
+export interface RunFindings {
   readonly analysis: Analysis;
   readonly summary?: Summary;
 }
@@ -69,7 +69,10 @@ function sliced(track: RankTrack, edges: readonly number[]): RankTrack {
   };
 }
 
-export function contentsOf({ analysis, ...run }: Run, limits = REPORT_LIMITS): { saved: SavedRun; findings: Findings } {
+export function contentsOf(
+  { analysis, ...run }: Run,
+  limits = REPORT_LIMITS,
+): { saved: SavedRun; findings: RunFindings } {
   const { timeline } = run;
   const { ranks, duration, messages } = timeline;
   const states = sum(ranks, ({ ends }) => ends.length);

@@ -1,15 +1,15 @@
 // What a study's report holds, as JSON for the code in browser/.
 import type { Diagnostic } from "../../base/errors.ts";
-import type { Findings, Verdict } from "../../studies/conclusions.ts";
+import type { Findings, JudgedDesign } from "../../studies/conclusions.ts";
 import { commandOf } from "../../studies/results.ts";
 import { differ } from "../../studies/statistics.ts";
-import type { Job, Outcome, Plan } from "../../studies/study.ts";
+import type { Outcome, Plan, StudyJob } from "../../studies/study.ts";
 
-export interface ShownDesign extends Omit<Verdict, "jobs" | "outcomes"> {
+export interface ShownDesign extends Omit<JudgedDesign, "jobs" | "outcomes"> {
   /** Its place in the plan, and in `Contents.designs`. */
   readonly id: number;
   /** The first seed's. The others differ in their seed only. */
-  readonly job: Job;
+  readonly job: StudyJob;
   readonly runs: readonly (Pick<Outcome, "status" | "simulatedTime" | "error"> & { readonly seed: number })[];
   readonly criticalPath: Outcome["criticalPath"];
   readonly isOnFront: boolean;
@@ -41,7 +41,7 @@ export function contentsOf(findings: Findings, { folder, shorten }: Place): Cont
   const { plan, designs, winner, recommendation, caveats, warnings } = findings;
   const { title, axes, deadline, budget } = plan;
   const ids = new Map(designs.map((design, id) => [design, id]));
-  const front = new Set<Verdict>(findings.front);
+  const front = new Set<JudgedDesign>(findings.front);
   // The page writes a command when it is asked for one: one for every run would be most of the file.
   const paths: Record<string, string> = {};
   for (const { jobs } of designs) commandOf(jobs[0], (path) => (paths[path] ??= shorten(path)));

@@ -5,7 +5,7 @@ import { Waits } from "../../traces/analysis/waits.ts";
 import type { Run, SavedRun } from "../../traces/run.ts";
 import { type Span, startOf, type Timeline } from "../../traces/timeline.ts";
 import { ranksByHost } from "../gantt/layout.ts";
-import type { Findings, Summary } from "../report/contents.ts";
+import type { RunFindings, Summary } from "../report/contents.ts";
 
 const BLOCK = 512;
 
@@ -32,7 +32,7 @@ export class ShownRun {
   private readonly blocks: Span[] = [];
   private segments?: readonly PathSegment[];
 
-  constructor(saved: SavedRun, { analysis, summary }: Findings) {
+  constructor(saved: SavedRun, { analysis, summary }: RunFindings) {
     const { timeline } = saved;
     this.run = { ...saved, analysis };
     this.timeline = timeline;

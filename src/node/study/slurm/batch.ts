@@ -5,15 +5,15 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { shellWord } from "../../../base/quoting.ts";
 import { VERSION } from "../../../base/version.ts";
-import type { Job, Outcome } from "../../../studies/study.ts";
+import type { Outcome, StudyJob } from "../../../studies/study.ts";
 import { attempt, writeWhole } from "../../files.ts";
-import type { Terms } from "../terms.ts";
+import type { StudyTerms } from "../terms.ts";
 import type { Listing } from "./client.ts";
 
 /** What the tasks of an array are to do. It lasts as long as the array, and only the same release reads it. */
-export interface Orders extends Terms {
+export interface Orders extends StudyTerms {
   readonly version: string;
-  readonly jobs: readonly Job[];
+  readonly jobs: readonly StudyJob[];
 }
 
 /** The build puts it beside the folder of chunks. */

@@ -2,10 +2,11 @@
 import { createHash } from "node:crypto";
 import { mkdirSync, realpathSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { sum } from "d3-array";
 import { type Diagnostic, RanksimError, type Warn } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
-import type { Executor, Job, Outcome } from "../../../studies/study.ts";
-import type { Terms } from "../terms.ts";
+import type { Executor, Outcome, StudyJob } from "../../../studies/study.ts";
+import type { StudyTerms } from "../terms.ts";
 import { Batch } from "./batch.ts";
 import { type Listing, SlurmClient, SlurmError } from "./client.ts";
 
@@ -33,8 +34,9 @@ const ENDED = /^(BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_
 /** Reasons for pending that last until somebody acts. */
 const STUCK = /^Partition|held|PerJob|NeverSatisfied|BadConstraints|^Invalid/i;
 
-interface Request {
-  readonly job: Job;
+/** A job that has no outcome yet. */
+interface OpenJob {
+  readonly job: StudyJob;
   onStart(): void;
   resolve(outcome: Outcome): void;
   /** For how many rounds its task has been over. */
@@ -43,8 +45,8 @@ interface Request {
 
 interface JobArray {
   readonly batch: Batch;
-  /** The requests that have no outcome yet, by their task's index. */
-  readonly open: Map<number, Request>;
+  /** By their task's index. */
+  readonly open: Map<number, OpenJob>;
 }
 
 function roundSeconds(): number {
@@ -56,7 +58,7 @@ function roundSeconds(): number {
   });
 }
 
-export async function slurmExecutor(terms: Terms, settings: SlurmSettings): Promise<Executor> {
+export async function slurmExecutor(terms: StudyTerms, settings: SlurmSettings): Promise<Executor> {
   const { folder } = terms;
   mkdirSync(folder, { recursive: true });
   // Named after the folder, so that the next study there finds what a killed one left in the queue.
@@ -66,7 +68,7 @@ export async function slurmExecutor(terms: Terms, settings: SlurmSettings): Prom
   return new SlurmExecutor(client, { ...settings, ...terms, name, round, limits: await client.limits() });
 }
 
-interface Setup extends SlurmSettings, Terms {
+interface Setup extends SlurmSettings, StudyTerms {
   readonly name: string;
   readonly round: number;
   readonly limits: { readonly array: number; readonly queued: number };
@@ -75,7 +77,7 @@ interface Setup extends SlurmSettings, Terms {
 class SlurmExecutor implements Executor {
   private readonly client: SlurmClient;
   private readonly setup: Setup;
-  private readonly waiting: Request[] = [];
+  private readonly waiting: OpenJob[] = [];
   /** By id: all that we have submitted. */
   private readonly arrays = new Map<string, JobArray>();
   private readonly warned = new Set<string>();
@@ -89,7 +91,7 @@ class SlurmExecutor implements Executor {
     this.setup = setup;
   }
 
-  run(job: Job, onStart: () => void): Promise<Outcome> {
+  run(job: StudyJob, onStart: () => void): Promise<Outcome> {
     return new Promise((resolve) => {
       this.waiting.push({ job, onStart, resolve, overdue: 0 });
       this.following ??= this.follow().catch((error) => {
@@ -113,7 +115,7 @@ class SlurmExecutor implements Executor {
   }
 
   private get queued(): number {
-    return [...this.arrays.values()].reduce((sum, { open }) => sum + open.size, 0);
+    return sum(this.arrays.values(), ({ open }) => open.size);
   }
 
   private async follow(): Promise<void> {
@@ -147,17 +149,17 @@ class SlurmExecutor implements Executor {
   private review(listings: readonly Listing[]): void {
     const byTask = new Map(listings.map((listing) => [`${listing.array}_${listing.index}`, listing]));
     for (const [id, { batch, open }] of this.arrays) {
-      for (const [index, request] of open) {
+      for (const [index, entry] of open) {
         const listing = byTask.get(`${id}_${index}`);
         if (listing && !ENDED.test(listing.state)) {
-          request.overdue = 0;
-          if (listing.state !== "PENDING") request.onStart();
+          entry.overdue = 0;
+          if (listing.state !== "PENDING") entry.onStart();
           else if (STUCK.test(listing.reason)) {
             const hint = "that may last for ever: stop with Ctrl-C, and check --sbatch";
             this.warnOnce({ code: "slurm", message: `Slurm holds tasks back: ${listing.reason}`, hint });
           }
-        } else if ((listing && listing.state !== "COMPLETED") || ++request.overdue > FILE_ROUNDS) {
-          request.resolve(batch.loss(id, index, listing));
+        } else if ((listing && listing.state !== "COMPLETED") || ++entry.overdue > FILE_ROUNDS) {
+          entry.resolve(batch.loss(id, index, listing));
           open.delete(index);
         }
       }

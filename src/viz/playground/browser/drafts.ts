@@ -3,12 +3,17 @@ import * as v from "valibot";
 import { RanksimError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
 import type { Lesson } from "../../../studies/lessons/lesson.ts";
-import { MACHINE } from "../../../studies/lessons/machine.ts";
+import { SMALL_MACHINE } from "../../../studies/lessons/machine.ts";
 import { fromBase64, inflate } from "../../viewer/packed.ts";
 
 const VERSION = 1;
 const KEY = "ranksim playground";
-const DRAFT = v.object({ version: v.literal(VERSION), lesson: v.string(), program: v.string(), machine: MACHINE });
+const DRAFT = v.object({
+  version: v.literal(VERSION),
+  lesson: v.string(),
+  program: v.string(),
+  machine: SMALL_MACHINE,
+});
 
 export type Draft = Omit<v.InferOutput<typeof DRAFT>, "version">;
 

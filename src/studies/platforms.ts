@@ -8,10 +8,10 @@ import { ClusterRouting } from "../platforms/clusters/wiring.ts";
 import { loadPlatform, parsePlatform } from "../platforms/load.ts";
 import type { Platform } from "../platforms/platform.ts";
 import type { Combination, Value } from "./file/choices.ts";
-import type { Planner } from "./plan.ts";
-import type { Hardware } from "./study.ts";
+import type { Planner } from "./planner.ts";
+import { type Hardware, nameOf } from "./study.ts";
 
-export interface PlannedMachine {
+export interface PlannedPlatform {
   /** What a job passes as its platform. */
   readonly path: string | undefined;
   readonly platform: Platform;
@@ -23,9 +23,10 @@ export interface PlannedMachine {
 const COMMENT = /<!--[\s\S]*?-->/g;
 const NAMED_FILE = /(\s(?:\w+_)?file\s*=\s*)(["'])(.*?)\2/g;
 
+/** Unlike `escapeXml`, it keeps every character, and serves between single quotes too. */
 const escaped = (text: string) => text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
-function describe(path: string | undefined, platform: Platform, digest: string): PlannedMachine {
+function describe(path: string | undefined, platform: Platform, digest: string): PlannedPlatform {
   const { hosts, links, network } = platform;
   let switches = 0;
   for (const { routing } of network.root.walk()) if (routing instanceof ClusterRouting) switches += routing.switches;
@@ -38,18 +39,18 @@ function describe(path: string | undefined, platform: Platform, digest: string):
   };
 }
 
-export class Machines {
+export class StudyPlatforms {
   /** Designs that follow each other often share their platform. */
-  private last: { key: string; machine: PlannedMachine } | undefined = undefined;
+  private last: { key: string; planned: PlannedPlatform } | undefined = undefined;
 
   constructor(
     private readonly study: string,
-    private readonly host: Planner,
+    private readonly planner: Planner,
   ) {}
 
   /** `ranks` sizes the default cluster, if no platform is named. */
-  open(named: Value | undefined, choice: Combination, ranks: number): PlannedMachine {
-    const { files } = this.host;
+  open(named: Value | undefined, combination: Combination, ranks: number): PlannedPlatform {
+    const { files } = this.planner;
     if (!named) return this.remember(`default ${ranks}`, (key) => describe(undefined, defaultCluster(ranks), key));
     const path = files.beside(this.study, named.text);
     if (files.size(path) === undefined) {
@@ -61,27 +62,27 @@ export class Machines {
     const template = readText(files, path, LIMITS.textFileBytes);
     // Comments are blanked, lines and all, so that a ${name} in one needs no value.
     const bare = template.replace(COMMENT, (comment) => comment.replace(/[^\n]/g, ""));
-    const xml = choice.fill(
+    const xml = combination.fill(
       bare,
       (offset) => ({ file: path, line: bare.slice(0, offset).split("\n").length }),
       escaped,
     );
-    return this.remember(`${path} ${xml}`, () => this.parse(path, xml, xml !== bare, choice));
+    return this.remember(`${path} ${xml}`, () => this.parse(path, xml, xml !== bare, combination));
   }
 
-  private remember(key: string, make: (key: string) => PlannedMachine): PlannedMachine {
-    if (this.last?.key !== key) this.last = { key, machine: make(key) };
-    return this.last.machine;
+  private remember(key: string, make: (key: string) => PlannedPlatform): PlannedPlatform {
+    if (this.last?.key !== key) this.last = { key, planned: make(key) };
+    return this.last.planned;
   }
 
-  private parse(path: string, xml: string, isFilledIn: boolean, { values }: Combination): PlannedMachine {
-    const { host } = this;
+  private parse(path: string, xml: string, isFilledIn: boolean, { values }: Combination): PlannedPlatform {
+    const { planner } = this;
     const profiles = new Set<string>();
     const files: Files = {
-      ...host.files,
+      ...planner.files,
       read(name, ...rest) {
         profiles.add(name);
-        return host.files.read(name, ...rest);
+        return planner.files.read(name, ...rest);
       },
     };
     try {
@@ -89,19 +90,13 @@ export class Machines {
       // The copy lies elsewhere, and must still find its profiles.
       const anchored = () =>
         xml.replace(NAMED_FILE, (whole, start, _, name) =>
-          name ? `${start}"${escaped(host.absolute(files.beside(path, name)))}"` : whole,
+          name ? `${start}"${escaped(planner.absolute(files.beside(path, name)))}"` : whole,
         );
-      const digest = host.digest(JSON.stringify([xml, ...Array.from(profiles, (name) => host.digestFile(name))]));
-      return describe(isFilledIn ? host.keep(anchored()) : host.absolute(path), platform, digest);
+      const digest = planner.digest(JSON.stringify([xml, ...Array.from(profiles, (name) => planner.digestFile(name))]));
+      return describe(isFilledIn ? planner.keep(anchored()) : planner.absolute(path), platform, digest);
     } catch (error) {
       if (!(error instanceof RanksimError) || !isFilledIn) throw error;
       throw new RanksimError(error.code, `with ${nameOf(values)}: ${error.message}`, error);
     }
   }
 }
-
-/** Such as "bw=1GBps, lat=5us". */
-export const nameOf = (values: Readonly<Record<string, string>>): string =>
-  Object.entries(values)
-    .map(([name, value]) => `${name}=${value}`)
-    .join(", ") || "the only design";

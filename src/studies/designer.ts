@@ -1,0 +1,179 @@
+// Turns one combination of a study's varied values into a design and its jobs.
+import { type Diagnostic, locate, RanksimError, toDiagnostic, type Warn } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
+import { oneOf, wholeNumber } from "../base/options.ts";
+import { plural } from "../base/text.ts";
+import { placeRanks } from "../platforms/placement.ts";
+import { allOptions, resolveSettings } from "../simulation/options.ts";
+import { DEFAULT_RANKS } from "../simulation/simulation.ts";
+import { readParam, resolveParams } from "../smpi/api/workload.ts";
+import { type Combination, read, type Value } from "./file/choices.ts";
+import type { StudyDocument } from "./file/schema.ts";
+import type { Planner, Subject } from "./planner.ts";
+import { StudyPlatforms } from "./platforms.ts";
+import { pricingOf } from "./pricing.ts";
+import type { Design, StudyJob } from "./study.ts";
+
+const IDLE_CORES: Diagnostic = {
+  code: "idle-cores",
+  message: "each host gets one rank, as with smpirun, so its other cores are idle",
+  hint: "add map-by: core for a rank on each core, or map-by: node to keep one on each host",
+};
+
+type Entries = readonly (readonly [name: string, value: Value])[];
+
+const textsOf = (entries: Entries) => Object.fromEntries(entries.map(([name, { text }]) => [name, text]));
+
+export class Designer {
+  /** The first of each kind. */
+  readonly warnings = new Map<string, Diagnostic>();
+  /** What a varied name may be called to take effect by itself. */
+  readonly keys = new Set(["np", "platform", "hostfile", "map-by", "trace", "program"]);
+  private readonly platforms: StudyPlatforms;
+  private readonly checkedInputs = new Set<string>();
+  private readonly optionKeys = new Set(allOptions().flatMap(({ key, aliases = [] }) => [key, ...aliases]));
+
+  constructor(
+    private readonly study: StudyDocument,
+    private readonly planner: Planner,
+    private readonly seeds: readonly number[],
+  ) {
+    this.platforms = new StudyPlatforms(study.file, planner);
+  }
+
+  async design(combination: Combination): Promise<Design> {
+    const { study, planner } = this;
+    const { command, subject } = await this.subjectOf(combination);
+    const params = this.paramsOf(combination, subject);
+    const cfg = this.cfgOf(combination);
+    const { planned, placement, hostOfRank } = this.place(combination, command, subject);
+    const { hardware } = planned;
+    const ranks = hostOfRank.length;
+    if (planned.hasWattages && !cfg.plugin?.includes("host_energy"))
+      cfg.plugin = [cfg.plugin, "host_energy"].filter(Boolean).join();
+
+    // A parameter or an argument that names a file beside the study is that file.
+    const args = study.data.args?.map((_, i) => this.pathOf(combination.at("args", i) as Value));
+    const paths = params.map(([name, value]) => [name, this.pathsOf(subject, name, value)] as const);
+    const placed = Object.fromEntries(paths.map(([name, each]) => [name, each.join()]));
+    const input = params.find(([name]) => subject.rules?.params[name].pathsOf) ?? params.at(-1);
+    locate(input?.[1].at, () => this.checkInput(subject, placed, ranks));
+    const options = { platform: planned.path, ...placement, cfg, ...(command === "run" && { params: placed, args }) };
+
+    // A job's hash is of what its files hold, not of where they are.
+    const contentOf = (text: string | undefined) => text && (planner.digestFile(text) ?? text);
+    const inputs = [
+      ...[command, subject.digest, planned.digest, placement.np, contentOf(placement.hostfile), placement.mapBy],
+      Object.entries(cfg).sort(),
+      paths.map(([name, each]) => [name, each.map(contentOf).join()]).sort(),
+      JSON.stringify(args?.map(contentOf)),
+    ];
+    const jobs = this.seeds.map((seed, i): StudyJob => {
+      // Recording a run nearly doubles its time, so only the first seed's is explained.
+      const explain = i === 0;
+      const hash = planner.digest(JSON.stringify([inputs, seed, explain]));
+      return { hash, command, subject: subject.path, options: { ...options, seed, explain } };
+    });
+    const pricing = pricingOf(study, combination, planned);
+    const spareHosts = hardware.hosts - new Set(hostOfRank).size;
+    return { values: combination.values, ranks, hardware, spareHosts, pricing, jobs };
+  }
+
+  private readonly warn: Warn = (warning) => {
+    if (!this.warnings.has(warning.code)) this.warnings.set(warning.code, toDiagnostic(warning));
+  };
+
+  private async subjectOf(combination: Combination): Promise<{ command: StudyJob["command"]; subject: Subject }> {
+    const { study, planner } = this;
+    const [trace, program] = [combination.setting("trace"), combination.setting("program")];
+    const named = trace ?? program;
+    if (!named || (trace && program)) {
+      const message = "a study needs a trace or a program, and only one of them";
+      throw study.error(["program"], message, "add a line such as trace: trace.txt");
+    }
+    const command = trace ? "replay" : "run";
+    const path = planner.files.beside(study.file, named.text);
+    const subject = await planner.inspect(command, path, named.text).catch((error) =>
+      locate(named.at, () => {
+        throw error;
+      }),
+    );
+    const extra = trace && ["params", "args"].find((key) => key in study.data);
+    if (extra) throw study.error([extra], `a trace has no ${extra}`, "remove them, or study a program");
+    for (const name of Object.keys(subject.params)) this.keys.add(name);
+    return { command, subject };
+  }
+
+  private paramsOf(combination: Combination, subject: Subject): Entries {
+    const params = this.entries(combination, "params", (name) => Object.hasOwn(subject.params, name));
+    for (const [name, { text, at }] of params) locate(at, () => readParam(subject, name, text));
+    locate(params.at(-1)?.[1].at, () => resolveParams(subject, textsOf(params)));
+    return params;
+  }
+
+  private cfgOf(combination: Combination): Record<string, string> {
+    const cfg = this.entries(combination, "cfg", (name) => name.includes("/") || this.optionKeys.has(name));
+    for (const [key, { text, at }] of cfg)
+      locate(at, () => resolveSettings(new Map(), [[key, text]], (warning) => this.warn({ ...warning, at })));
+    return textsOf(cfg);
+  }
+
+  /** A section's own entries, and the varied names that belong in it. */
+  private entries(combination: Combination, section: "params" | "cfg", belongs: (name: string) => boolean): Entries {
+    const varied = [...combination.names.keys()].filter(belongs);
+    const names = new Set([...Object.keys(this.study.data[section] ?? {}), ...varied]);
+    return Array.from(names, (name) => [name, combination.setting(name, [section, name]) as Value]);
+  }
+
+  /** Opens the platform, and places the ranks on it as a run would. */
+  private place(combination: Combination, command: StudyJob["command"], subject: Subject) {
+    const [count, hostfile, mapping] = ["np", "hostfile", "map-by"].map((key) => combination.setting(key));
+    const np = count && read(count, "np", wholeNumber(1, LIMITS.ranks).parse);
+    const ranks = subject.ranks ?? np;
+    if (count && np !== ranks) {
+      throw new RanksimError("rank-count", `the trace describes ${plural(ranks ?? 0, "rank")}, not ${np}`, {
+        at: count.at,
+        hint: "leave np out, or vary the trace with it",
+      });
+    }
+    const named = combination.setting("platform");
+    const planned = this.platforms.open(named, combination, ranks ?? DEFAULT_RANKS);
+    const { platform } = planned;
+    const rules = {
+      hostfile: hostfile && this.besideStudy(hostfile.text),
+      mapBy: mapping && read(mapping, "map-by", oneOf(["core", "node", "random"]).parse),
+    };
+    resolveSettings(platform.config, [], this.warn);
+    const hostOfRank = locate((hostfile ?? count)?.at, () =>
+      placeRanks(platform, { ...rules, ranks, seed: 0 }, this.planner.files, this.warn),
+    );
+    if (command === "run" && !count && !hostfile && !mapping && platform.hosts.some(({ cores }) => cores > 1))
+      this.warn({ ...IDLE_CORES, at: named?.at });
+    return { planned, placement: { np, ...rules }, hostOfRank };
+  }
+
+  /** Has a built-in workload read its input, once for all the designs that differ in other ways. */
+  private checkInput(subject: Subject, params: Record<string, string>, ranks: number): void {
+    const key = JSON.stringify([subject.path, params, ranks]);
+    if (!subject.rules?.prepare || this.checkedInputs.has(key)) return;
+    this.checkedInputs.add(key);
+    subject.rules.prepare(resolveParams(subject, params) as never, { files: this.planner.files, ranks, seed: 0 });
+  }
+
+  /** The files that a parameter names, or else its text. */
+  private pathsOf({ rules }: Subject, name: string, value: Value): string[] {
+    const { pathsOf } = rules?.params[name] ?? {};
+    if (!pathsOf) return [this.pathOf(value)];
+    const paths = locate(value.at, () => pathsOf(value.text, this.planner.files, (each) => this.besideStudy(each)));
+    return paths.length > 0 ? paths : [value.text];
+  }
+
+  private pathOf({ text }: Value): string {
+    const path = this.besideStudy(text);
+    return text !== "" && this.planner.digestFile(path) !== undefined ? path : text;
+  }
+
+  private besideStudy(name: string): string {
+    return this.planner.absolute(this.planner.files.beside(this.study.file, name));
+  }
+}

@@ -1,0 +1,29 @@
+// What planning a study needs of the computer that it runs on.
+import type { Files } from "../base/files.ts";
+import type { Parameterized } from "../smpi/api/workload.ts";
+import type { StudyJob } from "./study.ts";
+
+/** A program or a trace, looked into. */
+export interface Subject extends Parameterized {
+  /** What a job runs, which for C is the built module. */
+  readonly path: string;
+  /** Of all the files that it is made of. */
+  readonly digest: string;
+  /** A trace's own. */
+  readonly ranks?: number;
+}
+
+export interface Planner {
+  readonly files: Files;
+  /**
+   * `path` is where the study's `name` for it leads. Throws a RanksimError if it cannot be run.
+   * It is asked for the same one many times.
+   */
+  inspect(command: StudyJob["command"], path: string, name: string): Promise<Subject>;
+  digest(text: string): string;
+  /** Undefined if there is no such file. */
+  digestFile(path: string): string | undefined;
+  /** Keeps a platform whose names have been filled in, and returns its path. */
+  keep(xml: string): string;
+  absolute(path: string): string;
+}
