@@ -159,6 +159,7 @@ export class Simulation {
     const places = [error?.at, ...(deadlock?.blocked.map(({ at }) => at) ?? [])];
     return {
       ...{ title, platform, version, seed, status, error, deadlock, warnings, timeline, whatIf },
+      failedRank: this.job.failedRank?.id,
       options: optionsGiven(this.settings),
       sources: sourceLines(places, this.files),
       machine: await this.machine(),

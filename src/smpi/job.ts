@@ -44,7 +44,7 @@ export interface JobSetup {
 export type Ending =
   | { readonly status: "finished" }
   | { readonly status: "deadlock" }
-  | { readonly status: "failed"; readonly cause: Diagnostic };
+  | { readonly status: "failed"; readonly cause: Diagnostic; readonly rank: Rank | undefined };
 
 /** The kernel starts with room for a message between every two ranks, up to this many. */
 const MOST_ROOM = 1 << 14;
@@ -195,7 +195,7 @@ export class Job {
       if (this.kernel.advance(instants)) return undefined;
     } catch (error) {
       if (!(error instanceof Mistake) || !this.running) throw error;
-      this.fail(error.placed(this.running, error.at ?? this.running.code?.here()));
+      this.fail(error.placed(this.running, error.at ?? this.running.code?.here()), this.running);
     }
     if (this.refusal) throw new RanksimError(this.refusal.code, this.refusal.message, this.refusal);
     this.ending ??= { status: "deadlock" };
@@ -248,8 +248,13 @@ export class Job {
     if (--this.unfinished === 0) this.end({ status: "finished" });
   }
 
-  fail(cause: Diagnostic): void {
-    this.end({ status: "failed", cause: toDiagnostic(cause) });
+  /** `rank` is the one that it befell, if any one did. */
+  fail(cause: Diagnostic, rank?: Rank): void {
+    this.end({ status: "failed", cause: toDiagnostic(cause), rank });
+  }
+
+  get failedRank(): Rank | undefined {
+    return this.ending?.status === "failed" ? this.ending.rank : undefined;
   }
 
   /** Ends a job in which ranks only poll. */
@@ -266,11 +271,12 @@ export class Job {
     const victim = this.ranks.find((rank) => rank.host === host && !rank.isOver);
     if (!victim) return;
     const { name, stateProfile } = this.platform.hosts[host];
-    this.fail({
+    const cause = {
       code: "host-off",
       message: `host ${quote(name)} went off at ${formatTime(this.kernel.now)}, under rank ${victim.id}`,
       at: stateProfile?.at,
       hint: "MPI does not survive the loss of a rank; change the host's state profile or the placement",
-    });
+    };
+    this.fail(cause, victim);
   }
 }

@@ -39,6 +39,8 @@ export interface Run {
   /** Whether its times are those of a real run. */
   readonly isMeasured?: boolean;
   readonly error?: Diagnostic;
+  /** The rank at which a failed run stopped, as a place in `Timeline.ranks`. */
+  readonly failedRank?: number;
   readonly deadlock?: Deadlock;
   /** The text of the lines that `error` and `deadlock` point at. */
   readonly sources: readonly (Location & { readonly line: number; readonly text: string })[];

@@ -40,8 +40,9 @@ export const DARK_PALETTE: Readonly<Record<ActivityName, Swatch>> = {
   unpacking: { fill: "#1c5f55", ink: PAPER },
 };
 
-/** The critical path, which is drawn over the states with a halo of PAPER. */
+/** The critical path and the selection, which are drawn over the states with a halo of PAPER. */
 export const PATH_INK = "#a4007c";
+export const SELECTION_INK = "#08306b";
 
 const load = (share: number) => clamp(share, 0, 1);
 

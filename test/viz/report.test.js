@@ -1,10 +1,12 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { rgb } from "d3-color";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { openRun, saveRun } from "../../src/node/saved-runs.ts";
 import { PALETTE } from "../../src/viz/palette.ts";
 import { contentsOf } from "../../src/viz/report/contents.ts";
 import { MARGIN } from "../../src/viz/viewer/chart/frame.ts";
+import { THEMES } from "../../src/viz/viewer/theme.ts";
 import { programOf, ranksim } from "../cli/cli.js";
 import { flatCluster, needs, props } from "../helpers.js";
 import { launchChromium, openPage } from "./browser.js";
@@ -198,9 +200,29 @@ browserTest("a deadlock shows its cycle and source lines, even at time 0", async
   );
 });
 
-browserTest("a failure shows its error and source line", async () => {
-  const { text } = await open(run('yield* mpi.compute({ flops: 1e6 });\nthrow new Error("<i>oops</i>");'));
-  expect(await text(".headline")).toMatch(/^Failed at 1 ms .*<i>oops<\/i>.* app.ts:5 throw new Error/);
+browserTest("a failure shows its error and source line, and marks its rank", async () => {
+  const body = 'yield* mpi.compute({ flops: 1e6 });\nif (world.rank === 1) throw new Error("<i>oops</i>");';
+  const { text, at, colourAt } = await open(run(body));
+  expect(await text(".headline")).toMatch(/^Failed at 1 ms .*<i>oops<\/i>.* app.ts:5 if .* throw new Error/);
+  // Two rows of 44 pixels, less a gap of 5. The cross is 12 pixels past the end.
+  const [right, top] = await at(1, 0);
+  expect(await colourAt([right + 12, top + 19])).toBe("#00000000");
+  expect(await colourAt([right + 12, top + 63])).toBe(`${THEMES.light.alarm}ff`);
+});
+
+browserTest("on a dark and narrow page, arrows show over a rank that has finished, and names stay whole", async () => {
+  // Rank 1 ends at once. The message from 0 to 2 is all of the run, and so crosses the plot's middle.
+  const body = `if (world.rank === 0) yield* world.send(bytes(1e5), 2);
+if (world.rank === 2) yield* world.recv(bytes(1e5), 0);`;
+  const options = { colorScheme: "dark", viewport: { width: 420, height: 900 } };
+  const { page, at, colourAt } = await open(run(body, "", 3), options);
+  const [x, y] = await at(0.5, 0.5);
+  const column = await Promise.all([-4, -3, -2, -1].map((dy) => colourAt([x, y + dy])));
+  const drawn = column.map((colour) => rgb(colour)).filter(({ opacity }) => opacity > 0.2);
+  expect(drawn.length).toBeGreaterThan(0);
+  for (const { r, g, b } of drawn) expect(Math.min(r, g, b)).toBeGreaterThan(200);
+  const name = await page.locator("#ranks td:first-child").first().boundingBox();
+  expect(name.height).toBeLessThan(30);
 });
 
 browserTest("the headline counts threads, and does not call one finished before it starts", async () => {

@@ -140,7 +140,7 @@ export class Transport {
     if (send.has(Flag.eager)) this.depart(send);
     const receive = receiver.receives.take(send);
     if (receive !== undefined) this.match(send, receive);
-    else if (send.has(Flag.ready)) this.job.fail(notReady(send));
+    else if (send.has(Flag.ready)) this.job.fail(notReady(send), send.member.rank);
     else receiver.sends.add(send);
   };
 
@@ -156,7 +156,7 @@ export class Transport {
     const size = send.bytes.length;
     if (size > 0 && !typesMatch(send.type, receive.type, size)) this.reportMismatch(send, receive);
     if (size > receive.bytes.length && !receive.has(Flag.truncatable)) {
-      this.job.fail(truncation(send, receive));
+      this.job.fail(truncation(send, receive), receive.member.rank);
       return;
     }
     send.match = receive;
@@ -171,7 +171,7 @@ export class Transport {
   };
 
   private reportMismatch(send: Request, receive: Request): void {
-    if (!receive.member.rank.code?.hasLooseTypes) this.job.fail(typeMismatch(send, receive));
+    if (!receive.member.rank.code?.hasLooseTypes) this.job.fail(typeMismatch(send, receive), receive.member.rank);
     else if (!this.warnedOfTypes) this.job.warn(typeMismatch(send, receive));
     this.warnedOfTypes = true;
   }

@@ -1,3 +1,4 @@
+import { clamp } from "../../base/numbers.ts";
 import { ACTIVITIES, Activity } from "../../smpi/activity.ts";
 import type { Timeline } from "../../traces/timeline.ts";
 import { PALETTE } from "../palette.ts";
@@ -29,7 +30,7 @@ export function drawCallLabels({ callNames, regionNames }: Timeline, plot: Plot)
     for (let state = 0; state < ends.length; state++) {
       const call = nameOf(state);
       if (nameOf(state + 1) === call && activities[state + 1] === activities[state]) continue;
-      const right = Math.max(0, Math.min(plot.width, plot.x(ends[state])));
+      const right = clamp(plot.x(ends[state]), 0, plot.width);
       if (right - left >= widths[call]) {
         labels.push(text(names[call], { x: (left + right) / 2, y, fill: PALETTE[ACTIVITIES[activities[state]]].ink }));
       }

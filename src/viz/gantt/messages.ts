@@ -1,5 +1,4 @@
-import { format } from "d3-format";
-import { plural } from "../../base/text.ts";
+import { formatCount, plural } from "../../base/text.ts";
 import type { MessageLog } from "../../traces/timeline.ts";
 import { dither } from "../dither.ts";
 import { element } from "../svg.ts";
@@ -71,7 +70,7 @@ export function drawMessages(log: MessageLog, plot: Plot): Layer & { readonly ki
       return;
     }
     if (drawn.length < messages.length) {
-      notes.push(`Too many arrows to read: an even sample of ${format(",")(drawn.length)} of the ${all} is drawn.`);
+      notes.push(`Too many arrows to read: an even sample of ${formatCount(drawn.length)} of the ${all} is drawn.`);
     }
     room -= length;
     kinds.push(kind);

@@ -2,7 +2,7 @@ import { INTERFACE, SCRIPT, STYLE, WORKER } from "#playground-bundle";
 import { CATALOGUE } from "../../smpi/collectives/catalogue.ts";
 import { collectiveOptions } from "../../smpi/collectives/selection.ts";
 import type { Lesson } from "../../studies/lessons/lesson.ts";
-import { jsonElement, pageStart } from "../report/frame.ts";
+import { jsonElement, pageStart } from "../html.ts";
 import type { Contents } from "./contents.ts";
 
 /** The playground, as one HTML file. */

@@ -1,7 +1,7 @@
 import { SCRIPT, STYLE } from "#viewer-bundle";
 import type { Run, SavedRun } from "../../traces/run.ts";
+import { jsonElement, pageStart } from "../html.ts";
 import { contentsOf } from "./contents.ts";
-import { jsonElement, pageStart } from "./frame.ts";
 
 /** One HTML file that shows a run, or two side by side. `encode` gives a run's saved form, in base64. */
 export function* reportPage(runs: readonly Run[], encode: (run: SavedRun) => string): Iterable<string> {

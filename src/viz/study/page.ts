@@ -1,6 +1,6 @@
 import { STUDY_SCRIPT, STUDY_STYLE } from "#viewer-bundle";
 import type { Findings } from "../../studies/conclusions.ts";
-import { jsonElement, pageStart } from "../report/frame.ts";
+import { jsonElement, pageStart } from "../html.ts";
 import { contentsOf, type Place } from "./contents.ts";
 
 /** One HTML file that shows a study. */

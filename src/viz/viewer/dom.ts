@@ -26,13 +26,15 @@ export function fill<Parent extends Element>(parent: Parent, ...children: Child[
   return parent;
 }
 
+export type Pen = CanvasRenderingContext2D;
+
 const FONT = '12px system-ui, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
 
 /** Clears a canvas, and gives it as many pixels as it has on the screen. Its pen counts in CSS pixels. */
-export function penOf(canvas: HTMLCanvasElement): CanvasRenderingContext2D {
+export function penOf(canvas: HTMLCanvasElement): Pen {
   const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) => Math.round(side * devicePixelRatio));
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  const pen = canvas.getContext("2d") as CanvasRenderingContext2D;
+  const pen = canvas.getContext("2d") as Pen;
   pen.reset();
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = FONT;

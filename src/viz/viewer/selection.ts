@@ -1,3 +1,4 @@
+import { range } from "d3-array";
 import { type Span, startOf } from "../../traces/timeline.ts";
 import type { ShownRun } from "./shown-run.ts";
 
@@ -16,6 +17,8 @@ export type Selection = { readonly shown: ShownRun } & (
   | { readonly kind: "pair"; readonly sources: RankRange; readonly destinations: RankRange }
 );
 
+export type Selected<Kind> = Extract<Selection, { kind: Kind }>;
+
 /** What a selection means for each view. */
 export interface Focus {
   readonly ranks: readonly number[];
@@ -29,7 +32,7 @@ export interface Focus {
 const NOTHING: Focus = { ranks: [], links: [], collective: -1 };
 
 const within = ({ first, end }: RankRange, rank: number) => rank >= first && rank < end;
-const listed = ({ first, end }: RankRange) => Array.from({ length: end - first }, (_, i) => first + i);
+const listed = ({ first, end }: RankRange) => range(first, end);
 
 function touching({ timeline }: ShownRun, ranks: readonly number[]): Focus {
   const { sources, destinations } = timeline.messages;

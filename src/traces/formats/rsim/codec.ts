@@ -110,6 +110,7 @@ export function* packRun(run: SavedRun): Iterable<Uint8Array> {
   const header: Header = {
     ...{ title, platform, version, seed, options, status, error, deadlock, sources, warnings, whatIf, machine },
     isMeasured: run.isMeasured,
+    failedRank: run.failedRank,
     timeline: {
       ...{ duration, callNames, regionNames, collectives, messages: messages.count, conditions: conditions.length },
       ranks: ranks.map(({ label, host, start, parent, ends }) => ({ label, host, start, parent, states: ends.length })),

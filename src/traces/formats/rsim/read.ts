@@ -45,6 +45,7 @@ const HEADER: v.GenericSchema<Header> = v.object({
   status: v.picklist(["finished", "deadlock", "failed"]),
   isMeasured: optional(v.boolean()),
   error: optional(DIAGNOSTIC),
+  failedRank: optional(count),
   deadlock: optional(v.object({ cycle: v.array(count), blocked: v.array(blocked) })),
   sources: v.array(v.object({ file: text, line: count, text })),
   warnings: v.array(DIAGNOSTIC),
@@ -120,7 +121,8 @@ export function readSavedRun(bytes: Uint8Array, file: string): SavedRun {
   if (!parsed.success) throw damaged(file, `${v.getDotPath(parsed.issues[0]) ?? "its header"} is not valid`);
   // A state or a message takes a byte at least, so a wrong count is found before memory is set aside for it.
   const run = longestColumn(parsed.output.timeline, file) <= columns.length && unpackRun(parsed.output, columns);
-  if (!run || !isCoherent(run.timeline)) throw damaged(file, "its columns do not fit its header");
+  if (!run || !isCoherent(run.timeline) || (run.failedRank ?? -1) >= run.timeline.ranks.length)
+    throw damaged(file, "its columns do not fit its header");
   if (!isInOrder(run.timeline)) throw damaged(file, "it holds impossible times or sizes");
   return run;
 }

@@ -1,7 +1,9 @@
 import { sum } from "d3-array";
 import { clamp } from "../../../base/numbers.ts";
 import { dither } from "../../dither.ts";
-import { INK, PAPER } from "../../palette.ts";
+import { INK, PAPER, SELECTION_INK } from "../../palette.ts";
+import type { Pen } from "../dom.ts";
+import { THEMES } from "../theme.ts";
 import type { Frame } from "./frame.ts";
 
 /** Arrows hide the states once there is less of the plot than this, in square pixels, for each pixel of their length. */
@@ -80,7 +82,7 @@ export function chooseArrows(frame: Frame): Arrows {
   return { plain: [], marked, notes: [...notes, "Too many messages to draw: zoom in to see them."] };
 }
 
-function stroke(pen: CanvasRenderingContext2D, arrows: readonly Arrow[], colour: string, width: number, head: number) {
+function stroke(pen: Pen, arrows: readonly Arrow[], colour: string, width: number, head: number) {
   pen.strokeStyle = pen.fillStyle = colour;
   pen.lineWidth = width;
   // One path for all is far slower, because its crossings have to be worked out.
@@ -100,14 +102,25 @@ function stroke(pen: CanvasRenderingContext2D, arrows: readonly Arrow[], colour:
   }
 }
 
-export function drawArrows(pen: CanvasRenderingContext2D, { pitch }: Frame, { plain, marked }: Arrows): void {
+/** Only the states may have been drawn before: arrows tell them from the bare page, which may be dark. */
+export function drawArrows(pen: Pen, { pitch, theme }: Frame, { plain, marked }: Arrows): void {
   const head = Math.min(7, 3 + pitch / 5);
-  pen.globalAlpha = marked.length > 0 ? 0.25 : 0.75;
-  stroke(pen, plain, INK, 1, head);
-  pen.globalAlpha = 1;
+  const strokeThinly = (arrows: readonly Arrow[], overStates: string, overPage: string) => {
+    if (theme === THEMES.light) return stroke(pen, arrows, overStates, 1, head);
+    pen.globalCompositeOperation = "source-atop";
+    stroke(pen, arrows, overStates, 1, head);
+    pen.globalCompositeOperation = "destination-over";
+    stroke(pen, arrows, overPage, 1, head);
+    pen.globalCompositeOperation = "source-over";
+  };
   const isBold = marked.length < 100;
-  if (isBold) stroke(pen, marked, PAPER, 3.5, 0);
-  stroke(pen, marked, "#08306b", isBold ? 1.75 : 1, isBold ? head + 2 : head);
+  pen.globalAlpha = marked.length > 0 ? 0.25 : 0.75;
+  strokeThinly(plain, INK, theme.ink);
+  pen.globalAlpha = 1;
+  if (isBold) {
+    stroke(pen, marked, PAPER, 3.5, 0);
+    stroke(pen, marked, SELECTION_INK, 1.75, head + 2);
+  } else strokeThinly(marked, SELECTION_INK, theme.accent);
 }
 
 /** The message whose arrow is nearest to a point, if one is in reach. */

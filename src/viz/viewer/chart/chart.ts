@@ -3,7 +3,7 @@ import { formatTime } from "../../../base/units.ts";
 import { stateEndingAt } from "../../../traces/timeline.ts";
 import { addTooltip, h, penOf } from "../dom.ts";
 import { sightOf, type Viewer } from "../interaction.ts";
-import { tooltipOf } from "../panels/details.ts";
+import { tooltipOf } from "../panels/tooltip.ts";
 import { Search } from "../search.ts";
 import type { Selection } from "../selection.ts";
 import { type Arrows, arrowAt, chooseArrows, drawArrows } from "./arrows.ts";

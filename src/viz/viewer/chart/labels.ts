@@ -3,11 +3,10 @@ import { ACTIVITIES, Activity } from "../../../smpi/activity.ts";
 import { type Span, startOf, stateEndingAt } from "../../../traces/timeline.ts";
 import { shorten, withoutDomain } from "../../text-fit.ts";
 import { timeAxis } from "../../time-axis.ts";
+import type { Pen } from "../dom.ts";
 import type { Search } from "../search.ts";
 import type { Theme } from "../theme.ts";
 import { type Frame, MARGIN } from "./frame.ts";
-
-type Pen = CanvasRenderingContext2D;
 
 const LINE = 14;
 /** The ranks' numbers take this much of the margin, and the hosts the rest. */

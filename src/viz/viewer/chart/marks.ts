@@ -2,10 +2,9 @@
 import { clamp } from "../../../base/numbers.ts";
 import { formatTime } from "../../../base/units.ts";
 import { tracePath } from "../../gantt/path.ts";
-import { PAPER, PATH_INK } from "../../palette.ts";
+import { PAPER, PATH_INK, SELECTION_INK } from "../../palette.ts";
+import type { Pen } from "../dom.ts";
 import { type Frame, MARGIN } from "./frame.ts";
-
-type Pen = CanvasRenderingContext2D;
 
 const MOST_ARCS = 256;
 
@@ -33,7 +32,7 @@ export function drawSelection(pen: Pen, frame: Frame): void {
   const height = Math.max(4, pitch - gap);
   pen.beginPath();
   pen.rect(left, frame.y(focus.ranks[0]) - height / 2, Math.max(2, width), height);
-  outline(pen, "#08306b", 2);
+  outline(pen, SELECTION_INK, 2);
 }
 
 export function drawRange(pen: Pen, frame: Frame): void {
@@ -73,7 +72,10 @@ export function drawCursor(pen: Pen, { sight, shown, theme, width, height, x }: 
   pen.fill(new Path2D(`M${at} -1l-5 -7h10z`));
 }
 
-/** A line where an unfinished run stopped, and beyond it an arc from each rank of the cycle to the one it waits for. */
+/**
+ * A line where an unfinished run stopped. Beyond it is a cross for the rank that failed, or an arc from each rank of a
+ * deadlock's cycle to the one it waits for.
+ */
 export function drawStop(pen: Pen, frame: Frame): void {
   const { run, timeline } = frame.shown;
   const x = frame.x(timeline.duration);
@@ -84,6 +86,13 @@ export function drawStop(pen: Pen, frame: Frame): void {
   pen.clip();
   pen.fillStyle = pen.strokeStyle = frame.theme.alarm;
   pen.fillRect(x - 1, 0, 2, frame.height);
+  pen.lineWidth = 2.5;
+  if (run.failedRank !== undefined) {
+    const y = frame.y(run.failedRank);
+    // The rows at the plot's edges may be thinner than the cross.
+    const middle = y >= 0 && y <= frame.height ? clamp(y, 6, frame.height - 6) : y;
+    pen.stroke(new Path2D(`M${x + 7} ${middle - 5}l10 10m0 -10l-10 10`));
+  }
   pen.lineWidth = 1.5;
   const cycle = run.deadlock?.cycle ?? [];
   const shift = Math.min(4, frame.pitch / 6);

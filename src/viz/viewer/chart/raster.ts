@@ -4,6 +4,7 @@ import { clamp } from "../../../base/numbers.ts";
 import { ACTIVITIES } from "../../../smpi/activity.ts";
 import { type RankTrack, stateEndingAt } from "../../../traces/timeline.ts";
 import { dither } from "../../dither.ts";
+import type { Pen } from "../dom.ts";
 import type { Search } from "../search.ts";
 import type { Frame } from "./frame.ts";
 
@@ -32,7 +33,7 @@ export class Raster {
   /** Whether the last frame had states too short or rows too thin to show each. */
   isSampled = false;
 
-  draw(pen: CanvasRenderingContext2D, frame: Frame, search?: Search): void {
+  draw(pen: Pen, frame: Frame, search?: Search): void {
     const scale = Math.min(devicePixelRatio, Math.max(1, Math.sqrt(MOST_PIXELS / (frame.width * frame.height))));
     const [width, height] = [frame.width, frame.height].map((side) => Math.ceil(side * scale));
     if (this.image.width !== width || this.image.height !== height) {

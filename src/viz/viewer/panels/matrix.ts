@@ -7,7 +7,7 @@ import { sightOf, type Viewer, watch } from "../interaction.ts";
 import { focusOf } from "../selection.ts";
 import type { ShownRun } from "../shown-run.ts";
 import { THEMES } from "../theme.ts";
-import { nameRanks } from "./details.ts";
+import { nameRanks } from "./tooltip.ts";
 import { card, describeRange, heatScale, note, onResize } from "./widgets.ts";
 
 const [LEFT, TOP] = [52, 36];

@@ -10,6 +10,9 @@ import type { Selection } from "../selection.ts";
 
 export const note = (...words: Child[]): HTMLElement => h("p", { class: "note" }, words);
 
+/** Nothing, if `body` is nothing. */
+export const section = (heading: string, body: Child): Child => body && [h("h3", {}, heading), body];
+
 export function card(id: string, heading: string, ...content: Child[]): HTMLElement {
   return h("section", { class: "card", id }, h("h2", {}, heading), content);
 }

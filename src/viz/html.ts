@@ -1,5 +1,5 @@
 // The markup that all our pages share.
-import { escapeXml } from "../../base/markup.ts";
+import { escapeXml } from "../base/markup.ts";
 
 /** The page can load nothing and send nothing, whatever a run's names hold. */
 const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
