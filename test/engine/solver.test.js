@@ -62,6 +62,24 @@ test("flows that end less than the precision apart end together, at the earlier 
   expect(finishTimes(resources, flows)).toEqual(near([1, 1, 1 + 1.1e-9]));
 });
 
+test("tied links that cross one another do not pass a rounding error round for ever", () => {
+  const { kernel, solver, start } = setUp([3 + 3e-14, 23, 2].map((capacity) => ({ capacity })));
+  let changes = 0;
+  solver.onUsageChange = () => {
+    if (++changes > 1e6) throw new Error("the solver does not end");
+  };
+  const flows = [
+    { links: [1, 2, 0], weights: [1, 1, 1] },
+    { links: [0, 1], weights: [1, 1] },
+    { links: [0, 2, 1], weights: [1, 1, 20] },
+    { links: [1], weights: [1] },
+  ];
+  for (const [id, { links, weights }] of flows.entries()) start(id, { uses: links.map((at, i) => [at, weights[i]]) });
+  kernel.advance(1);
+  // Each capacity is the sum of its weights.
+  expect(flows.map((_, id) => solver.rate(id))).toEqual(flows.map(() => expect.closeTo(1, 9)));
+});
+
 const real = (min, max) => fc.integer({ min: 0, max: 1e6 }).map((step) => min * (max / min) ** (step / 1e6));
 const KINDS = {
   "many ties": { capacity: fc.constantFrom(1, 2, 3), penalty: fc.constantFrom(1, 2), bound: fc.constantFrom(0.25, 1) },

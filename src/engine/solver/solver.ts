@@ -10,6 +10,8 @@ import { Rows } from "./rows.ts";
 const TIE = 1e-11;
 /** A relative change of level this small is rounding, and is not passed on. */
 const NOISE = 1e-14;
+/** Mends for each resource, after which a solve is taken to be going round in a circle. */
+const PATIENCE = 16;
 /** An owner's first flows are not bundled: with so few, finding bundles costs more than they save. */
 const LOOSE_FLOWS = 16;
 /** Rows of a flow, there and back, to size the table by. */
@@ -69,6 +71,10 @@ export class Solver {
   private bound: Float64Array;
   private owner: Int32Array;
   private traits: Uint8Array;
+
+  // The tolerances of the solve under way.
+  private tie = TIE;
+  private noise = NOISE;
 
   private readonly rows: Rows;
   private readonly bundles: Bundles;
@@ -182,12 +188,20 @@ export class Solver {
     return usage;
   };
 
+  /** Tied owners that cross one another can amplify rounding and pass it round for ever. Wider tolerances end that. */
   private readonly solve = (): void => {
+    let mends = 0;
     for (let resource = this.nextToMend(); resource !== NO_OWNER; resource = this.nextToMend()) {
       this.disturber[resource] = NO_OWNER;
       if (this.isFatpipe[resource] === 0) this.mendShared(resource);
       else this.mendFatpipe(resource);
+      if (++mends < PATIENCE * this.capacity.length) continue;
+      mends = 0;
+      this.tie *= 2;
+      this.noise *= 4;
     }
+    this.tie = TIE;
+    this.noise = NOISE;
     this.groups.updateTimers();
   };
 
@@ -222,9 +236,9 @@ export class Solver {
     }
     this.ownDemand[resource] = own;
     this.load[resource] = foreignLoad + own * levels[resource];
-    if (own === 0 && foreignLoad <= capacity * (1 + TIE)) return;
+    if (own === 0 && foreignLoad <= capacity * (1 + this.tie)) return;
     const level = own === 0 ? 0 : Math.max(0, (capacity - foreignLoad) / own);
-    if (highest <= level * (1 + TIE)) this.setLevel(resource, level);
+    if (highest <= level * (1 + this.tie)) this.setLevel(resource, level);
     else this.capture(resource, this.fillLevel(resource, level));
   };
 
@@ -240,7 +254,7 @@ export class Solver {
         const foreign = levels[owner[row]];
         if (owner[row] === resource) {
           sharing += demand[row];
-        } else if (foreign > level * (1 + TIE)) {
+        } else if (foreign > level * (1 + this.tie)) {
           sharing += demand[row];
           if (foreign < lowestCut) lowestCut = foreign;
         } else {
@@ -249,7 +263,7 @@ export class Solver {
       }
       if (sharing === 0) return level;
       level = Math.max(level, left / sharing);
-      if (lowestCut > level * (1 + TIE)) return level;
+      if (lowestCut > level * (1 + this.tie)) return level;
     }
   };
 
@@ -259,7 +273,7 @@ export class Solver {
     const levels = this.groups.rates;
     let level = Number.POSITIVE_INFINITY;
     for (let row = firstOnResource[resource]; row !== 0; row = nextOnResource[row]) {
-      const fills = owner[row] === resource || levels[owner[row]] >= ceiling[row] * (1 - TIE);
+      const fills = owner[row] === resource || levels[owner[row]] >= ceiling[row] * (1 - this.tie);
       if (fills && ceiling[row] < level) level = ceiling[row];
     }
     if (level !== Number.POSITIVE_INFINITY) this.capture(resource, level);
@@ -272,7 +286,7 @@ export class Solver {
     for (let row = rows.firstOnResource[resource], next = 0; row !== 0; row = next) {
       next = rows.nextOnResource[row];
       const former = rows.owner[row];
-      if (former === resource || groups.rates[former] <= level * (1 + TIE)) continue;
+      if (former === resource || groups.rates[former] <= level * (1 + this.tie)) continue;
       const isBundle = rows.flow[row] < 0;
       for (let use = isBundle ? -rows.flow[row] : row; use !== 0; ) {
         const flow = rows.flow[use];
@@ -286,7 +300,7 @@ export class Solver {
 
   private readonly setLevel = (resource: number, level: number): void => {
     const change = level - this.groups.rates[resource];
-    if (Math.abs(change) <= NOISE * level) return;
+    if (Math.abs(change) <= this.noise * level) return;
     this.groups.setRate(resource, level);
     const { firstOfOwner, nextOfOwner, resource: crossed, demand } = this.rows;
     const { load, alarm, onUsageChange } = this;
