@@ -92,7 +92,7 @@ const studyOf = (map, np = 4) =>
 async function jobOf(study, files) {
   const folder = join(temporaryFolder(), "a,b");
   writeFiles(folder, { "s.yaml": study, ...files });
-  return (await planStudy(join(folder, "s.yaml"), diskPlanner(folder))).designs[0].jobs[0];
+  return (await planStudy(join(folder, "s.yaml"), diskPlanner(folder, {}))).designs[0].jobs[0];
 }
 
 test.each(["1.dat, 2.dat, 3.dat", "."])(

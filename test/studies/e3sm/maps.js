@@ -78,10 +78,10 @@ export async function run(params, { contents = {}, ...options } = {}) {
     size: (path) => held(path)?.length,
     read: (path, into, position) => held(path).copy(into, 0, position),
   };
-  const all = { np: 4, platform: "parallel-fs", params, ...options };
+  const all = { np: 4, platform: "parallel-fs", explain: true, params, ...options };
   const setup = programSetup(await WORKLOADS["e3sm-io"].load(), all, files);
-  const { result, toRun } = await seeThrough({ prepare: () => setup });
+  const { result } = await seeThrough({ prepare: () => setup });
   if (result.status !== "finished") throw new Error(result.error.message);
   const counts = result.ranks[0].value.files.map(({ requests, dataBytes }) => [requests, dataBytes]);
-  return { ...result, counts, toRun };
+  return { ...result, counts };
 }

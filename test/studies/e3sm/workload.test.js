@@ -7,7 +7,7 @@ import { F_MAPS, F_NAMES, F_TEXTS, ncOf, run, stacked } from "./maps.js";
 
 const runF = (params, options) => run({ map: F_NAMES, ...params }, { contents: F_TEXTS, ...options });
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
-const onDisks = ({ storage }, figure) => sum(storage.map((disk) => disk[figure]));
+const onDisks = ({ analysis }, figure) => sum(analysis.disks.map((disk) => disk[figure]));
 const HEADERS = 99_864 + 11_160;
 
 /** Of h0 and h1, for maps with these requests and F_MAPS' elements. */
@@ -66,8 +66,8 @@ test.each([
     await runF({ operation }, { cfg }),
   ];
   expect(history.counts).toEqual(countsOfF([4, 7, 21], { width: 4 }));
-  expect(4 * history.time[state]).toBeCloseTo(4e-6 * ((321 + 20) * 8 + (63 + 1) * 24), 9);
-  expect(restart.time[state]).toBe(0);
+  expect(4 * history.analysis.time[state]).toBeCloseTo(4e-6 * ((321 + 20) * 8 + (63 + 1) * 24), 9);
+  expect(restart.analysis.time[state]).toBe(0);
 });
 
 const STORED = {
@@ -139,10 +139,10 @@ test.each([
 });
 
 test.each([
-  [{ case: "f" }, "bad-value"],
-  [{ flush: 0 }, "bad-value"],
-  [{ map: "m.nc", cells: 10 }, "bad-value"],
-  [{ map: "m.nc", scaling: "weak" }, "bad-value"],
+  [{ case: "f" }, "bad-option"],
+  [{ flush: 0 }, "bad-option"],
+  [{ map: "m.nc", cells: 10 }, "bad-option"],
+  [{ map: "m.nc", scaling: "weak" }, "bad-option"],
   [{ cells: 1e9 }, "too-large"],
 ])("%o is refused", async (params, code) => {
   expect(await refusal(() => run(params))).toMatchObject({ code });

@@ -38,7 +38,7 @@ type Params = Values<typeof params>;
 
 function check({ map, cells, scaling }: Params): void {
   if (map === NO_MAP || (cells === USUAL_CELLS && scaling === "strong")) return;
-  throw new RanksimError("bad-value", "a map sets the size of the problem, so cells and scaling cannot", {
+  throw new RanksimError("bad-option", "a map sets the size of the problem, so cells and scaling cannot", {
     hint: "leave out either them or the map",
   });
 }
