@@ -9,6 +9,7 @@ import { packed, unpackReceived } from "../messages/packing.ts";
 import { Mistake } from "../mistake.ts";
 import type { Routine } from "../rank.ts";
 import type { Errand } from "./file-system.ts";
+import { describeCollectiveHints } from "./hints.ts";
 import { independentErrand } from "./independent.ts";
 import type { OpenFile } from "./open-file.ts";
 import { collectiveAccess } from "./two-phase.ts";
@@ -108,7 +109,11 @@ export function* startAccess(file: OpenFile, access: FileAccess, blocks: boolean
   if (access.isCollective) {
     const c = Collective.enter(
       member,
-      { name: isWrite ? "file_write_all" : "file_read_all", root: NO_ROOT },
+      {
+        name: isWrite ? "file_write_all" : "file_read_all",
+        root: NO_ROOT,
+        operator: describeCollectiveHints(file.hints),
+      },
       "two-phase",
     );
     yield* collectiveAccess(file, c, isWrite, start, bytes);

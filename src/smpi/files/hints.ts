@@ -31,6 +31,14 @@ export const USUAL_HINTS: Hints = {
   striping_factor: undefined,
 };
 
+const COLLECTIVE_HINTS = ["cb_buffer_size", "cb_nodes", "romio_cb_read", "romio_cb_write"] as const;
+
+/** The unusual values among the hints that all ranks of a collective access must agree on, if there are any. */
+export function describeCollectiveHints(hints: Hints): string | undefined {
+  const unusual = COLLECTIVE_HINTS.filter((key) => hints[key] !== USUAL_HINTS[key]);
+  return unusual.map((key) => `${key}=${hints[key]}`).join(", ") || undefined;
+}
+
 export type GivenHints = Readonly<Record<string, string>>;
 
 const SWITCHES = ["automatic", "enable", "disable"];

@@ -111,14 +111,8 @@ export class OpenFile {
     const system = FileSystem.of(rank.job);
     system.requireStorage(rank);
     const hints = hintsFor(rank, USUAL_HINTS, given);
-    const c = enter(
-      parent,
-      "open",
-      `${quote(name)} for ${Object.entries(mode)
-        .flatMap(([flag, isSet]) => (isSet ? [flag] : []))
-        .sort()
-        .join(", ")}`,
-    );
+    const flags = Object.entries(mode).flatMap(([flag, isSet]) => (isSet ? [flag] : []));
+    const c = enter(parent, "open", `${quote(name)} (${flags.sort().join(", ")})`);
     const shared = c.shared((): { outcome?: Mistake | { opening: Opening; own: Member["communicator"] } } => ({}));
     // Nothing is decided until all have come, since one may still be about to delete the file.
     yield* agree(c);

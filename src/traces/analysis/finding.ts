@@ -35,6 +35,13 @@ function computing({ ranks: tracks, duration }: Timeline, onPath: number, { rank
   return `${start}, and it is unevenly shared: ${load}. Balancing it would save up to ${formatTime(most - mean)}.`;
 }
 
+function storageAdvice({ storage }: Timeline): string {
+  const busiest = heaviest(storage?.disks.map((disk) => [disk, disk.busyTime] as const) ?? []);
+  if (!busiest || busiest.lockTime <= busiest.busyTime / 2)
+    return "Fewer, larger requests or more servers would help most.";
+  return `The busiest disk, ${quote(busiest.name)}, spends most of its time moving locks: one writer for each stripe would help most.`;
+}
+
 /** What the largest part of the critical path is, and what would shorten it. */
 export function mainFinding(timeline: Timeline, { parts, segments }: CriticalPath, figures: Figures): string {
   const { duration, messages, collectives, links } = timeline;
@@ -78,7 +85,7 @@ export function mainFinding(timeline: Timeline, { parts, segments }: CriticalPat
     case "overhead":
       return `The MPI library's overheads are ${share}. Fewer, larger messages would help most.`;
     case "io":
-      return `Reading and writing files is ${share}. Fewer, larger requests or more servers would help most.`;
+      return `Reading and writing files is ${share}. ${storageAdvice(timeline)}`;
     case "sleeping":
       return `Sleeping is ${share}.`;
     case "transfer":

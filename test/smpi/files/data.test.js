@@ -109,6 +109,14 @@ test.each([
   ["collective-mismatch", "write", (_, { world }) => world.open(`f${world.rank}`, { mode: "write" })],
   ["collective-mismatch", "write", (file, { world }) => (world.rank ? file.close() : file.writeAll(bytes(1)))],
   [
+    "collective-mismatch",
+    "write",
+    function* (file, { world }) {
+      yield* file.setView({ hints: { cb_nodes: 1 + world.rank } });
+      yield* file.writeAll(bytes(1));
+    },
+  ],
+  [
     "bad-view",
     "write",
     (file) => file.setView({ element: int32, type: contiguous(resized(int32, { lb: 0, extent: 0 }), { count: 1 }) }),

@@ -179,6 +179,19 @@ test("a non-blocking write goes on while its rank computes", async () => {
   ]);
 });
 
+test.each([
+  ["5ms", "moving locks"],
+  ["5us", "more servers"],
+])("with a lock time of %s, the finding on two writers of one stripe names %s", async (lockTime, advice) => {
+  function* write(_, world) {
+    yield* (yield* world.open("f", { mode: "write" })).write(bytes(500), { at: 500 * world.rank });
+  }
+  // The disk takes 1 ms for the data, and moves one lock.
+  const platform = withServers(1, { "io/lock-time": lockTime });
+  const { analysis } = await runRanks([write, write], { platform, explain: true });
+  expect(analysis.finding).toContain(advice);
+});
+
 test("files on a platform without storage are refused", async () => {
   const opening = (_, world) => world.open("f", { mode: "write" });
   expect(await refusal(() => runRanks([opening], { platform: flatCluster() }))).toMatchObject({

@@ -1,5 +1,6 @@
 import { formatCount, plural } from "../../../base/text.ts";
 import { formatSize, formatTime } from "../../../base/units.ts";
+import type { DiskUse } from "../../../models/storage.ts";
 import type { Child } from "../dom.ts";
 import { type Viewer, watch } from "../interaction.ts";
 import type { ShownRun } from "../shown-run.ts";
@@ -10,30 +11,18 @@ import { card, describeRange, heatScale, note } from "./widgets.ts";
 export function storageCard(viewer: Viewer, { timeline: { storage, duration } }: ShownRun): Child {
   if (!storage?.disks.length || duration === 0) return undefined;
   const { disks, busy } = storage;
-  const column = (format: (amount: number) => string, amounts: readonly number[]) => (row: number) =>
-    amounts[row] > 0 ? format(amounts[row]) : "–";
+  const column = (figure: Exclude<keyof DiskUse, "name">, format: (amount: number) => string) => (row: number) =>
+    disks[row][figure] > 0 ? format(disks[row][figure]) : "–";
   const map = useMap(viewer, duration, {
     label: "Use of the disks over time",
     names: disks.map(({ name }) => name),
     busy,
     of: () => "of the time busy",
     figures: {
-      requests: column(
-        formatCount,
-        disks.map(({ requests }) => requests),
-      ),
-      written: column(
-        formatSize,
-        disks.map(({ bytesWritten }) => bytesWritten),
-      ),
-      read: column(
-        formatSize,
-        disks.map(({ bytesRead }) => bytesRead),
-      ),
-      locks: column(
-        formatTime,
-        disks.map(({ lockTime }) => lockTime),
-      ),
+      requests: column("requests", formatCount),
+      written: column("bytesWritten", formatSize),
+      read: column("bytesRead", formatSize),
+      locks: column("lockTime", formatTime),
     },
   });
   const about = note();
