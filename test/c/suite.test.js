@@ -9,15 +9,16 @@ import { afterAll, test } from "vitest";
 import { DIST, finishTimes, near, needs, ROOT } from "../helpers.js";
 
 const SUITE = join(ROOT, "test/c/suite");
+const CLI = join(DIST, "cli.js");
 const FLAGS = ["-O1", "-Wall", "-Wextra", "-Werror"];
 /** These cut messages short on purpose, which a replay refuses. */
 const TRUNCATING = ["errors.c"];
 const folder = mkdtempSync(join(tmpdir(), "ranksim-suite-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
-const run = (program, ...args) =>
-  promisify(execFile)(program, args, { cwd: folder, timeout: 100_000, maxBuffer: 2 ** 24 });
-const ranksim = (...args) => run(process.execPath, join(DIST, "cli.js"), ...args);
+const runIn = (cwd, program, ...args) =>
+  promisify(execFile)(program, args, { cwd, timeout: 100_000, maxBuffer: 2 ** 24 });
+const run = (...command) => runIn(folder, ...command);
 
 let lastReal = Promise.resolve();
 
@@ -38,16 +39,18 @@ async function real(name) {
   return (await output).stdout;
 }
 
-async function simulated(name) {
-  await ranksim("cc", ...FLAGS, join(SUITE, name), "-o", `${name}.wasm`);
-  if (!name.startsWith("files")) return (await ranksim("run", `${name}.wasm`, "--np", "4")).stdout;
-  // MPICH's run makes files of the same names meanwhile.
-  const cwd = mkdtempSync(join(folder, "files-"));
-  const words = [join(DIST, "cli.js"), "run", `../${name}.wasm`, "--np", "4", "--platform", "parallel-fs"];
-  return (await promisify(execFile)(process.execPath, words, { cwd, timeout: 100_000 })).stdout;
+/** Each command gets an empty folder, since programs make files of the same names. */
+function simulate(name, ...args) {
+  const platform = name.startsWith("files") ? ["--platform", "parallel-fs"] : [];
+  return runIn(mkdtempSync(join(folder, "run-")), process.execPath, CLI, ...args, ...platform);
 }
 
-const timesOf = async (...args) => finishTimes(JSON.parse((await ranksim(...args, "--json")).stdout));
+async function simulated(name) {
+  await run(process.execPath, CLI, "cc", ...FLAGS, join(SUITE, name), "-o", `${name}.wasm`);
+  return (await simulate(name, "run", `../${name}.wasm`, "--np", "4")).stdout;
+}
+
+const timesOf = async (...args) => finishTimes(JSON.parse((await simulate(...args, "--json")).stdout));
 
 const withBoth = [needs("clang"), needs("mpicc.mpich")].find((each) => each !== test) ?? test;
 
@@ -59,8 +62,8 @@ for (const name of readdirSync(SUITE).filter((file) => file.endsWith(".c"))) {
       expect(theirs).toMatch(/\nfinished\n/);
       expect(ours).toBe(theirs);
       if (TRUNCATING.includes(name)) return;
-      const recorded = await timesOf("run", `${name}.wasm`, "--np", "4", "-o", `${name}.rtrace`);
-      expect(await timesOf("replay", `${name}.rtrace`)).toEqual(near(recorded, 12));
+      const recorded = await timesOf(name, "run", `../${name}.wasm`, "--np", "4", "-o", `../${name}.rtrace`);
+      expect(await timesOf(name, "replay", `../${name}.rtrace`)).toEqual(near(recorded, 12));
     },
     120_000,
   );
