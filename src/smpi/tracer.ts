@@ -68,6 +68,7 @@ export type TracedCall =
     }
   | { readonly kind: "window"; readonly window: WindowMember; readonly call: WindowCall }
   | { readonly kind: "file"; readonly file: OpenFile; readonly call: FileCall }
+  | { readonly kind: "failedOpen"; readonly member: Member }
   | { readonly kind: "deleteFile"; readonly name: string }
   /** A pause in a loop that polls a window. */
   | { readonly kind: "spin"; readonly seconds: number }

@@ -116,7 +116,6 @@ export class OpenFile {
     const shared = c.shared((): { outcome?: Mistake | { opening: Opening; own: Member["communicator"] } } => ({}));
     // Nothing is decided until all have come, since one may still be about to delete the file.
     yield* agree(c);
-    shared.outcome ??= decide();
     function decide() {
       const exists = system.folder.find(name) !== undefined;
       if (!exists && !mode.creates)
@@ -129,7 +128,14 @@ export class OpenFile {
       const own = newCommunicator(`the file ${quote(name)}`, communicator.group, communicator.hasEndpoints);
       return { own, opening: { name, stored, firstSize: size, sharedPosition: mode.appends ? size : 0 } };
     }
-    if (shared.outcome instanceof Mistake) throw shared.outcome;
+    try {
+      // A folder of real files throws errors of its own.
+      shared.outcome ??= decide();
+      if (shared.outcome instanceof Mistake) throw shared.outcome;
+    } catch (thrown) {
+      rank.job.tracer?.note(rank, { kind: "failedOpen", member: parent });
+      throw thrown;
+    }
     const file = new OpenFile(new Member(shared.outcome.own, index), shared.outcome.opening, mode, hints);
     yield* file.touch();
     yield* agree(c);
@@ -168,7 +174,8 @@ export class OpenFile {
     this.requireOpen();
     if ("size" in call && !mode.writes)
       throw new Mistake("read-only", `the file ${quote(opening.name)} is open for reading only`);
-    rank.job.tracer?.note(rank, { kind: "file", file: this, call });
+    const trace = (told: Adjustment) => rank.job.tracer?.note(rank, { kind: "file", file: this, call: told });
+    if (call.how !== "seek") trace(call);
     if (call.how === "sync") return yield* this.touch();
     const detail = {
       resize: "size" in call && call.size,
@@ -187,6 +194,8 @@ export class OpenFile {
     if (call.how === "atomicity") this.isAtomic = call.isAtomic;
     if (isFirst && call.how === "seek")
       shared.position = this.positionOf(call.origin ?? "start", opening.sharedPosition) + call.position;
+    // A seek that fails takes as long as one that stays.
+    if (call.how === "seek") trace(shared.position < 0 ? { how: "seek", position: 0, origin: "pointer" } : call);
     if (shared.position < 0) throw new Mistake("bad-position", `the shared pointer would be at ${shared.position}`);
     if (isFirst && (call.how === "view" || call.how === "seek")) opening.sharedPosition = shared.position;
     if (call.how === "preallocate") {
@@ -205,6 +214,12 @@ export class OpenFile {
   private touch(): Routine {
     return this.await(once(this.system.request(this.member, this.stored, true, NOTHING)));
   }
+}
+
+/** What an open does before it fails. */
+export function* failToOpen(parent: Member): Routine {
+  yield* agree(enter(parent, "open"));
+  parent.rank.job.tracer?.note(parent.rank, { kind: "failedOpen", member: parent });
 }
 
 export function* deleteFile(rank: Rank, name: string): Routine {

@@ -2,7 +2,7 @@
 import { accessFile, type FileAccess, startAccess } from "../../smpi/files/access.ts";
 import { FileSystem, type StoredFile } from "../../smpi/files/file-system.ts";
 import { type GivenHints, USUAL_HINTS } from "../../smpi/files/hints.ts";
-import { type Adjustment, deleteFile, type Mode, OpenFile } from "../../smpi/files/open-file.ts";
+import { type Adjustment, deleteFile, failToOpen, type Mode, OpenFile } from "../../smpi/files/open-file.ts";
 import { View } from "../../smpi/files/view.ts";
 import type { Routine } from "../../smpi/rank.ts";
 import type { Cursor } from "./fields.ts";
@@ -72,6 +72,7 @@ export const FILE_LINES: Readonly<Record<string, Action>> = {
     }
     r.rank.perform(open(hintsOf(r)));
   },
+  file_open_failed: (c, r) => r.rank.perform(failToOpen(memberOf(c, r))),
   file_delete(c, r) {
     const name = c.text("a file's name");
     provide(r, name);

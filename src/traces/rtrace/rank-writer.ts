@@ -162,6 +162,9 @@ export class RankWriter {
       case "file":
         for (const line of this.files.linesOf(call.file, call.call)) this.add(line);
         break;
+      case "failedOpen":
+        this.add("file_open_failed", this.memberOf(call.member));
+        break;
       case "deleteFile":
         this.add("file_delete", JSON.stringify(call.name));
         break;

@@ -144,6 +144,7 @@ export class RankWriter {
         });
       case "window":
       case "file":
+      case "failedOpen":
       case "deleteFile":
         throw new RanksimError(
           "usage",
