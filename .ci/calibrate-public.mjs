@@ -40,7 +40,7 @@ async function check(title, route, ...words) {
   const misses = [...points.map(({ fitted }, i) => ours[i] / fitted), ...ours.map((time, i) => time / simgrid[i])];
   const apart = misses.map((ratio) => Math.abs(ratio - 1));
   const errors = points.map(({ time, leftOut }) => Math.abs(leftOut / time - 1));
-  const outliers = points.filter(({ isOutlier }) => isOutlier).map(({ size }) => size);
+  const outliers = points.filter(({ outlier }) => outlier).map(({ size }) => size);
   report(
     apart.every((share) => share < SAME),
     `${title}: ${pieces.length} pieces, outliers [${outliers}], left out ${percent(median(errors))}, simulators within ${max(apart).toExponential(0)}`,

@@ -8,7 +8,7 @@ hint: >
 answer: >
   A message takes latency + size / bandwidth. Fifty small ones pay the latency fifty times, so a faster link hardly
   helps them. One large message pays it once.
-ranks: 2
+np: 2
 goal:
   time: 430us
   returns: 50000

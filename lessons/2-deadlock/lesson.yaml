@@ -9,7 +9,7 @@ hint: >
 answer: >
   Below 64 KiB a send is eager: it copies the data and returns. A larger one is a rendezvous, and waits for its
   receive. MPI promises no buffering, so the small run was right only by luck.
-ranks: 4
+np: 4
 goal:
   returns: [3, 0, 1, 2]
   bytes: 320kB

@@ -9,7 +9,7 @@ hint: >
 answer: >
   A step now costs the longer of the transfer and the interior, not their sum. So overlap can halve the time at best,
   when the two are equal.
-ranks: 4
+np: 4
 goal:
   time: 3.4ms
   computing: 13.2ms

@@ -10,7 +10,7 @@ answer: >
   Flat sends the whole array 7 times in a row and the tree 3 times. A full pipeline sends it about once, but pays a
   latency for each piece. So libraries use trees for small data and pipelines for large. Compare `world.bcast` under
   each algorithm.
-ranks: 8
+np: 8
 bandwidth: 100MBps
 goal:
   time: 8ms

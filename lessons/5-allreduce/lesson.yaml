@@ -9,7 +9,7 @@ answer: >
   Recursive doubling takes log₂ P steps, so it wins when latency counts. But each step sends the whole vector, while
   a ring can send one Pth of it. For megabytes the ring wins: compare `rdb` and `lr` on
   `world.allreduce(new Float64Array(1e6), "sum")`.
-ranks: 8
+np: 8
 goal:
   time: 70us
   returns: 36

@@ -8,7 +8,7 @@ hint: >
 answer: >
   Messages on one link share its bandwidth. With neighbours under the same switch, one message leaves it instead of
   four. The same program on the same machine is four times as fast, by placement alone.
-ranks: 16
+np: 16
 bandwidth: 100MBps
 topology: tree
 goal:

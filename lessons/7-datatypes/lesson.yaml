@@ -9,7 +9,7 @@ answer: >
   A datatype saves writing the copy loop, not running it. Scattered data is packed before it leaves and unpacked when
   it arrives, and short blocks cost most. With an array for each field, the masses go as they lie. A copy loop of
   your own looks free here only because your code takes no simulated time.
-ranks: 2
+np: 2
 bandwidth: 25GBps
 latency: 1us
 goal:

@@ -8,7 +8,7 @@ hint: >
 answer: >
   A run lasts as long as its slowest rank. Balance cannot shorten the 2 ms that rank 0 spends alone, so no number of
   ranks is more than 43.6 / 2 ≈ 22 times as fast as one. That is Amdahl's law.
-ranks: 8
+np: 8
 goal:
   time: 8.1ms
   returns: 2016

@@ -18,7 +18,7 @@ function routeText(name: string, route: RouteFit, hasOwnPieces: boolean): string
     formatBandwidth(1 / perByte),
   ]);
   const outliers = route.points
-    .filter(({ isOutlier }) => isOutlier)
+    .filter(({ outlier }) => outlier)
     .map(({ size, time, fitted }) => `${formatSize(size)} (${formatTime(time)}, fitted ${formatTime(fitted)})`);
   return [
     `${name}: ${formatTime(route.latency)}, ${formatBandwidth(route.bandwidth)}`,

@@ -1,13 +1,12 @@
 import { stringify } from "safe-stable-stringify";
 import { formatTime } from "../base/units.ts";
 import type { Outputs } from "../node/run.ts";
-import type { Control } from "../simulation/lifecycle.ts";
 import type { RankResult, Result } from "../simulation/result.ts";
-import type { RunOptions } from "../simulation/simulation.ts";
+import type { Control, RunOptions } from "../simulation/simulation.ts";
 import { ProgressBar } from "./progress.ts";
 import { type RunFlags, runOptions } from "./run-flags.ts";
 import { formatSummary } from "./summary.ts";
-import { ExitStatus, printDiagnostic, printJson } from "./terminal.ts";
+import { ExitStatus, printDiagnostic, printJson, printWritten } from "./terminal.ts";
 import { youngGenerationLimiter } from "./young-generation.ts";
 
 /** Keeps what the program prints clear of the bar, and off stdout if that is for JSON. Returns how to undo it. */
@@ -70,6 +69,6 @@ export async function conduct(flags: RunFlags, start: (options: RunOptions & Out
   if (result.error) printDiagnostic("error", result.error);
   if (flags.json) printJson({ ...result, ranks: result.ranks.map(withPlainValue) });
   else if (result.status === "finished") process.stderr.write(formatSummary(result));
-  for (const path of options.out ?? []) process.stderr.write(`Wrote ${path}\n`);
+  for (const path of options.out ?? []) printWritten(path);
   process.exitCode = ExitStatus[result.status];
 }

@@ -36,7 +36,7 @@ export function formatSummary(summary: PlatformSummary): string {
     section(["zone", "routing", "hosts"], zones, "llr"),
     section(["hosts", "cores", "per core", "such as"], hosts, "rrrl"),
     section(["links", "bandwidth", "latency", "sharing", "such as"], links, "rrrll"),
-    section(["option", "value"], Object.entries(summary.config), "ll"),
+    section(["option", "value"], Object.entries(summary.options), "ll"),
   ].join("");
 }
 

@@ -10,7 +10,16 @@ import type { Tally } from "../studies/jobs.ts";
 import { resultsOf } from "../studies/results.ts";
 import type { StudyFlags } from "./commands/study.ts";
 import { ProgressBar } from "./progress.ts";
-import { ExitStatus, formatTable, forTerminal, paint, printDiagnostic, printJson, wrap } from "./terminal.ts";
+import {
+  ExitStatus,
+  formatTable,
+  forTerminal,
+  paint,
+  printDiagnostic,
+  printJson,
+  printWritten,
+  wrap,
+} from "./terminal.ts";
 
 const MOST_ROWS = 60;
 const MOST_ERRORS = 5;
@@ -114,6 +123,6 @@ export async function study({ file, out, jobs, executor, sbatch, json }: StudyFl
   process.stderr.write(
     `Ran ${plural(tally.ended, "simulation")}${tally.reused > 0 ? `, and reused ${tally.reused}` : ""}.\n`,
   );
-  for (const path of written) process.stderr.write(`Wrote ${path}\n`);
+  for (const path of written) printWritten(path);
   if (failed.length > 0) process.exitCode = ExitStatus.failed;
 }

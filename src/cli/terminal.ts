@@ -24,6 +24,10 @@ export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
 }
 
+export function printWritten(path: string): void {
+  process.stderr.write(`Wrote ${path}\n`);
+}
+
 /** Lines of aligned columns. `align` has one letter per column: l for left, r for right. */
 export function formatTable(rows: readonly (readonly string[])[], align = ""): string {
   const widths: number[] = [];
@@ -44,9 +48,9 @@ export function shareRows(parts: readonly (readonly [string, number])[], whole: 
   return formatTable(rows, "lrrl");
 }
 
-/** Breaks prose into lines of at most 80 characters. */
+/** Breaks prose into lines of at most 80 characters, never between a number and its unit. */
 export function wrap(text: string): string {
-  return text.replace(/(?![^\n]{1,80}$)([^\n]{1,80}) /g, "$1\n");
+  return text.replace(/(?![^\n]{1,80}$)([^\n]{1,80})(?<!\d) /g, "$1\n");
 }
 
 /** A name from the user's files, which must neither break a line nor steer the terminal. */

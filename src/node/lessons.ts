@@ -18,8 +18,9 @@ import { shippedPath } from "./shipped.ts";
 const isLesson = (folder: string) => [LESSON_FILE, START_FILE].some((name) => existsSync(join(folder, name)));
 const lessonIn = (folder: string) => readLesson(basename(resolve(folder)), join(folder, LESSON_FILE), diskFiles);
 
-/** The lesson that `folder` is, or those in its folders, by name. Without it, ranksim's own. */
+/** The lesson that `folder` is or names, or those in its folders, by name. Without it, ranksim's own. */
 export function lessonsIn(folder = shippedPath("lessons")): Lesson[] {
+  if (!existsSync(folder)) return [findLesson(folder)];
   if (existsSync(join(folder, LESSON_FILE))) return [lessonIn(folder)];
   const names = attempt("read", folder, "name a folder of lessons", () => readdirSync(folder));
   const inOrder = names.sort(new Intl.Collator("en", { numeric: true }).compare).map((name) => join(folder, name));

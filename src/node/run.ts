@@ -1,8 +1,8 @@
+import { RanksimError } from "../base/errors.ts";
 import { checkArguments, PROGRAM_RULES, RUN_RULES, TEXTS } from "../simulation/arguments.ts";
-import type { Control } from "../simulation/lifecycle.ts";
 import type { Result } from "../simulation/result.ts";
 import { type ProgramOptions, programSetup, replaySetup, seeThrough } from "../simulation/simulate.ts";
-import type { RunOptions, Setup } from "../simulation/simulation.ts";
+import type { Control, RunOptions, Setup } from "../simulation/simulation.ts";
 import type { Program } from "../smpi/api/program.ts";
 import type { Job } from "../smpi/job.ts";
 import type { Compiled } from "./c/load.ts";
@@ -69,9 +69,20 @@ export async function simulate(
   });
 }
 
+/** The readers of traces would only stumble over some line of these. */
+function requireTrace(path: string): void {
+  const [isTimeline, isProgram] = [/\.(rsim|paje)$/i.test(path), /\.([jt]s|c|cpp|wasm)$/i.test(path)];
+  if (!isTimeline && !isProgram) return;
+  throw new RanksimError("unknown-format", `this is ${isProgram ? "a program" : "a run's timeline"}, and no trace`, {
+    at: { file: path },
+    hint: isProgram ? "use ranksim run" : "ranksim view opens it; to replay a run, write it with -o NAME.rtrace",
+  });
+}
+
 /** Replays the trace at `path`. */
 export async function replay(path: string, options: RunOptions & Outputs & Control = {}): Promise<Result> {
   checkArguments(options, { ...RUN_RULES, out: TEXTS });
+  requireTrace(path);
   for (const output of options.out ?? []) requireOtherFile(output, path);
   return withTrace(path, (files) => run(path, options, () => replaySetup(path, options, files)));
 }

@@ -37,7 +37,7 @@ export interface PlatformSummary {
   readonly zones: readonly ZoneSummary[];
   readonly hostGroups: readonly HostGroup[];
   readonly linkGroups: readonly LinkGroup[];
-  readonly config: Readonly<Record<string, string>>;
+  readonly options: Readonly<Record<string, string>>;
 }
 
 export interface RouteDescription {
@@ -63,7 +63,7 @@ export function summarize({ name, hosts, links, config, network }: Platform): Pl
     }),
     hostGroups,
     linkGroups: groupLinks(links),
-    config: Object.fromEntries(Array.from(config, ([key, { value }]) => [key, value])),
+    options: Object.fromEntries(Array.from(config, ([key, { value }]) => [key, value])),
   };
 }
 

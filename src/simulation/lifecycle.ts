@@ -1,17 +1,10 @@
 import { assign, createActor, fromPromise, not, setup, toPromise } from "xstate";
 import type { Result } from "./result.ts";
-import type { Progress, Simulation } from "./simulation.ts";
+import type { Control, Simulation } from "./simulation.ts";
 
 /** How long the simulation holds the thread before the statechart gets to hear of events. */
 const SLICE_MS = 100;
 const INSTANTS_BETWEEN_LOOKS = 512;
-
-export interface Control {
-  /** Cancels the run, which then rejects with the signal's reason. */
-  readonly signal?: AbortSignal;
-  /** Called about ten times a second. */
-  readonly onProgress?: (progress: Progress) => void;
-}
 
 interface Input extends Control {
   readonly load: () => Simulation | Promise<Simulation>;

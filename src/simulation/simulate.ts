@@ -4,9 +4,9 @@ import type { ParamValue, Program } from "../smpi/api/program.ts";
 import { programWorkload } from "../smpi/api/workload.ts";
 import { replayFor } from "../traces/replay.ts";
 import { checkArguments, IN_MEMORY_RULES, PROGRAM_RULES, RUN_RULES } from "./arguments.ts";
-import { type Control, runToEnd } from "./lifecycle.ts";
+import { runToEnd } from "./lifecycle.ts";
 import type { Result } from "./result.ts";
-import { type RunOptions, type Setup, Simulation } from "./simulation.ts";
+import { type Control, type RunOptions, type Setup, Simulation } from "./simulation.ts";
 import { askWhatIf } from "./what-if.ts";
 
 export interface ProgramOptions extends RunOptions {

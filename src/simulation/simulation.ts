@@ -59,6 +59,13 @@ export interface Progress {
   readonly fraction?: number;
 }
 
+export interface Control {
+  /** Cancels the run, which then rejects with the signal's reason. */
+  readonly signal?: AbortSignal;
+  /** Called about ten times a second. */
+  readonly onProgress?: (progress: Progress) => void;
+}
+
 /** One run, put together and advanced by its caller. Making it throws a RanksimError on bad input. */
 export class Simulation {
   readonly job: Job;

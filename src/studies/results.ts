@@ -43,7 +43,7 @@ export function resultsOf({ designs, winner, recommendation, caveats, front, war
     designs: designs.map((design) => {
       const { values, ranks, hardware, time, energy, price } = design;
       const times = time && { simulatedTime: time.mean, interval: [time.low, time.high] };
-      return { values: valuesOf(values), ranks, ...hardware, ...times, energy, price, isOnFront: onFront.has(design) };
+      return { values: valuesOf(values), ranks, ...hardware, ...times, energy, price, onFront: onFront.has(design) };
     }),
     runs: designs.flatMap(({ values, jobs, outcomes }) =>
       outcomes.map(({ status, simulatedTime = null, energy, error }, i) => {
@@ -62,7 +62,7 @@ export function resultsCsv({ plan, designs }: Findings): string {
     ...ACTIVITIES.map((name) => `time.${name}`),
     ...PATH_PARTS.map((part) => `criticalPath.${part}`),
     "error",
-    "format",
+    "formatVersion",
   ];
   const head = [...plan.axes.map(({ name }) => (own.includes(name) ? `vary.${name}` : name)), ...own];
   const rows = designs.flatMap(({ values, jobs, outcomes, price, ranks, hardware: { hosts, links, switches } }) =>

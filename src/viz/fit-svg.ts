@@ -27,10 +27,10 @@ const level = (y: number, label: string) => [
   text(label, { x: LEFT - 8, y: baseline(y, FONT), "text-anchor": "end", fill: MUTED_INK }),
 ];
 
-const dot = (cx: number, cy: number, isOutlier: boolean) =>
+const dot = (cx: number, cy: number, outlier: boolean) =>
   element(
     "circle",
-    isOutlier ? { cx, cy, r: 4.5, fill: PAPER, stroke: OUTLIER_INK, "stroke-width": 2 } : { cx, cy, r: 2.5 },
+    outlier ? { cx, cy, r: 4.5, fill: PAPER, stroke: OUTLIER_INK, "stroke-width": 2 } : { cx, cy, r: 2.5 },
   );
 
 function timesPlot({ points, pieces }: RouteFit, x: Scale): string[] {
@@ -53,7 +53,7 @@ function timesPlot({ points, pieces }: RouteFit, x: Scale): string[] {
       const path = curve.map(({ size, time }) => `${x(size).toFixed(1)},${y(time).toFixed(1)}`).join(" ");
       return element("polyline", { points: path, fill: "none", stroke: MODEL_INK, "stroke-width": 2 });
     }),
-    ...points.map(({ size, time, isOutlier }) => dot(x(size), y(time), isOutlier)),
+    ...points.map(({ size, time, outlier }) => dot(x(size), y(time), outlier)),
   ];
 }
 
@@ -66,7 +66,7 @@ function errorsPlot({ points, leftOutError }: RouteFit, x: Scale): string[] {
     ...level(y(reach), `+${percent(reach)}`),
     ...level(y(0), "0"),
     ...level(y(-reach), `−${percent(reach)}`),
-    ...points.map(({ size, time, leftOut, isOutlier }) => dot(x(size), y(leftOut / time - 1), isOutlier)),
+    ...points.map(({ size, time, leftOut, outlier }) => dot(x(size), y(leftOut / time - 1), outlier)),
   ];
 }
 

@@ -1,6 +1,17 @@
 import { describe, expect, test } from "vitest";
 import { bytes, program, simulate } from "../../src/index.ts";
-import { finishTimes, flatCluster, flowOf, near, PLAIN, replayRanks, twoHosts, warningCodes } from "../helpers.js";
+import * as onNode from "../../src/node/index.ts";
+import {
+  finishTimes,
+  flatCluster,
+  flowOf,
+  near,
+  PLAIN,
+  refusal,
+  replayRanks,
+  twoHosts,
+  warningCodes,
+} from "../helpers.js";
 
 test("a program and a trace of the same calls take the same time", async () => {
   const app = program(function* (mpi) {
@@ -84,4 +95,11 @@ describe("warnings", () => {
     const result = await replayRanks(["", "", ""], { platform: flatCluster({ radical: "1-10" }) });
     expect([result.ranks.map(({ host }) => host), warningCodes(result)]).toEqual([["h1", "h10", "h2"], ["host-order"]]);
   });
+});
+
+test.each([
+  ["app.c", "ranksim run"],
+  ["old.rsim", "ranksim view"],
+])("replaying %s points to %s", async (path, command) => {
+  expect((await refusal(() => onNode.replay(path))).hint).toContain(command);
 });

@@ -6,11 +6,12 @@ import { findLesson, grade, lessonsIn } from "../../src/node/lessons.ts";
 import { readLesson } from "../../src/studies/lessons/lesson.ts";
 import { programOf, ranksim } from "../cli/cli.js";
 import { flatCluster, ROOT, refusal, temporaryFolder, writeFiles } from "../helpers.js";
+import { expectFields } from "../surface/fields.js";
 
 const own = lessonsIn();
 async function graded(id, path) {
   const { result, checks } = await grade(findLesson(id), path);
-  return { ...result, checks, isMet: checks.every(({ isMet }) => isMet) };
+  return { ...result, checks, met: checks.every(({ met }) => met) };
 }
 function gradeBody(id, body) {
   const folder = temporaryFolder();
@@ -35,6 +36,18 @@ test("there are eight lessons, in order", () => {
   expect(own.map(({ id }) => id)).toEqual(Object.keys(TIMES));
 });
 
+test("a lesson of ours can be handed out by its name", () => {
+  expect(lessonsIn("2-deadlock")).toEqual([own[1]]);
+});
+
+test("the sample of format 1 opens", () => {
+  expect(findLesson(join(ROOT, "test/studies/lesson-1"))).toMatchObject({
+    ...{ title: "Format 1 must open for ever", question: "Is every key here?", hint: "Count them.", answer: "Yes." },
+    machine: { ranks: 2, bandwidth: "2GBps", latency: "1ms", topology: "ring", cfg: { "smpi/bcast": "flattree" } },
+    goal: { time: 3e-3, returns: [0, "one"], computing: 1e-3, bytes: 2000, without: ["allreduce"] },
+  });
+});
+
 test.each(Object.entries(TIMES))(
   "%s: the start misses the goal by its time alone, and the solution meets it",
   async (id, times) => {
@@ -42,8 +55,8 @@ test.each(Object.entries(TIMES))(
       await graded(id, join(ROOT, "lessons", id, "start.ts")),
       await graded(id, join(ROOT, "lessons", id, "solution.ts")),
     ];
-    expect([start.isMet, start.checks[0].isMet, solution.isMet]).toEqual([false, false, true]);
-    if (start.status === "finished") expect(start.checks.slice(1).filter(({ isMet }) => !isMet)).toEqual([]);
+    expect([start.met, start.checks[0].met, solution.met]).toEqual([false, false, true]);
+    if (start.status === "finished") expect(start.checks.slice(1).filter(({ met }) => !met)).toEqual([]);
     expect([...start.warnings, ...solution.warnings]).toEqual([]);
     for (const [i, { simulatedTime }] of [start, solution].entries()) {
       if (times[i] !== undefined) expect(simulatedTime).toBeCloseTo(times[i], 8);
@@ -52,7 +65,7 @@ test.each(Object.entries(TIMES))(
 );
 
 test.each(own)("doing nothing does not win $id", async ({ id }) => {
-  expect(await gradeBody(id, "")).toMatchObject({ status: "finished", isMet: false });
+  expect(await gradeBody(id, "")).toMatchObject({ status: "finished", met: false });
 });
 
 const textOf = (id, file) => readFileSync(join(ROOT, "lessons", id, file), "utf8");
@@ -72,7 +85,7 @@ test.each([
   const folder = temporaryFolder();
   expect(textOf(id, file)).toMatch(part);
   writeFiles(folder, { "a.ts": textOf(id, file).replace(part, replacement) });
-  expect(await graded(id, join(folder, "a.ts"))).toMatchObject({ isMet: true });
+  expect(await graded(id, join(folder, "a.ts"))).toMatchObject({ met: true });
 });
 
 test("a program that ends the process does not pass", () => {
@@ -83,14 +96,15 @@ test("a program that ends the process does not pass", () => {
 test("grade prints JSON alone, and exits with 0 when the goal is met", () => {
   const program = `console.log("loaded");\n${textOf("5-allreduce", "solution.ts")}`;
   const { status, stdout } = ranksim("grade 5-allreduce a.ts --json", { "a.ts": program });
-  expect([status, JSON.parse(stdout)]).toMatchObject([0, { lesson: "5-allreduce", isMet: true, status: "finished" }]);
+  expect([status, JSON.parse(stdout)]).toMatchObject([0, { lesson: "5-allreduce", met: true, status: "finished" }]);
+  expectFields(JSON.parse(stdout), "lesson program met checks{wanted met found} status simulatedTime warnings");
 });
 
 test.each(["yield* world.bcast(bytes(8), 0);", "yield* mpi.wait(yield* world.ibcast(bytes(8), 0));"])(
   "a forbidden call is found in %s",
   async (body) => {
     const { checks } = await gradeBody("4-broadcast", body);
-    expect(checks.at(-1)).toEqual({ wanted: "Does without bcast", isMet: false, found: "it calls bcast" });
+    expect(checks.at(-1)).toEqual({ wanted: "Does without bcast", met: false, found: "it calls bcast" });
   },
 );
 
@@ -99,13 +113,13 @@ const read = (yaml, more) =>
 const HEAD = "title: T\nquestion: Q\n";
 
 test("a lesson as Windows saves it reads the same", () => {
-  const yaml = `${HEAD}ranks: 2\ngoal:\n  time: 1ms\n  returns: [1, two]`;
+  const yaml = `${HEAD}np: 2\ngoal:\n  time: 1ms\n  returns: [1, two]`;
   expect(read(`\ufeff# mine\r\n\r\n${yaml.replaceAll("\n", " \r\n")}`)).toEqual(read(yaml));
   expect(read(yaml).goal).toEqual({ time: 1e-3, returns: [1, "two"] });
 });
 
 test.each([
-  ["ranks: 0\ngoal: {}", 3, "from 1 to 4,096"],
+  ["np: 0\ngoal: {}", 3, "from 1 to 4,096"],
   ["bandwith: 1GBps\ngoal: {}", 3, "bandwith"],
   ["topology: star\ngoal: {}", 3, "star"],
   ["goal:\n  time: soon", 4, "soon"],
@@ -141,7 +155,7 @@ test("a folder that lacks only its lesson.yaml is not left out in silence", asyn
 });
 
 test("a lesson runs on its own platform", async () => {
-  const lesson = read(`${HEAD}ranks: 2\ngoal: {}`, { "mine/platform.xml": flatCluster({ speed: "2Gf" }) });
+  const lesson = read(`${HEAD}np: 2\ngoal: {}`, { "mine/platform.xml": flatCluster({ speed: "2Gf" }) });
   const { result } = await grade(
     { ...lesson, machine: { ...lesson.machine, ranks: 1 } },
     join(ROOT, "lessons/8-imbalance/start.ts"),

@@ -8,6 +8,7 @@ import { simulate } from "../../src/node/index.ts";
 import { storedOutcome } from "../../src/node/study/store.ts";
 import { CLI, programOf, ranksim } from "../cli/cli.js";
 import { flatCluster, near, ROOT, temporaryFolder, writeFiles } from "../helpers.js";
+import { expectFields } from "../surface/fields.js";
 import { again, dollars, FILES } from "./study.js";
 
 const STUDY = "study in/s.yaml -o out --json";
@@ -17,22 +18,36 @@ test("the sample of format 1 gives the times, prices and recommendation of arith
   const sample = readFileSync(join(ROOT, "test/studies/sample/study.yaml"), "utf8");
   const { status, stdout, folder } = ranksim(STUDY, { ...FILES, "in/s.yaml": sample });
   const { runs, designs, recommendation } = JSON.parse(stdout);
+  expectFields(
+    JSON.parse(stdout),
+    `recommendation{values text caveats} runs{values seed status simulatedTime energy} warnings
+    designs{values ranks hosts links switches simulatedTime interval energy price onFront}`,
+  );
   const times = [2.002, 2.2, 1.252, 1.45];
   expect([status, runs[1].values]).toEqual([0, { network: "=slow", lat: "100ms" }]);
   expect(runs.map(({ simulatedTime }) => simulatedTime)).toEqual(near(times));
   // Both hosts idle at 100 W, and one draws 100 W more for a second. 3.6 million runs at 1 a kWh make 1 a joule.
   const prices = times.map((time, i) => 2 * 1000 + 2 * (i < 2 ? 10 : 500) + 50 + 7 + 200 * time + 100);
   expect(designs.map(({ price }) => price)).toEqual(near(prices, 6));
-  expect(designs.map(({ isOnFront }) => isOnFront)).toEqual([true, false, true, false]);
+  expect(designs.map(({ onFront }) => onFront)).toEqual([true, false, true, false]);
   expect(recommendation.values).toEqual({ network: "fast", lat: "1ms" });
   const rows = csvParse(readFileSync(join(folder, "out/results.csv"), "utf8"));
+  const under = (group, names) => names.replace(/\w+/g, `${group}.$&`);
+  expect(rows.columns.join(" ")).toBe(
+    [
+      "network lat seed status simulatedTime energy price ranks hosts links switches",
+      under("time", "computing transferring waiting overhead sleeping packing unpacking io"),
+      under("criticalPath", "computing latency bandwidth contention packing overhead sleeping transfer waiting io"),
+      "error formatVersion",
+    ].join(" "),
+  );
   expect(rows[0]).toMatchObject({
     network: "'=slow",
     status: "finished",
     hosts: "2",
     links: "2",
     switches: "1",
-    format: "1",
+    formatVersion: "1",
   });
   expect(Number(rows[2]["criticalPath.bandwidth"])).toBeCloseTo(0.25, 9);
 });

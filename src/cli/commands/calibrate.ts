@@ -2,12 +2,11 @@ import { extname, resolve } from "node:path";
 import type { CommandModule } from "yargs";
 import { RanksimError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
-import { formatCount, quote } from "../../base/text.ts";
-import { parseSpeed, readNumber } from "../../base/units.ts";
+import { quote } from "../../base/text.ts";
 import { diskFiles, requireWritable, writeWhole } from "../../node/files.ts";
 import { shippedPath } from "../../node/shipped.ts";
-import { repeatable, single, wholeNumber } from "../run-flags.ts";
-import { printDiagnostic, printJson } from "../terminal.ts";
+import { coreSpeed, JSON_FLAG, repeatable, single, wholeNumberIn, withExamples } from "../flags.ts";
+import { printDiagnostic, printJson, printWritten } from "../terminal.ts";
 
 interface Arguments {
   readonly files?: readonly string[];
@@ -19,20 +18,9 @@ interface Arguments {
   readonly json?: boolean;
 }
 
-const countUpTo = (most: number) => (text: string, flag: string) => {
-  const count = wholeNumber(text, flag);
-  if (count >= 1 && count <= most) return count;
-  throw new RanksimError("usage", `${flag} must be from 1 to ${formatCount(most)}`, {
-    hint: `for example, ${flag} 16`,
-  });
+const EXAMPLES = {
+  "Write a platform, and a plot of the fit": "calibrate osu_latency.out --hosts 64 -o cluster.xml -o fit.svg",
 };
-
-function coreSpeed(text: string, flag: string): number {
-  if (parseSpeed(text) > 0 && Number.isNaN(readNumber(text))) return parseSpeed(text);
-  throw new RanksimError("usage", `${flag} needs a positive speed with its unit, and got ${quote(text)}`, {
-    hint: `for example, ${flag} 20Gf`,
-  });
-}
 
 const extension = (path: string) => extname(path).toLowerCase();
 
@@ -64,31 +52,30 @@ async function run({ files = [], loopback = [], out = [], hosts, cores, speed, j
   if (json) printJson(calibration);
   else process.stdout.write(formatCalibration(calibration));
   for (const warning of calibration.warnings) printDiagnostic("warning", warning);
-  for (const path of out) process.stderr.write(`Wrote ${path}\n`);
+  for (const path of out) printWritten(path);
 }
 
 export const calibrateCommand: CommandModule<object, Arguments> = {
   command: "calibrate [files..]",
   describe: "Fit a platform to measured ping-pong times",
   builder: (yargs) =>
-    yargs
+    withExamples(yargs, EXAMPLES)
       .positional("files", { type: "string", describe: "Output of osu_latency, IMB PingPong or NetPIPE, or a CSV" })
       .options({
         loopback: { ...repeatable, describe: "Such a file, measured inside one node" },
         out: { ...repeatable, alias: "o", describe: "A file to write: .xml platform, .svg plot of the fit" },
         hosts: {
-          ...single("hosts", countUpTo(LIMITS.hosts)),
+          ...single("hosts", wholeNumberIn(1, LIMITS.hosts)),
           describe: "The number of hosts",
           defaultDescription: "16; 1 with only a loopback",
         },
         cores: {
-          ...single("cores", countUpTo(LIMITS.ranks)),
+          ...single("cores", wholeNumberIn(1, LIMITS.ranks)),
           describe: "The cores of a host",
           defaultDescription: "1; 2 with a loopback",
         },
         speed: { ...single("speed", coreSpeed), describe: "The speed of a core", defaultDescription: "1Gf" },
-        json: { type: "boolean", describe: "Print the fit as JSON" },
-      })
-      .example("$0 calibrate osu_latency.out --hosts 64 -o cluster.xml -o fit.svg", "Write a platform") as never,
+        json: JSON_FLAG,
+      }) as never,
   handler: run,
 };

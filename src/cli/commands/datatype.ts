@@ -1,10 +1,10 @@
 import type { Argv, CommandModule } from "yargs";
-import { locate, RanksimError } from "../../base/errors.ts";
+import { locate } from "../../base/errors.ts";
 import { readText } from "../../base/files.ts";
-import { plural, quote } from "../../base/text.ts";
+import { plural } from "../../base/text.ts";
 import { diskFiles } from "../../node/files.ts";
 import { resolveSettings } from "../../simulation/options.ts";
-import { pairs, repeatable } from "../run-flags.ts";
+import { JSON_FLAG, pairs, repeatable, single, wholeNumber, withExamples } from "../flags.ts";
 import { printDiagnostic, printJson } from "../terminal.ts";
 
 /** The syntax tree of a file takes some hundred times its size. */
@@ -19,29 +19,23 @@ interface Arguments {
   readonly json?: boolean;
 }
 
-function itemCount(given: string | string[]): number {
-  const text = [given].flat().at(-1) ?? "";
-  if (/^\d+(e\d+)?$/.test(text)) return Number(text);
-  throw new RanksimError("usage", `--count needs a whole number, and got ${quote(text)}`, {
-    hint: "for example, --count 16",
-  });
-}
+const EXAMPLES = { "Lay out and price 100 items of a type": "datatype column.json --count 100" };
 
 export const datatypeCommand: CommandModule<object, Arguments> = {
   command: "datatype <file>",
   describe: "Show a datatype's bounds, blocks and packing cost",
   builder: (yargs: Argv) =>
-    yargs.positional("file", { type: "string", demandOption: true, describe: "A type, in JSON" }).options({
-      count: {
-        type: "string",
-        requiresArg: true,
-        coerce: itemCount,
-        describe: "The number of items",
-        defaultDescription: "the file's, or 1",
-      },
-      cfg: { ...repeatable, describe: "KEY:VALUE, one of the packing keys of `ranksim options`" },
-      json: { type: "boolean", describe: "Print JSON" },
-    }),
+    withExamples(yargs, EXAMPLES)
+      .positional("file", { type: "string", demandOption: true, describe: "A type, in JSON" })
+      .options({
+        count: {
+          ...single("count", wholeNumber),
+          describe: "The number of items",
+          defaultDescription: "the file's, or 1",
+        },
+        cfg: { ...repeatable, describe: "KEY:VALUE, one of the packing keys of `ranksim options`" },
+        json: JSON_FLAG,
+      }),
 
   async handler({ file, count, cfg, json }) {
     // Loaded here, so that other commands do not pay for a JSON parser.

@@ -2,15 +2,17 @@ import type { CommandModule } from "yargs";
 import { BUILTIN_PLATFORMS } from "../../platforms/builtin.ts";
 import { listAlgorithms } from "../../smpi/collectives/catalogue.ts";
 import { describeWorkloads } from "../../studies/workloads/catalogue.ts";
+import { JSON_FLAG, withExamples } from "../flags.ts";
 import { formatTable, printJson } from "../terminal.ts";
 
 export const listCommand: CommandModule<object, { json?: boolean }> = {
   command: "list",
   describe: "List the built-in platforms and workloads, and the collective algorithms",
   builder: (yargs) =>
-    yargs
-      .option("json", { type: "boolean", describe: "Print JSON" })
-      .example("$0 list | grep allreduce", "The names that --cfg smpi/allreduce takes"),
+    withExamples(yargs, { "Find the names that --cfg smpi/allreduce takes": "list | grep allreduce" }).option(
+      "json",
+      JSON_FLAG,
+    ),
   async handler({ json }) {
     const platforms = BUILTIN_PLATFORMS.map(({ name, description }) => ({ name, description }));
     const workloads = await describeWorkloads();

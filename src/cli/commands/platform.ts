@@ -5,33 +5,41 @@ import { diskFiles, writeWhole } from "../../node/files.ts";
 import { checkPlatform } from "../../platforms/check.ts";
 import { describeRoutes, summarize } from "../../platforms/describe.ts";
 import { loadPlatform } from "../../platforms/load.ts";
+import { JSON_FLAG, repeatable, withExamples } from "../flags.ts";
 import { formatRoutes, formatSummary } from "../platform-text.ts";
-import { ExitStatus, printDiagnostic, printJson } from "../terminal.ts";
+import { ExitStatus, printDiagnostic, printJson, printWritten } from "../terminal.ts";
 
 interface Arguments {
   readonly file: string;
   readonly json?: boolean;
 }
 
-const withPlatform = (yargs: Argv) =>
-  yargs.positional("file", {
+const EXAMPLES = {
+  check: { "Find a file's mistakes before a run": "platform check cluster.xml" },
+  info: { "Describe a built-in platform": "platform info fat-tree" },
+  draw: { "Draw one": "platform draw torus -o torus.svg" },
+  route: { "Follow a message from one host to another": "platform route cluster.xml node-1 node-9" },
+};
+
+const withPlatform = (yargs: Argv, command: keyof typeof EXAMPLES) =>
+  withExamples(yargs, EXAMPLES[command]).positional("file", {
     type: "string",
     demandOption: true,
-    describe: "A SimGrid XML file, or a built-in platform",
+    describe: "A SimGrid XML file, or a platform of `ranksim list`",
   });
 
-const withFile = (yargs: Argv) => withPlatform(yargs).option("json", { type: "boolean", describe: "Print JSON" });
+const withJson = (command: keyof typeof EXAMPLES) => (yargs: Argv) =>
+  withPlatform(yargs, command).option("json", JSON_FLAG);
 
 const withOutput = (yargs: Argv) =>
-  withPlatform(yargs).option("out", {
+  withPlatform(yargs, "draw").option("out", {
+    ...repeatable,
     alias: "o",
-    type: "string",
-    requiresArg: true,
     describe: "Write this .svg file instead of printing",
   });
 
 const withEnds = (yargs: Argv) =>
-  withFile(yargs).positional("ends", {
+  withJson("route")(yargs).positional("ends", {
     type: "string",
     array: true,
     demandOption: true,
@@ -71,11 +79,10 @@ function route({ file, ends, json }: Arguments & { readonly ends: string[] }): v
   else process.stdout.write(formatRoutes(routes));
 }
 
-async function draw({ file, out }: { readonly file: string; readonly out?: string | string[] }): Promise<void> {
-  const paths = [out ?? []].flat();
+async function draw({ file, out: paths = [] }: { readonly file: string; readonly out?: string[] }): Promise<void> {
   const wrong = paths.find((path) => !/\.svg$/i.test(path));
   if (wrong !== undefined) {
-    throw new RanksimError("bad-option", `cannot draw a platform into ${quote(wrong)}`, {
+    throw new RanksimError("usage", `cannot draw a platform into ${quote(wrong)}`, {
       hint: "give a file whose name ends in .svg",
     });
   }
@@ -91,15 +98,16 @@ async function draw({ file, out }: { readonly file: string; readonly out?: strin
   );
   if (paths.length === 0) process.stdout.write(svg);
   for (const path of paths) writeWhole(path, svg);
+  paths.forEach(printWritten);
 }
 
 export const platformCommand: CommandModule = {
   command: "platform",
   describe: "Check a platform, describe it, draw it or show its routes",
   builder: (yargs) =>
-    yargs
-      .command("check <file>", "List a platform's errors, warnings and missing routes", withFile, check)
-      .command("info <file>", "Describe a platform's zones, hosts and links", withFile, info)
+    withExamples(yargs, Object.assign({}, ...Object.values(EXAMPLES)))
+      .command("check <file>", "List a platform's errors, warnings and missing routes", withJson("check"), check)
+      .command("info <file>", "Describe a platform's zones, hosts and links", withJson("info"), info)
       .command("draw <file>", "Draw a platform as SVG", withOutput, draw)
       .command("route <file> <ends..>", "Show the links between two hosts or routers", withEnds, route)
       .demandCommand(1, "say what to do with the platform: check, info, draw or route"),

@@ -1,6 +1,7 @@
 import type { CommandModule } from "yargs";
-import { RanksimError } from "../../base/errors.ts";
 import { requireWritable, writeWhole } from "../../node/files.ts";
+import { single, wholeNumberIn, withExamples } from "../flags.ts";
+import { printWritten } from "../terminal.ts";
 
 interface Flags {
   readonly out?: string;
@@ -8,25 +9,30 @@ interface Flags {
   readonly port?: number;
 }
 
+const USUAL_PORT = 8642;
+const EXAMPLES = {
+  "Write one file to hand to a class": "playground -o class.html",
+  "Serve one lesson on this machine": "playground --lessons 2-deadlock",
+};
+
 export const playgroundCommand: CommandModule<object, Flags> = {
   command: "playground",
   describe: "Edit and run MPI programs in a browser, with lessons",
   builder: (yargs) =>
-    yargs
-      .options({
-        out: {
-          alias: "o",
-          type: "string",
-          requiresArg: true,
-          describe: "Write it as one HTML file, and do not serve it",
-        },
-        lessons: { type: "string", requiresArg: true, describe: "A folder of your own lessons, in place of ours" },
-        port: { type: "number", requiresArg: true, conflicts: "out", describe: "On 127.0.0.1. By default, 8642" },
-      })
-      .example("$0 playground -o class.html", "One file to hand to a class"),
-  async handler({ out, lessons, port = 8642 }) {
-    if ([out, lessons, port].some(Array.isArray))
-      throw new RanksimError("usage", "a flag is given twice", { hint: "give each once" });
+    withExamples(yargs, EXAMPLES).options({
+      out: { ...single("out", String), alias: "o", describe: "Write it as one HTML file, and do not serve it" },
+      lessons: {
+        ...single("lessons", String),
+        describe: "A folder of lessons, one lesson's folder, or a built-in one's name",
+      },
+      port: {
+        ...single("port", wholeNumberIn(0, 65535)),
+        conflicts: "out",
+        describe: "The port on 127.0.0.1",
+        defaultDescription: `${USUAL_PORT}`,
+      },
+    }),
+  async handler({ out, lessons, port = USUAL_PORT }) {
     if (out !== undefined) requireWritable(out);
     const { playgroundPage } = await import("../../viz/playground/page.ts");
     const page = playgroundPage((await import("../../node/lessons.ts")).lessonsIn(lessons));
@@ -36,6 +42,6 @@ export const playgroundCommand: CommandModule<object, Flags> = {
       return;
     }
     writeWhole(out, [page]);
-    process.stderr.write(`Wrote ${out}\n`);
+    printWritten(out);
   },
 };

@@ -1,7 +1,5 @@
-import { availableParallelism } from "node:os";
 import type { CommandModule } from "yargs";
-import { RanksimError } from "../../base/errors.ts";
-import { repeatable, single, wholeNumber } from "../run-flags.ts";
+import { JSON_FLAG, repeatable, single, wholeNumberIn, withExamples } from "../flags.ts";
 
 export interface StudyFlags {
   readonly file: string;
@@ -12,16 +10,16 @@ export interface StudyFlags {
   readonly json?: boolean;
 }
 
-function threadCount(text: string, flag: string): number {
-  if (wholeNumber(text, flag) > 0) return wholeNumber(text, flag);
-  throw new RanksimError("usage", `${flag} cannot be 0`, { hint: `this machine has ${availableParallelism()} cores` });
-}
+const EXAMPLES = {
+  "Write out/report.html and out/results.csv": "study study.yaml -o out",
+  "Let Slurm carry out the runs": "study study.yaml -o out --executor slurm --sbatch partition=short",
+};
 
 export const studyCommand: CommandModule<object, StudyFlags> = {
   command: "study <file>",
   describe: "Run every design of a study, and say which to choose",
   builder: (yargs) =>
-    yargs
+    withExamples(yargs, EXAMPLES)
       .positional("file", { type: "string", demandOption: true, describe: "The study, in YAML" })
       .options({
         out: {
@@ -31,7 +29,7 @@ export const studyCommand: CommandModule<object, StudyFlags> = {
           describe: "The folder for the results. Runs that it holds are not repeated",
         },
         jobs: {
-          ...single("jobs", threadCount),
+          ...single("jobs", wholeNumberIn(1, Infinity)),
           describe: "How many runs go on at once",
           defaultDescription: "one for each core; under Slurm, as many as it allows",
         },
@@ -42,8 +40,7 @@ export const studyCommand: CommandModule<object, StudyFlags> = {
           defaultDescription: "local",
         },
         sbatch: { ...repeatable, describe: "NAME=VALUE, a long option of sbatch, such as partition=short" },
-        json: { type: "boolean", describe: "Print the results as JSON" },
-      })
-      .example("$0 study purchase.yaml -o out", "Write out/report.html and out/results.csv") as never,
+        json: JSON_FLAG,
+      }) as never,
   handler: async (flags) => (await import("../study.ts")).study(flags),
 };

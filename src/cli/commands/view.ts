@@ -3,9 +3,9 @@ import { prepareOutputs } from "../../node/writers.ts";
 import { compareRuns } from "../../traces/analysis/differences.ts";
 import { describeRun, type Run } from "../../traces/run.ts";
 import { formatAnalysis, formatDifferences, formatWhatIf } from "../explanation.ts";
-import { OUT_FLAG } from "../run-flags.ts";
+import { JSON_FLAG, repeatable, TIMELINE_FORMATS, withExamples } from "../flags.ts";
 import { formatAverageRank } from "../summary.ts";
-import { forTerminal, printDiagnostic, printJson } from "../terminal.ts";
+import { forTerminal, printDiagnostic, printJson, printWritten } from "../terminal.ts";
 
 interface Arguments {
   readonly run: string;
@@ -48,21 +48,28 @@ async function view({ run, other, out = [], json }: Arguments): Promise<void> {
     else if (status === "finished") process.stdout.write(explain(first));
     if (!second && whatIf) process.stdout.write(formatWhatIf(whatIf, timeline.duration));
   }
-  for (const path of out) process.stderr.write(`Wrote ${path}\n`);
+  for (const path of out) printWritten(path);
 }
+
+const EXAMPLES = {
+  "Write the report of a saved run": "view run.rsim -o report.html",
+  "Set two runs on one time axis": "view old.rsim new.rsim -o compare.html",
+};
 
 export const viewCommand: CommandModule<object, Arguments> = {
   command: "view <run> [other]",
   describe: "Explain and draw a saved run, a Paje file or a measured run, or compare two",
   builder: (yargs) =>
-    yargs
+    withExamples(yargs, EXAMPLES)
       .positional("run", {
         type: "string",
         demandOption: true,
         describe: "An .rsim, a Paje file, a recorded .rtrace or an OTF2 archive",
       })
       .positional("other", { type: "string", describe: "A second one, to set beside it" })
-      .options({ out: OUT_FLAG, json: { type: "boolean", describe: "Print the analysis as JSON" } })
-      .example("$0 view old.rsim new.rsim -o compare.html", "Set two runs on one time axis") as never,
+      .options({
+        out: { ...repeatable, alias: "o", describe: `A file to write: ${TIMELINE_FORMATS}` },
+        json: JSON_FLAG,
+      }) as never,
   handler: view,
 };

@@ -65,7 +65,9 @@ export function usage(): string {
   ]);
   rows.push(["  --cfg=KEY:VALUE", "one of `ranksim options`"], ["  --log=…", "ignored: ranksim has no log channels"]);
   const start = "ranksim smpirun [OPTIONS] -platform FILE";
-  return `Usage: ${start} PROGRAM [ARGS]\n       ${start} -replay TRACE\n${formatTable(rows)}`;
+  const example =
+    "  # Put ranksim before a command line of SimGrid's\n  ranksim smpirun -np 8 -platform cluster.xml app.c";
+  return `Usage: ${start} PROGRAM [ARGS]\n       ${start} -replay TRACE\n${formatTable(rows)}\nExamples:\n${example}\n`;
 }
 
 export interface CommandLine {

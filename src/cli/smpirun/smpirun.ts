@@ -9,7 +9,7 @@ import { attempt, requireWritable } from "../../node/files.ts";
 import { replay, simulate } from "../../node/run.ts";
 import type { Result } from "../../simulation/result.ts";
 import { conduct } from "../conduct.ts";
-import { pairs, wholeNumber } from "../run-flags.ts";
+import { pairs, wholeNumber } from "../flags.ts";
 import { printDiagnostic } from "../terminal.ts";
 import { parseCommandLine, usage } from "./command-line.ts";
 

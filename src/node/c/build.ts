@@ -23,6 +23,10 @@ Builds an MPI program for ranksim run, as mpi${command} would for a real machine
   -I DIR, -D NAME, -O2     As usual
   -L DIR, -l NAME          A static library whose objects ranksim ${command} has compiled
   -Wl,-z,stack-size=BYTES  The stack of each rank
+
+Examples:
+  # Build a program of two files, for ranksim run app
+  ranksim ${command} -O2 ${command === "cc" ? "main.c solver.c" : "main.cpp solver.cpp"} -o app -lm
 `;
 
 /** Does what a C compiler does with these words. If that includes linking, it returns the module instead of writing it. */

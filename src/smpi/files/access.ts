@@ -114,7 +114,7 @@ export function* startAccess(file: OpenFile, access: FileAccess, blocks: boolean
         root: NO_ROOT,
         operator: describeCollectiveHints(file.hints),
       },
-      "two-phase",
+      "two_phase",
     );
     yield* collectiveAccess(file, c, isWrite, start, bytes);
   }

@@ -112,7 +112,7 @@ export class OpenFile {
     system.requireStorage(rank);
     const hints = hintsFor(rank, USUAL_HINTS, given);
     const flags = Object.entries(mode).flatMap(([flag, isSet]) => (isSet ? [flag] : []));
-    const c = enter(parent, "open", `${quote(name)} (${flags.sort().join(", ")})`);
+    const c = enter(parent, "file_open", `${quote(name)} (${flags.sort().join(", ")})`);
     const shared = c.shared((): { outcome?: Mistake | { opening: Opening; own: Member["communicator"] } } => ({}));
     // Nothing is decided until all have come, since one may still be about to delete the file.
     yield* agree(c);
@@ -218,7 +218,7 @@ export class OpenFile {
 
 /** What an open does before it fails. */
 export function* failToOpen(parent: Member): Routine {
-  yield* agree(enter(parent, "open"));
+  yield* agree(enter(parent, "file_open"));
   parent.rank.job.tracer?.note(parent.rank, { kind: "failedOpen", member: parent });
 }
 

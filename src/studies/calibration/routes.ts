@@ -18,7 +18,7 @@ export interface RouteFit {
   readonly latency: number;
   readonly bandwidth: number;
   readonly pieces: readonly Piece[];
-  readonly points: readonly (Point & { fitted: number; leftOut: number; isOutlier: boolean })[];
+  readonly points: readonly (Point & { fitted: number; leftOut: number; outlier: boolean })[];
   readonly leftOutError: Errors;
 }
 
@@ -79,7 +79,7 @@ function fitRoute(points: readonly Point[], fitTo: (kept: Point[]) => Model): Ro
     ...point,
     fitted: timeOf(model.pieces, point.size),
     leftOut: leftOut[i],
-    isOutlier: !kept.includes(point),
+    outlier: !kept.includes(point),
   }));
   return { ...model, points: scored, leftOutError: errorsOf(leftOut, points) };
 }

@@ -22,7 +22,7 @@ export interface Goal {
 export interface Check {
   readonly wanted: string;
   /** These two are absent before a run. */
-  readonly isMet?: boolean;
+  readonly met?: boolean;
   readonly found?: string;
 }
 
@@ -31,7 +31,7 @@ export interface Attempt {
   readonly timeline: Timeline;
 }
 
-type Judge = (attempt: Attempt) => [isMet: boolean, found?: string];
+type Judge = (attempt: Attempt) => [met: boolean, found?: string];
 
 /** Sums in another order, and the simulator's own precision, differ by less. */
 const SLACK = 1e-6;
@@ -91,7 +91,7 @@ export function checkGoal({ time, returns, computing, bytes, without }: Goal, at
   return judges
     .filter((each) => each !== undefined)
     .map(([wanted, judge]) => {
-      const [isMet, found] = attempt ? judge(attempt) : [];
-      return { wanted, isMet, found };
+      const [met, found] = attempt ? judge(attempt) : [];
+      return { wanted, met, found };
     });
 }

@@ -51,7 +51,7 @@ const LESSON = v.strictObject(
   {
     version: v.optional(v.literal(LESSON_VERSION, `is not ${LESSON_VERSION}, the format that this ranksim reads`)),
     ...{ title: filled, question: filled, hint: optional, answer: optional },
-    ...{ ranks: optional, bandwidth: optional, latency: optional, topology: optional },
+    ...{ np: optional, bandwidth: optional, latency: optional, topology: optional },
     cfg: v.optional(v.record(v.string(), text, "is not a map of names to values")),
     goal: v.strictObject(
       { time: optional, returns: oneOrMore, computing: optional, bytes: optional, without: oneOrMore },
@@ -92,7 +92,7 @@ export function readLesson(id: string, file: string, files: Files): Lesson {
   for (const entry of Object.entries(cfg))
     locate(document.at(["cfg", entry[0]]), () => resolveSettings(new Map(), [entry], () => {}));
   const topologies = oneOf(Object.keys(TOPOLOGIES) as SmallMachine["topology"][]);
-  const ranks = read(["ranks"], given.ranks, parseRanks) ?? USUAL_MACHINE.ranks;
+  const ranks = read(["np"], given.np, parseRanks) ?? USUAL_MACHINE.ranks;
   const platformPath = files.beside(file, PLATFORM_FILE);
   const platform = files.size(platformPath) === undefined ? undefined : textOf(platformPath);
   if (platform !== undefined) {

@@ -45,7 +45,7 @@ const MOMENT: v.GenericSchema<Moment> = v.object({
 
 const LINE = v.object({ rank: v.optional(text), text });
 const standing = { moment: MOMENT, output: v.pipe(v.array(LINE), v.maxLength(MOST_OUTPUT_LINES)) };
-const CHECK = v.object({ wanted: text, isMet: v.optional(v.boolean()), found: v.optional(text) });
+const CHECK = v.object({ wanted: text, met: v.optional(v.boolean()), found: v.optional(text) });
 
 export const REPLY = v.variant("type", [
   v.object({ type: v.literal("checked"), errors: v.array(DIAGNOSTIC), warnings: v.array(DIAGNOSTIC) }),

@@ -5,7 +5,7 @@ import { warningCodes } from "../../helpers.js";
 import { calibrated, csv, netpipe, own, protocols, SIZES } from "./measured.js";
 
 const miss = (found, expected) => Math.abs(found / expected - 1);
-const outliersOf = ({ points }) => points.filter(({ isOutlier }) => isOutlier).map(({ size }) => size);
+const outliersOf = ({ points }) => points.filter(({ outlier }) => outlier).map(({ size }) => size);
 
 test("three protocols give three pieces, which part halfway in ratio between the measured sizes", () => {
   const { network, warnings } = calibrated(csv());

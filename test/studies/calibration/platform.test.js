@@ -78,7 +78,7 @@ test.each([
   ["calibrate", /benchmark\.c/],
   ["calibrate bw.out", /bw.out:1: error: osu_bw/],
   ["calibrate a.out -o p.png", /cannot write "p.png"/],
-  ["calibrate a.out --hosts 0", /--hosts must be from 1/],
+  ["calibrate a.out --hosts 0", /--hosts needs a whole number from 1/],
   ["calibrate a.out --speed 20", /with its unit/],
 ])("%s is refused", (words, message) => {
   const { status, stderr } = ranksim(words, { "a.out": osu(), "bw.out": OSU_BW });

@@ -40,7 +40,7 @@ export function lessonViews(
     const counts = isOnOwnMachine && task.trace === undefined;
     const isCurrent = counts && state.context.task === task && !state.matches("running");
     const checks = (isCurrent && state.context.outcome?.checks) || (exercise.goal ? checkGoal(exercise.goal) : []);
-    const isMet = checks.length > 0 && checks.every((check) => check.isMet);
+    const isMet = checks.length > 0 && checks.every((check) => check.met);
     // A reader of the screen would say it all again.
     const key = JSON.stringify([exercise.id, counts, checks]);
     if (key === judged) return;
@@ -56,8 +56,8 @@ export function lessonViews(
       desk.change({ machine: exercise.machine, trace: undefined });
       rerun();
     };
-    const items = checks.map(({ wanted, isMet, found }) => {
-      const [kind, sign] = isMet === undefined ? ["open", "○"] : isMet ? ["met", "✓"] : ["missed", "✗"];
+    const items = checks.map(({ wanted, met, found }) => {
+      const [kind, sign] = met === undefined ? ["open", "○"] : met ? ["met", "✓"] : ["missed", "✗"];
       return h(
         "li",
         { class: kind },

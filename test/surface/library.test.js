@@ -1,9 +1,12 @@
 // Whatever is listed here is promised to users. Names may be added, and never removed.
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import * as anywhere from "../src/index.ts";
-import * as onNode from "../src/node/index.ts";
-
-const words = (text) => text.trim().split(/\s+/).sort();
+import * as anywhere from "../../src/index.ts";
+import * as onNode from "../../src/node/index.ts";
+import { PROGRAM_RULES } from "../../src/simulation/arguments.ts";
+import { DIST, ROOT } from "../helpers.js";
+import { words } from "./fields.js";
 
 function membersOf(object) {
   const names = [];
@@ -19,6 +22,31 @@ test("the entries export what they did", () => {
       contiguous darray dup hindexed hindexedBlock hvector indexed indexedBlock resized struct subarray vector`),
   );
   expect(Object.keys(onNode).sort()).toEqual(words("replay simulate"));
+});
+
+test("they export the types that they did", () => {
+  const source = readFileSync(join(ROOT, "src/index.ts"), "utf8");
+  expect(source.match(/(?<=type (\{[\w\s,]*)?)\b[A-Z]\w+/g).sort()).toEqual(
+    words(`Diagnostic Location RankResult Result ProgramOptions RunOptions Progress Program Data Datatype Operator
+      Call Request Steps Mpi Completed HostInfo Destination Message Probed Source Status File Window
+      Communicator CartesianCommunicator GraphCommunicator Intercommunicator Group Neighbors`),
+  );
+});
+
+test("the declarations need no package, since ours are bundled without their types", () => {
+  const files = new Set(["index.d.ts", "node/index.d.ts"].map((name) => join(DIST, "types", name)));
+  for (const file of files) {
+    for (const [, name] of readFileSync(file, "utf8").matchAll(/(?:from |import\()"(.*?)"/g)) {
+      expect(name, file).toMatch(/^\./);
+      files.add(join(dirname(file), name.replace(/\.[jt]s$/, ".d.ts")));
+    }
+  }
+});
+
+test("simulate takes the options that it did", () => {
+  expect(Object.keys(PROGRAM_RULES).sort()).toEqual(
+    words("platform np hostfile mapBy seed check explain whatIf cfg signal onProgress params args"),
+  );
 });
 
 test("a rank sees the members that it did", async () => {

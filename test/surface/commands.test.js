@@ -1,0 +1,183 @@
+// Whatever is listed here is promised to users. Names may be added, and never removed.
+import { join } from "node:path";
+import { describe, expect, test, vi } from "vitest";
+import { parserOf } from "../../src/cli/parser.ts";
+import { ExitStatus } from "../../src/cli/terminal.ts";
+import { allOptions } from "../../src/simulation/options.ts";
+import { ranksim } from "../cli/cli.js";
+import { flatCluster, ROOT, temporaryFolder, traceOf, writeFiles } from "../helpers.js";
+import { expectFields, words } from "./fields.js";
+
+const RUN = "--platform --np --hostfile --map-by --seed --cfg -o --out --check --explain --what-if --json";
+const FLAGS = {
+  run: `${RUN} --param`,
+  replay: RUN,
+  record: "-o --out --speed --mpicc --regions",
+  study: "-o --out --jobs --executor --sbatch --json",
+  calibrate: "-o --out --loopback --hosts --cores --speed --json",
+  view: "-o --out --json",
+  playground: "-o --out --lessons --port",
+  grade: "--json",
+  platform: "",
+  "platform check": "--json",
+  "platform info": "--json",
+  "platform draw": "-o --out",
+  "platform route": "--json",
+  datatype: "--count --cfg --json",
+  options: "--json",
+  list: "--json",
+};
+/** Their flags are those of the programs that they stand in for. */
+const STAND_INS = ["cc", "c++", "smpirun"];
+
+const helpOf = async (command) => (await parserOf(command.split(" ").filter(Boolean))).getHelp();
+const examplesIn = (help) => help.split("\nExamples:\n")[1].match(/(?<=^ {2}ranksim ).*/gm);
+
+test("the commands are those that there were", async () => {
+  const listed = async (command) =>
+    (await helpOf(command)).split("\nOptions:")[0].match(/(?<=^ {2}ranksim )[a-z+ ]+?(?= [ <[])/gm);
+  expect([...(await listed("")), ...(await listed("platform"))].sort()).toEqual(
+    [...Object.keys(FLAGS), ...STAND_INS].sort(),
+  );
+});
+
+test.each(Object.entries(FLAGS))("%s has the flags that it had, and examples that use them", async (command, flags) => {
+  const help = await helpOf(command);
+  expect(help.match(/(?<=^ +(-\w, )?)(-\w(?=,)|--[\w-]+(?= {2}))/gm).sort()).toEqual(
+    words(`-h --help --version ${flags}`),
+  );
+  for (const example of examplesIn(help)) {
+    const own = example.split(/ (?:--|\|) /)[0];
+    const named = Object.keys(FLAGS).findLast((name) => `${own} `.startsWith(`${name} `));
+    expect(named).toContain(command);
+    expect(words(FLAGS[named])).toEqual(expect.arrayContaining(own.match(/(?<= )-\S+/g) ?? []));
+  }
+});
+
+test.each(STAND_INS)("%s --help has an example", (command) => {
+  expect(examplesIn(ranksim(`${command} --help`).stdout)[0].split(" ")[0]).toBe(command);
+});
+
+test("a wrong command line is answered with the command's example", async () => {
+  const parse = async () => (await parserOf("record -o a.rtrace mpirun ./app".split(" "))).parseAsync();
+  await expect(parse()).rejects.toMatchObject({ code: "usage", hint: expect.stringContaining(".rtrace -- mpirun") });
+});
+
+test("the exit statuses are those that they were", () => {
+  expect(ExitStatus).toEqual({ finished: 0, failed: 1, badInput: 2, deadlock: 3, cancelled: 130 });
+});
+
+test("--cfg has the keys that it had", () => {
+  const under = (group, names) => words(names).map((name) => `${group}/${name}`);
+  const simgrids = [
+    ...words("plugin surf/precision precision/timing"),
+    ...under(
+      "network",
+      "model latency-factor bandwidth-factor weight-S TCP-gamma crosstraffic loopback-bw loopback-lat",
+    ),
+    ...under(
+      "smpi",
+      `lat-factor bw-factor IB-penalty-factors send-is-detached-thresh async-small-thresh os ois or test iprobe init wtime
+      grow-injected-times simulate-computation host-speed finalization-barrier barrier-finalization coll-selector
+      barrier bcast reduce allreduce reduce_scatter gather scatter allgather allgatherv alltoall alltoallv`,
+    ),
+  ];
+  const ours = [
+    ...under(
+      "packing",
+      "enabled per-call per-contiguous-byte per-byte per-indexed-block per-struct-member cache-size per-missed-line",
+    ),
+    ...words(`noise/computation noise/network io/run-cost endpoints/copy-latency endpoints/copy-bandwidth
+      c/computation c/flops-per-instruction`),
+  ];
+  expect(
+    allOptions()
+      .flatMap(({ key, aliases = [] }) => [key, ...aliases])
+      .sort(),
+  ).toEqual([...simgrids, ...ours].sort());
+});
+
+// Those of study and grade, which need a process of their own, are pinned where those are tested.
+describe("--json has the fields that it had", () => {
+  async function jsonOf(line, files = {}) {
+    const folder = temporaryFolder();
+    writeFiles(folder, files);
+    const [stdout, stderr] = [process.stdout, process.stderr].map((to) => vi.spyOn(to, "write").mockReturnValue(true));
+    try {
+      const given = line
+        .split(" ")
+        .map((word) => (word in files ? join(folder, word) : word.replace(/^test\//, `${ROOT}$&`)));
+      await (await parserOf([...given, "--json"])).parseAsync();
+      return JSON.parse(stdout.mock.calls.map(([text]) => text).join(""));
+    } finally {
+      for (const spy of [stdout, stderr]) spy.mockRestore();
+      process.exitCode = undefined;
+    }
+  }
+
+  const DIAGNOSTIC = "{code message at{file line} hint}";
+  const TIME = "time{computing transferring waiting overhead sleeping packing unpacking io}";
+  const WAITING = "waiting{lateSender lateReceiver collective other}";
+  const RESULT = `status simulatedTime ${TIME} version platform seed options`;
+
+  test("a finished run", async () => {
+    const line = "run e3sm-io --np 2 --param cells=2 --platform parallel-fs --cfg plugin:host_energy --what-if";
+    expectFields(
+      await jsonOf(line),
+      `${RESULT} warnings ranks{rank host finishTime ${TIME} value} algorithms{collective algorithm calls}
+      energy{total hosts{name energy} links} whatIf{change simulatedTime}
+      analysis{finding loadBalance parallelEfficiency ${TIME} ${WAITING}
+        criticalPath{computing latency bandwidth contention packing overhead sleeping transfer waiting io}
+        messages{count bytes terms{packing sendOverhead peer latency latencyFactor size envelope bandwidthFactor window
+          crossTraffic contention transfer receiveOverhead unpacking}}
+        links{name bandwidth use bottleneckTime delay}
+        disks{name requests bytesRead bytesWritten busyTime requestTime lockTime}
+        regions{name ${TIME} ${WAITING}} ranks{rank ${TIME} ${WAITING} causedWaiting waitedFor{rank seconds}}}`,
+    );
+  });
+
+  test("a deadlock", async () => {
+    expectFields(
+      await jsonOf("replay t.txt", { "t.txt": traceOf(["send 1 0 1e6", "send 0 0 1e6"]) }),
+      `${RESULT} warnings ranks{rank host finishTime ${TIME}} algorithms error${DIAGNOSTIC}
+      deadlock{cycle blocked{rank call at{file line} waitsFor{kind peer tag bytes communicator}}}`,
+    );
+  });
+
+  test("view", async () => {
+    const { runs, ...rest } = await jsonOf("view test/traces/formats/rsim-samples/deadlock-1.rsim");
+    expect([rest, Object.keys(runs[0]).sort()]).toEqual([
+      {},
+      words("file status simulatedTime error deadlock warnings analysis"),
+    ]);
+  });
+
+  const ERROR = "leftOutError{median percentile90 worst}";
+  test.each([
+    ["platform check bad.xml", `ok errors${DIAGNOSTIC} warnings`],
+    ["platform route p.xml h0 h1", "src dst links latency"],
+    [
+      "platform info torus",
+      `name hosts cores speed routers links disks zones{name depth kind parameters hosts} options warnings
+      hostGroups{count first speed cores} linkGroups{count first bandwidth latency sharing}`,
+    ],
+    [
+      "datatype t.json",
+      "name size lb extent trueLb trueExtent count contiguous packSeconds blocks blockCount blocksTruncated",
+    ],
+    [
+      "calibrate test/studies/calibration/benchmark-1.txt",
+      `hosts cores speed tables{file line format route rows} warnings packing{options timings ${ERROR}}
+      loopback{latency bandwidth pieces{from latency perByte} points{size time fitted leftOut outlier} ${ERROR}}`,
+    ],
+    ["options", "key aliases type default description"],
+    [
+      "list",
+      `platforms{name description} workloads{name description params{name type default description}}
+      algorithms{collective algorithm description}`,
+    ],
+  ])("%s", async (line, shape) => {
+    const files = { "p.xml": flatCluster(), "bad.xml": flatCluster({ bw: "1x" }), "t.json": '"MPI_INT"' };
+    expectFields(await jsonOf(line, files), shape);
+  });
+});
