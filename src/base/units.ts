@@ -93,3 +93,4 @@ export const formatBandwidth = (bytesPerSecond: number): string =>
 export const formatSpeed = (flopsPerSecond: number): string =>
   formatScaled(flopsPerSecond, prefixed("flop/s", 1), "flop/s");
 export const formatEnergy = (joules: number): string => formatScaled(joules, prefixed("J", 1), "J");
+export const formatPower = (watts: number): string => formatScaled(watts, prefixed("W", 1), "W");

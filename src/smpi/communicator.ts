@@ -58,3 +58,6 @@ export class Member {
     this.bridged = bridge && new Member(bridge.both, bridge.first + index);
   }
 }
+
+/** How many ranks it can address. */
+export const peerCount = (member: Member): number => member.communicator.peers.length;

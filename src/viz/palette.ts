@@ -6,6 +6,7 @@ export const INK = "#1b1f24";
 export const MUTED_INK = "#565e68";
 export const RULE = "#c9ced4";
 export const PAPER = "#ffffff";
+export const ACCENT = "#0b62d6";
 
 export interface Swatch {
   readonly fill: string;

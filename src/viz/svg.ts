@@ -15,6 +15,9 @@ export function element(name: string, attributes: Attributes, children: readonly
 export const text = (content: string, attributes: Attributes): string =>
   element("text", attributes, [escapeXml(content)]);
 
+/** The tooltip of the element that holds it. */
+export const title = (lines: readonly string[]): string => `<title>${lines.map(escapeXml).join("\n")}</title>`;
+
 /** A file's outermost element. `style` holds what its children inherit. */
 export function picture(width: number, height: number, style: Attributes, children: readonly string[]): string {
   const frame = { xmlns: "http://www.w3.org/2000/svg", width, height, viewBox: `0 0 ${width} ${height}`, role: "img" };
@@ -23,3 +26,5 @@ export function picture(width: number, height: number, style: Attributes, childr
 
 /** The baseline that centres a line on `y`. Renderers do not agree on `dominant-baseline`. */
 export const baseline = (y: number, fontSize: number): number => y + 0.35 * fontSize;
+
+export const translate = (x: number, y: number): string => `translate(${x.toFixed(1)} ${y.toFixed(1)})`;

@@ -16,6 +16,8 @@ const FILES = {
       yield* mpi.compute({ flops: 8e9 / size + (rank === 0 ? 1e9 : 0) });
     });`,
   "my study/cluster.xml": flatCluster({ radical: `1-\${np}`, speed: `\${speed}` }),
+  "my study/one.xml": flatCluster({ speed: "2Gf" }),
+  "my study/one.yaml": "program: work.js\nplatform: one.xml\nnp: 1",
   "my study/study.yaml": `
     program: work.js
     platform: cluster.xml
@@ -74,4 +76,9 @@ needs("chromium")("a study's report recommends, and a point of it gives the comm
   await page.locator('#designs tr[tabindex="0"]').press("ArrowUp");
   expect(await selected()).toBe("np=4, fast");
   expect(faults).toEqual([]);
+
+  // One fast host takes 4.5 s. A study that varies nothing has no name to set in bold.
+  shell("ranksim study 'my study/one.yaml' -o one", folder);
+  const only = await openPage(browser, join(folder, "one/report.html"));
+  expect(await only.page.innerHTML(".finding")).toBe("The only design takes 4.5 s.");
 });

@@ -1,5 +1,5 @@
 // The system's ar cannot see into WebAssembly objects, so its archives lack the index of symbols that wasm-ld needs.
-import { Reader, sectionsOf } from "./rewrite/binary.ts";
+import { type Reader, sectionsOf, subsection } from "./rewrite/binary.ts";
 
 const MAGIC = "!<arch>\n";
 const HEADER = { bytes: 60, nameBytes: 16, size: 48, sizeBytes: 10 };
@@ -12,12 +12,8 @@ function definedIn(object: Buffer): string[] {
   if (object.toString("latin1", 0, 4) !== "\0asm") return [];
   const linking = sectionsOf(object).find(({ name }) => name === "linking");
   // Its first byte is its version.
-  for (const r = new Reader(linking?.content.subarray(1) ?? new Uint8Array(0)); !r.isDone; ) {
-    const type = r.byte();
-    const part = new Reader(r.take(r.unsigned()));
-    if (type === SYMBOL_TABLE) return part.list(() => readSymbol(part)).flat();
-  }
-  return [];
+  const table = subsection(linking?.content.subarray(1), SYMBOL_TABLE);
+  return table?.list(() => readSymbol(table)).flat() ?? [];
 }
 
 function readSymbol(r: Reader): string[] {

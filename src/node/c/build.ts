@@ -67,6 +67,11 @@ export function build(language: Language, words: readonly string[]): { module?: 
   });
 }
 
+/** The module of a program that is one source file. */
+export function buildAlone(language: Language, path: string): Uint8Array {
+  return build(language, ["-O2", path.startsWith("-") ? `./${path}` : path]).module as Uint8Array;
+}
+
 /** `ranksim cc` and `ranksim c++`. */
 export function runCompiler(language: Language, words: readonly string[]): void {
   if (words.includes("--help")) {

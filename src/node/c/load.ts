@@ -11,8 +11,7 @@ import { System } from "./system/system.ts";
 
 async function moduleOf(path: string): Promise<WebAssembly.Module> {
   const language = languageOf(path);
-  const source = path.startsWith("-") ? `./${path}` : path;
-  const bytes = language ? (await import("./build.ts")).build(language, ["-O2", source]).module : readFileSync(path);
+  const bytes = language ? (await import("./build.ts")).buildAlone(language, path) : readFileSync(path);
   // A loop that is entered once would stay in V8's baseline code, at half the speed.
   setFlagsFromString("--no-liftoff");
   try {

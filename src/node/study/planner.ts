@@ -87,7 +87,7 @@ export function diskPlanner(folder: string, inputs: Record<string, string>): Pla
     }
     if (isCompiled(path)) {
       const language = languageOf(path);
-      const module = language && (await import("../c/build.ts")).build(language, ["-O2", path]).module;
+      const module = language && (await import("../c/build.ts")).buildAlone(language, path);
       const built = module ? keep("programs", ".wasm", module) : path;
       return { path: built, digest: digestFiles([built]), params: {} };
     }

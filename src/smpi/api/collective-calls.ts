@@ -5,7 +5,7 @@ import type { Buffer } from "../buffer.ts";
 import type { CollectiveOrder, NeighbourName } from "../collectives/dispatch.ts";
 import { neighboursOf } from "../collectives/neighbours.ts";
 import { facesRoot, isRoot, THIS_ROOT } from "../collectives/operations.ts";
-import type { Member } from "../communicator.ts";
+import { type Member, peerCount } from "../communicator.ts";
 import { reductionFor } from "../datatypes/operators.ts";
 import { NO_PEER } from "../messages/request.ts";
 import { Mistake } from "../mistake.ts";
@@ -76,8 +76,6 @@ function ownBlock({ index, communicator }: Member, own: unknown, all: Buffer | B
   });
 }
 
-const peersOf = (member: Member) => member.communicator.peers.length;
-
 /** The buffers of a gather or a scatter, as far as this rank has a use for them. */
 function rooted<All extends Buffer | Buffer[]>(
   member: Member,
@@ -87,7 +85,7 @@ function rooted<All extends Buffer | Buffer[]>(
   read: (all: unknown, count: number) => All,
 ) {
   const at = toRoot(member, root);
-  const blocks = isRoot(member, at) ? read(all, peersOf(member)) : undefined;
+  const blocks = isRoot(member, at) ? read(all, peerCount(member)) : undefined;
   return { at, blocks, block: facesRoot(at) ? ownBlock(member, own, blocks) : undefined };
 }
 
@@ -156,25 +154,25 @@ const CALLS = {
     return { order: { name: "scatterv", sent: blocks, received: block, root: at } };
   },
   allgather(member: Member, own: unknown, all: unknown) {
-    const blocks = toBlocks(all, peersOf(member));
+    const blocks = toBlocks(all, peerCount(member));
     return { order: { name: "allgather", sent: ownBlock(member, own, blocks), received: blocks } };
   },
   allgatherv(member: Member, own: unknown, all: unknown) {
-    const blocks = toBuffers(all, peersOf(member));
+    const blocks = toBuffers(all, peerCount(member));
     return { order: { name: "allgatherv", sent: ownBlock(member, own, blocks), received: blocks } };
   },
   alltoall: (member: Member, outgoing: unknown, incoming: unknown) => ({
     order: {
       name: "alltoall",
-      sent: toBlocks(outgoing, peersOf(member)),
-      received: toBlocks(incoming, peersOf(member)),
+      sent: toBlocks(outgoing, peerCount(member)),
+      received: toBlocks(incoming, peerCount(member)),
     },
   }),
   alltoallv: (member: Member, outgoing: unknown, incoming: unknown) => ({
     order: {
       name: "alltoallv",
-      sent: toBuffers(outgoing, peersOf(member)),
-      received: toBuffers(incoming, peersOf(member)),
+      sent: toBuffers(outgoing, peerCount(member)),
+      received: toBuffers(incoming, peerCount(member)),
     },
   }),
 

@@ -1,7 +1,7 @@
 // Checks and packs the arguments of each collective. A buffer is absent where a rank has no use for it, as off the root.
 import type { Buffer } from "../buffer.ts";
 import type { Bytes } from "../bytes.ts";
-import type { Member } from "../communicator.ts";
+import { type Member, peerCount } from "../communicator.ts";
 import { typesMatch } from "../datatypes/datatype.ts";
 import { checkRank } from "../messages/point-to-point.ts";
 import { NO_PEER } from "../messages/request.ts";
@@ -49,20 +49,18 @@ function unitOf(member: Member, buffer: Buffer | undefined): number {
   return common.communicator.ledger.agreed(common)?.unit ?? (buffer?.type.size || 1);
 }
 
-const peersOf = (member: Member) => member.communicator.peers.length;
-
 function blockOf(member: Member, all: Buffer | undefined): Block | undefined {
-  return all && { size: all.size / peersOf(member), type: all.type };
+  return all && { size: all.size / peerCount(member), type: all.type };
 }
 
-const split = (member: Member, all: Bytes, unit = 1) => equalBlocks(all, peersOf(member), unit);
+const split = (member: Member, all: Bytes, unit = 1) => equalBlocks(all, peerCount(member), unit);
 
 function list(buffers: readonly Buffer[] | undefined, stage: (buffer: Buffer) => Bytes, unit = 1, reach?: number) {
   return buffers ? new Blocks(buffers.map(stage), unit, reach) : NO_BLOCKS;
 }
 
 export function barrier(member: Member): CollectiveCall {
-  return new StandardCall(new Staging(member), { name: "barrier", root: NO_ROOT }, shapeOf(peersOf(member)), []);
+  return new StandardCall(new Staging(member), { name: "barrier", root: NO_ROOT }, shapeOf(peerCount(member)), []);
 }
 
 export function bcast(member: Member, buffer: Buffer, root: number): CollectiveCall {
@@ -71,7 +69,7 @@ export function bcast(member: Member, buffer: Buffer, root: number): CollectiveC
   const [sent, expected] = isRoot(member, root) ? [buffer] : [undefined, facesRoot(root) ? buffer : undefined];
   const terms = { ...termsOf("bcast", member, { sent, expected }, root), unit };
   const data = sent ? s.sent(sent) : s.received(expected);
-  return new StandardCall(s, terms, shapeOf(peersOf(member), buffer.size, unit), [data, unit, root]);
+  return new StandardCall(s, terms, shapeOf(peerCount(member), buffer.size, unit), [data, unit, root]);
 }
 
 /** In the reductions, `result` may be the very buffer `own`. */
@@ -79,7 +77,7 @@ export function reduce(member: Member, own: Buffer, result: Buffer | undefined, 
   const s = new Staging(member);
   const sent = facesRoot(root) ? own : undefined;
   const terms = termsOf("reduce", member, { sent, expected: result }, root, op);
-  const shape = reductionShape(peersOf(member), own.size, op, root);
+  const shape = reductionShape(peerCount(member), own.size, op, root);
   return new StandardCall(s, terms, shape, [s.sent(sent).snapshot(), s.received(result), op, root]);
 }
 
@@ -97,7 +95,7 @@ export function rootless(
   const terms = termsOf(name, member, { sent: own, expected: result }, undefined, op);
   const sent = s.sent(own).snapshot();
   const room = name === "exscan" && member.index === 0 ? sent.scratch() : s.received(result);
-  return new StandardCall(s, terms, reductionShape(peersOf(member), own.size, op), [sent, room, op]);
+  return new StandardCall(s, terms, reductionShape(peerCount(member), own.size, op), [sent, room, op]);
 }
 
 /** `parts` are the elements of the vector that each rank of the caller's group gets. */
@@ -114,7 +112,7 @@ export function reduceScatter(member: Member, own: Buffer, result: Buffer, parts
   const lengths = parts.map((count) => count * own.type.size);
   const uneven = parts.some((count) => count !== parts[0]);
   const terms = termsOf("reduce_scatter", member, { sent: own, expected: own, parts }, undefined, op);
-  const shape = reductionShape(peersOf(member), own.size, op, 0, uneven);
+  const shape = reductionShape(peerCount(member), own.size, op, 0, uneven);
   return new StandardCall(s, terms, shape, [s.sent(own).snapshot(), s.received(result), lengths, op]);
 }
 
@@ -124,14 +122,14 @@ export function gather(member: Member, own: Buffer | undefined, all: Buffer | un
   const expected = blockOf(member, all);
   const terms = termsOf("gather", member, { sent: own, expected }, root);
   const blocks = all ? split(member, s.received(all)) : NO_BLOCKS;
-  return new StandardCall(s, terms, shapeOf(peersOf(member), (expected ?? own)?.size), [s.sent(own), blocks, root]);
+  return new StandardCall(s, terms, shapeOf(peerCount(member), (expected ?? own)?.size), [s.sent(own), blocks, root]);
 }
 
 export function gatherv(member: Member, own: Buffer | undefined, all: readonly Buffer[] | undefined, root: number) {
   const s = new Staging(member);
   const terms = termsOf("gatherv", member, { sent: own, expected: all }, root);
   const blocks = list(all, (block) => s.received(block));
-  return new StandardCall(s, terms, shapeOf(peersOf(member)), [s.sent(own), blocks, root]);
+  return new StandardCall(s, terms, shapeOf(peerCount(member)), [s.sent(own), blocks, root]);
 }
 
 export function scatter(member: Member, all: Buffer | undefined, own: Buffer | undefined, root: number) {
@@ -139,14 +137,14 @@ export function scatter(member: Member, all: Buffer | undefined, own: Buffer | u
   const sent = blockOf(member, all);
   const terms = termsOf("scatter", member, { sent, expected: own }, root);
   const blocks = all ? split(member, s.sent(all)) : NO_BLOCKS;
-  return new StandardCall(s, terms, shapeOf(peersOf(member), (sent ?? own)?.size), [blocks, s.received(own), root]);
+  return new StandardCall(s, terms, shapeOf(peerCount(member), (sent ?? own)?.size), [blocks, s.received(own), root]);
 }
 
 export function scatterv(member: Member, all: readonly Buffer[] | undefined, own: Buffer | undefined, root: number) {
   const s = new Staging(member);
   const terms = termsOf("scatterv", member, { sent: all, expected: own }, root);
   const blocks = list(all, (block) => s.sent(block));
-  return new StandardCall(s, terms, shapeOf(peersOf(member)), [blocks, s.received(own), root]);
+  return new StandardCall(s, terms, shapeOf(peerCount(member)), [blocks, s.received(own), root]);
 }
 
 export function allgather(member: Member, own: Buffer, all: Buffer): CollectiveCall {
@@ -154,7 +152,7 @@ export function allgather(member: Member, own: Buffer, all: Buffer): CollectiveC
   const unit = unitOf(member, all);
   const terms = { ...termsOf("allgather", member, { sent: own, expected: blockOf(member, all) }), unit };
   const blocks = split(member, s.received(all), unit);
-  return new StandardCall(s, terms, shapeOf(peersOf(member), blocks.at(0).length), [s.sent(own), blocks]);
+  return new StandardCall(s, terms, shapeOf(peerCount(member), blocks.at(0).length), [s.sent(own), blocks]);
 }
 
 /** `reach` is where the farthest block ends, if a trace has placed them. */
@@ -171,7 +169,7 @@ export function alltoall(member: Member, outgoing: Buffer, incoming: Buffer): Co
   const s = new Staging(member);
   const terms = termsOf("alltoall", member, { sent: blockOf(member, outgoing), expected: blockOf(member, incoming) });
   const sent = split(member, s.sent(outgoing).snapshot());
-  const shape = shapeOf(peersOf(member), sent.at(0).length);
+  const shape = shapeOf(peerCount(member), sent.at(0).length);
   return new StandardCall(s, terms, shape, [sent, split(member, s.received(incoming))]);
 }
 
@@ -179,5 +177,5 @@ export function alltoallv(member: Member, outgoing: readonly Buffer[], incoming:
   const s = new Staging(member);
   const terms = termsOf("alltoallv", member, { sent: outgoing, expected: incoming });
   const sent = list(outgoing, (block) => s.sent(block).snapshot());
-  return new StandardCall(s, terms, shapeOf(peersOf(member)), [sent, list(incoming, (block) => s.received(block))]);
+  return new StandardCall(s, terms, shapeOf(peerCount(member)), [sent, list(incoming, (block) => s.received(block))]);
 }

@@ -14,7 +14,7 @@ function block(type: Datatype, blockLength: number, offset = 0): Part {
   return { offset, count: 1, stride: 0, blockLength, type };
 }
 
-function explicitBounds(lower: number, upper: number): Markers {
+export function explicitBounds(lower: number, upper: number): Markers {
   return { lower, upper, least: Math.min(lower, upper), most: Math.max(lower, upper) };
 }
 

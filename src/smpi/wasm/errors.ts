@@ -17,6 +17,11 @@ export function check(condition: unknown, errorClass: ErrorClass, message: strin
   if (!condition) throw new MpiError(errorClass, message);
 }
 
+export function counted(count: number): number {
+  if (count >= 0) return count;
+  throw new MpiError("ERR_COUNT", `the count is ${count}`);
+}
+
 /** The core's mistakes that are one rank's own, and leave it able to go on. */
 const CLASS_OF: Readonly<Record<string, ErrorClass>> = {
   "rank-out-of-range": "ERR_RANK",

@@ -5,7 +5,7 @@ import { MPI } from "./abi/constants.ts";
 import type { Binding, Returned } from "./binding.ts";
 import { errorCodeOf } from "./errors.ts";
 import { FILE_DEFAULT } from "./objects/objects.ts";
-import type { Process, Program } from "./process.ts";
+import type { CProgram, Process } from "./process.ts";
 
 const IS_LARGE = /^(MPI_Offset|MPI_Count|u?int64_t) \w+$/;
 /** The parameters whose object decides what becomes of an error. */
@@ -98,7 +98,7 @@ function perform(p: Process, binding: Binding, args: number[]): number {
   return result;
 }
 
-export function importOf(binding: Binding, program: Program): (...args: number[]) => number {
+export function importOf(binding: Binding, program: CProgram): (...args: number[]) => number {
   const large = [...binding.parameters.keys()].filter((i) => IS_LARGE.test(binding.parameters[i]));
   return (...args) => {
     const p = program.current;

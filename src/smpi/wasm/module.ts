@@ -12,6 +12,9 @@ export interface Manifest {
   readonly sites: readonly (readonly [file: number, line: number, caller: string])[];
 }
 
+/** A function's name as its source has it. clang renames `main`. */
+export const sourceNameOf = (name: string): string => (/^__(original_main|main_argc_argv)$/.test(name) ? "main" : name);
+
 export interface Exports {
   readonly memory: WebAssembly.Memory;
   readonly __indirect_function_table: WebAssembly.Table;

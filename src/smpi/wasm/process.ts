@@ -17,7 +17,7 @@ const SAVED_FRAMES = 1024;
 const CALLBACK_FRAMES_BYTES = 1 << 16;
 
 /** What the processes of one program share. */
-export interface Program {
+export interface CProgram {
   readonly manifest: Manifest;
   readonly files: HostFiles;
   instantiate(): Exports;
@@ -55,7 +55,7 @@ interface Fiber {
 /** A rank that runs compiled code, in an instance of its own. */
 export class Process implements RankCode {
   readonly rank: Rank;
-  readonly program: Program;
+  readonly program: CProgram;
   readonly objects: Objects;
   readonly hasLooseTypes = true;
   // Set at its first step.
@@ -74,7 +74,7 @@ export class Process implements RankCode {
   private fiber: Fiber | undefined = undefined;
   private runningSince = 0;
 
-  constructor(member: Member, program: Program) {
+  constructor(member: Member, program: CProgram) {
     this.rank = member.rank;
     this.program = program;
     this.objects = new Objects(member);

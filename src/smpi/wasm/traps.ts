@@ -1,6 +1,7 @@
 // Words the ways in which compiled code stops dead, naming the rank and the functions that it was in.
 import { formatSize } from "../../base/units.ts";
 import { Mistake } from "../mistake.ts";
+import { sourceNameOf } from "./module.ts";
 import type { Process } from "./process.ts";
 
 /** The functions of libc and of our own through which a trap is raised, and which the user did not write. */
@@ -27,9 +28,7 @@ export function requireNoNullWrite(p: Process): void {
 
 function functionsOf({ stack = "" }: Error): string {
   const names = Array.from(stack.matchAll(/^\s*at (?:\S+\.wasm\.)?(.+?) \(wasm:/gm), ([, name]) => name);
-  const own = names
-    .map((name) => (/^__(original_main|main_argc_argv)$/.test(name) ? "main" : name))
-    .filter((name) => !MESSENGERS.test(name));
+  const own = names.map(sourceNameOf).filter((name) => !MESSENGERS.test(name));
   const [first, ...callers] = [...new Set(own)].slice(0, MOST_FRAMES);
   return first ? ` in ${first}${callers.map((name) => `, called by ${name}`).join("")}` : "";
 }

@@ -11,7 +11,7 @@ import { importOf } from "./imports.ts";
 import { type Exports, MANIFEST_SECTION, type Manifest, MODULE_VERSION } from "./module.ts";
 import type { HostFiles } from "./objects/files.ts";
 import { compiledOptions } from "./options.ts";
-import { Process, type Program } from "./process.ts";
+import { type CProgram, Process } from "./process.ts";
 
 function manifestOf(module: WebAssembly.Module, file: string): Manifest {
   const [section] = WebAssembly.Module.customSections(module, MANIFEST_SECTION);
@@ -41,16 +41,16 @@ export function compiledWorkload(module: WebAssembly.Module, file: string, syste
   );
   const warned = new Set<string>();
   let mistake: Diagnostic | undefined;
-  let program: Program | undefined;
+  let program: CProgram | undefined;
 
-  function load({ settings, world }: Job): Program {
+  function load({ settings, world }: Job): CProgram {
     if (world.length > LIMITS.compiledRanks) {
       throw new RanksimError("too-large", `a C program runs on at most ${plural(LIMITS.compiledRanks, "rank")}`, {
         hint: "each rank reserves 10 GiB of addresses, and they run out. A TypeScript program has no such limit",
       });
     }
     const imports: Record<string, Record<string, WebAssembly.ImportValue>> = {};
-    const loaded: Omit<Program, "current"> = {
+    const loaded: Omit<CProgram, "current"> = {
       manifest,
       files: system.files,
       instantiate: () => new WebAssembly.Instance(module, imports).exports as unknown as Exports,
@@ -75,9 +75,9 @@ export function compiledWorkload(module: WebAssembly.Module, file: string, syste
           hint: "docs/c-programs.md lists the calls",
         });
       }
-      imports[from] = { ...imports[from], [name]: importOf(binding, loaded as Program) };
+      imports[from] = { ...imports[from], [name]: importOf(binding, loaded as CProgram) };
     }
-    return loaded as Program;
+    return loaded as CProgram;
   }
 
   return {

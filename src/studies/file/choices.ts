@@ -1,6 +1,7 @@
 // The axes of a study, and the file's values once a choice has been made along each.
 import { type Location, locate, RanksimError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { product } from "../../base/numbers.ts";
 import { plural, quote, suggest } from "../../base/text.ts";
 import type { Path } from "../yaml-document.ts";
 import type { StudyDocument } from "./schema.ts";
@@ -57,7 +58,7 @@ export function axesOf(study: StudyDocument): Axis[] {
     }
     return { name, choices };
   });
-  const count = axes.reduce((product, { choices }) => product * choices.length, 1);
+  const count = product(axes.map(({ choices }) => choices.length));
   if (count <= LIMITS.studyRuns) return axes;
   throw study.error(
     ["vary"],

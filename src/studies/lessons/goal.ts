@@ -26,12 +26,12 @@ export interface Check {
   readonly found?: string;
 }
 
-export interface Attempt {
+export interface RecordedResult {
   readonly result: Result;
   readonly timeline: Timeline;
 }
 
-type Judge = (attempt: Attempt) => [met: boolean, found?: string];
+type Judge = (run: RecordedResult) => [met: boolean, found?: string];
 
 /** Sums in another order, and the simulator's own precision, differ by less. */
 const SLACK = 1e-6;
@@ -60,18 +60,18 @@ function avoiding(calls: readonly string[]): Judge {
   };
 }
 
-function atLeast(least: number, format: (amount: number) => string, measure: (attempt: Attempt) => number): Judge {
-  return (attempt) => {
-    const amount = measure(attempt);
+function atLeast(least: number, format: (amount: number) => string, measure: (run: RecordedResult) => number): Judge {
+  return (run) => {
+    const amount = measure(run);
     return amount >= least * (1 - SLACK) ? [true] : [false, `only ${format(amount)}`];
   };
 }
 
 const formatBytes = (bytes: number) => plural(bytes, "byte");
-const delivered = ({ timeline: { messages } }: Attempt) =>
+const delivered = ({ timeline: { messages } }: RecordedResult) =>
   sum(messages.bytes, (bytes, i) => (Number.isNaN(messages.arrived[i]) ? 0 : bytes));
 
-export function checkGoal({ time, returns, computing, bytes, without }: Goal, attempt?: Attempt): Check[] {
+export function checkGoal({ time, returns, computing, bytes, without }: Goal, run?: RecordedResult): Check[] {
   const finishing: Judge = ({ result: { status, simulatedTime } }) =>
     status === "finished"
       ? [simulatedTime <= (time ?? Infinity) * (1 + SLACK), formatTime(simulatedTime)]
@@ -91,7 +91,7 @@ export function checkGoal({ time, returns, computing, bytes, without }: Goal, at
   return judges
     .filter((each) => each !== undefined)
     .map(([wanted, judge]) => {
-      const [met, found] = attempt ? judge(attempt) : [];
+      const [met, found] = run ? judge(run) : [];
       return { wanted, met, found };
     });
 }

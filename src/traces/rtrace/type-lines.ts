@@ -1,6 +1,5 @@
 // The lines that make datatypes.
-
-import { CONSTRUCTORS, STRUCT_FIELDS, structOf } from "../../smpi/datatypes/constructors.ts";
+import { CONSTRUCTORS, explicitBounds, STRUCT_FIELDS, structOf } from "../../smpi/datatypes/constructors.ts";
 import { Datatype, opaqueType } from "../../smpi/datatypes/datatype.ts";
 import { Fields } from "../../smpi/datatypes/fields.ts";
 import { predefinedType } from "../../smpi/datatypes/predefined.ts";
@@ -76,7 +75,7 @@ const READERS: Readonly<Record<string, Reader>> = {
       ];
       return { offset, count, stride, blockLength, type: earlier() };
     });
-    const markers = { lower, upper, least: Math.min(lower, upper), most: Math.max(lower, upper) };
+    const markers = explicitBounds(lower, upper);
     return new Datatype({ name: listing ?? "blocks", parts, markers, listing });
   },
 };

@@ -1,10 +1,9 @@
 // Messages on their way, drawn over a machine.
 import { rollup } from "d3-array";
-import { escapeXml } from "../../base/markup.ts";
 import { formatSize } from "../../base/units.ts";
-import { element } from "../svg.ts";
+import { element, title, translate } from "../svg.ts";
 import { between, curve, type Figure, FRAME, type Mark, type Point } from "./figure.ts";
-import { THEME, translate } from "./paint.ts";
+import { THEME } from "./paint.ts";
 
 export const MOST_FLIGHTS = 256;
 
@@ -54,7 +53,7 @@ function arrow(from: Mark, to: Mark, { from: source, to: destination, bytes }: H
   const path = curve(edge(from), control, tip);
   const degrees = (180 / Math.PI) * Math.atan2(tip[1] - control[1], tip[0] - control[0]);
   return element("g", { class: "flight", fill: THEME.accent }, [
-    element("title", {}, [escapeXml(`${formatSize(bytes)} from ${source} to ${destination}`)]),
+    title([`${formatSize(bytes)} from ${source} to ${destination}`]),
     element("path", { d: path, fill: "none", stroke: THEME.accent, "stroke-width": 1.8 }),
     element("path", { d: "M2 0l-10 -4.5v9z", transform: `${translate(...tip)} rotate(${degrees.toFixed(1)})` }),
     element("circle", { class: "packet", r: 4 }, [

@@ -1,11 +1,11 @@
 import { range } from "d3-array";
 import type { Vertex } from "../../platforms/machine.ts";
 import { PALETTE } from "../palette.ts";
-import { element, text } from "../svg.ts";
+import { element, text, translate } from "../svg.ts";
 import { textWidth } from "../text-fit.ts";
 import type { Figure } from "./figure.ts";
 import { LABEL_SIZE } from "./figure.ts";
-import { type Load, shapeOf, THEME, translate } from "./paint.ts";
+import { type Load, shapeOf, THEME } from "./paint.ts";
 
 const ROW = 20;
 

@@ -1,6 +1,6 @@
 import { escapeXml } from "../../base/markup.ts";
 import type { Machine, MachineZone } from "../../platforms/machine.ts";
-import { element, picture, text } from "../svg.ts";
+import { element, picture, text, translate } from "../svg.ts";
 import { shorten } from "../text-fit.ts";
 import { layOutBus } from "./bus.ts";
 import { captionOf, figuresOf } from "./captions.ts";
@@ -11,7 +11,7 @@ import { type HostFlight, paintBusyLinks, paintFlights } from "./flights.ts";
 import { layOutGraph } from "./graph.ts";
 import { drawLegend } from "./legend.ts";
 import { layOutNested } from "./nested.ts";
-import { type Load, paint, THEME, translate } from "./paint.ts";
+import { type Load, paint, THEME } from "./paint.ts";
 import { layOutMap, layOutRows } from "./scatter.ts";
 import { layOutTorus } from "./torus.ts";
 

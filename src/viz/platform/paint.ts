@@ -3,8 +3,8 @@ import { clamp } from "../../base/numbers.ts";
 import { percent, plural } from "../../base/text.ts";
 import { formatBandwidth, formatSpeed, formatTime } from "../../base/units.ts";
 import type { Cable, Vertex } from "../../platforms/machine.ts";
-import { INK, MUTED_INK, PALETTE, PAPER, RULE } from "../palette.ts";
-import { baseline, element, text } from "../svg.ts";
+import { ACCENT, INK, MUTED_INK, PALETTE, PAPER, RULE } from "../palette.ts";
+import { baseline, element, text, title, translate } from "../svg.ts";
 import { shorten } from "../text-fit.ts";
 import { captionOf } from "./captions.ts";
 import { type Figure, FRAME, type Inset, LABEL_SIZE, type Line, type Mark } from "./figure.ts";
@@ -25,10 +25,9 @@ export const THEME = {
   muted: `var(--muted, ${MUTED_INK})`,
   rule: `var(--rule, ${RULE})`,
   paper: `var(--paper, ${PAPER})`,
-  accent: "var(--accent, #0b62d6)",
+  accent: `var(--accent, ${ACCENT})`,
 };
 
-const tooltip = (lines: readonly string[]) => `<title>${lines.map(escapeXml).join("\n")}</title>`;
 const busiest = (links: readonly number[], load: Load) =>
   links.reduce((most, link) => Math.max(most, load.linkUse(link)), 0);
 const isSelected = (links: readonly number[] = [], load?: Load) => links.some((link) => load?.selectedLinks?.has(link));
@@ -45,7 +44,7 @@ function paintLine({ path, width, cable, bypass }: Line, load?: Load): string {
   if (!cable) return stroke(THEME.rule, width);
   const use = load ? busiest(cable.links, load) : 0;
   const dashes = bypass ? { "stroke-dasharray": "5 6" } : {};
-  const parts = [tooltip(describeCable(cable, load))];
+  const parts = [title(describeCable(cable, load))];
   const thick = width * (1.1 + 0.5 * Math.min(1, use));
   if (isSelected(cable.links, load)) parts.push(stroke(THEME.accent, thick + 4));
   // The palest colours of the scale need an outline to show on white.
@@ -102,7 +101,7 @@ function paintMark({ vertex, at, size }: Mark, load?: Load): string {
   if (inner > 0) lines.push(`loopback or limiter ${percent(inner)} used`);
   const selected = (kind === "host" && load?.selectedHosts?.has(name)) || isSelected(cable?.links ?? links, load);
   return element("g", data, [
-    tooltip(lines),
+    title(lines),
     ...(selected ? [shapeOf(shape, at, size + clamp(size / 2, 4, 7), { fill: THEME.accent })] : []),
     shapeOf(shape, at, size, { fill, stroke: THEME.muted, "stroke-width": thin }),
     ...(load && inner > 0
@@ -117,13 +116,11 @@ function paintMark({ vertex, at, size }: Mark, load?: Load): string {
   ]);
 }
 
-export const translate = (x: number, y: number): string => `translate(${x.toFixed(1)} ${y.toFixed(1)})`;
-
 function paintInset({ zone, figure, at, width, height }: Inset, load?: Load): string {
   const room = width - 2 * FRAME.side + 2;
   return element("g", { transform: translate(...at) }, [
     element("rect", { width, height, rx: 8, fill: THEME.rule, "fill-opacity": 0.1, stroke: THEME.rule }, [
-      tooltip([zone.name, captionOf(zone)]),
+      title([zone.name, captionOf(zone)]),
     ]),
     text(shorten(zone.name, room, 13), { x: FRAME.side, y: 20, "font-size": 12, "font-weight": "bold" }),
     text(shorten(captionOf(zone), room, 11), { x: FRAME.side, y: 35, fill: THEME.muted }),
@@ -134,9 +131,9 @@ function paintInset({ zone, figure, at, width, height }: Inset, load?: Load): st
 /** The markup of a figure, from back to front. */
 export function paint(figure: Figure, load?: Load): string[] {
   // Busy links go over quiet ones, and selected ones over all.
-  const rank = ({ cable }: Line) =>
+  const layer = ({ cable }: Line) =>
     cable && load ? busiest(cable.links, load) + (isSelected(cable.links, load) ? 2 : 0) : 0;
-  const lines = figure.lines.map((line) => ({ line, rank: rank(line) })).sort((a, b) => a.rank - b.rank);
+  const lines = figure.lines.map((line) => ({ line, layer: layer(line) })).sort((a, b) => a.layer - b.layer);
   return [
     ...figure.panels.map((d) => element("path", { d, fill: THEME.rule, "fill-opacity": 0.2 })),
     ...figure.insets.map((inset) => paintInset(inset, load)),

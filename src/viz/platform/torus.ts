@@ -73,11 +73,11 @@ export function layOutTorus(zone: MachineZone, room: number, roomy: boolean): Fi
 }
 
 function cellsOf({ vertices }: MachineZone, dimensions: number): Cell[] {
-  const ranks = (axis: number) => {
+  const orderAlong = (axis: number) => {
     const values = [...new Set(vertices.map((vertex) => placeOf(vertex, axis)))].sort((a, b) => a - b);
-    return new Map(values.map((value, rank) => [value, rank]));
+    return new Map(values.map((value, i) => [value, i]));
   };
-  const [columns, rows] = [ranks(0), ranks(1)];
+  const [columns, rows] = [orderAlong(0), orderAlong(1)];
   const cells = vertices.map((vertex) => ({
     column: columns.get(placeOf(vertex, 0)) as number,
     row: rows.get(placeOf(vertex, 1)) as number,

@@ -1,4 +1,4 @@
-import { DARK_PALETTE, darkHeat, heat, INK, MUTED_INK, PALETTE, PAPER, RULE } from "../palette.ts";
+import { ACCENT, DARK_PALETTE, darkHeat, heat, INK, MUTED_INK, PALETTE, PAPER, RULE } from "../palette.ts";
 import { h } from "./dom.ts";
 
 const LIGHT = {
@@ -7,7 +7,7 @@ const LIGHT = {
   rule: RULE,
   paper: PAPER,
   page: "#f3f5f7",
-  accent: "#0b62d6",
+  accent: ACCENT,
   alarm: "#b3261e",
 };
 

@@ -108,6 +108,15 @@ export function sectionsOf(module: Uint8Array): ModuleSection[] {
   return sections;
 }
 
+/** Reads the first part of this kind, in a custom section that is a series of parts. */
+export function subsection(content: Uint8Array | undefined, kind: number): Reader | undefined {
+  for (const r = new Reader(content ?? new Uint8Array(0)); !r.isDone; ) {
+    const [found, part] = [r.byte(), r.take(r.unsigned())];
+    if (found === kind) return new Reader(part);
+  }
+  return undefined;
+}
+
 export function encodeSection({ id, name, content }: ModuleSection): Uint8Array {
   return joined([[id], sized(name === undefined ? content : joined([named(name), content]))]);
 }

@@ -1,5 +1,5 @@
 // Rewrites a linked module so that it counts its instructions and notes where it calls MPI from.
-import { MANIFEST_SECTION, type Manifest, MODULE_VERSION } from "../../../smpi/wasm/module.ts";
+import { MANIFEST_SECTION, type Manifest, MODULE_VERSION, sourceNameOf } from "../../../smpi/wasm/module.ts";
 import {
   encodeSection,
   joined,
@@ -12,6 +12,7 @@ import {
   sectionsOf,
   signed,
   sized,
+  subsection,
   unsigned,
 } from "./binary.ts";
 import { ENDS_BLOCK, IS_FREE, Op, skipInstruction, Type } from "./instructions.ts";
@@ -101,12 +102,8 @@ function meterFunction(
 }
 
 function functionNames(section: ModuleSection | undefined): Map<number, string> {
-  for (const r = new Reader(section?.content ?? new Uint8Array(0)); !r.isDone; ) {
-    const kind = r.byte();
-    const part = new Reader(r.take(r.unsigned()));
-    if (kind === FUNCTION_NAMES) return new Map(part.list(() => [part.unsigned(), part.name()]));
-  }
-  return new Map();
+  const r = subsection(section?.content, FUNCTION_NAMES);
+  return new Map(r?.list(() => [r.unsigned(), r.name()]));
 }
 
 /** Appends to a section that is a list, and returns how long that was. */
@@ -147,7 +144,7 @@ export function meter(module: Uint8Array, stackBytes: number): { metered: Uint8A
   const bodies = r
     .list(() => r.take(r.unsigned()))
     .map((body, i) => {
-      const caller = (names.get(imports.length + i) ?? "").replace(/^__(original_main|main_argc_argv)$/, "main");
+      const caller = sourceNameOf(names.get(imports.length + i) ?? "");
       const siteOf = (callee: number, address: number) => {
         if (!/^(P?MPI|smpi)_/.test(imports[callee] ?? "")) return 0;
         const { file, line } = lineAt(address) ?? { file: "", line: 0 };

@@ -6,7 +6,7 @@ import type { Process } from "../../../smpi/wasm/process.ts";
 import { scratchFolder } from "../../scratch.ts";
 import { errnoOf, fail } from "./errno.ts";
 import { type Use, withoutLinks } from "./folders.ts";
-import { CURRENT_DIRECTORY, type Device, type DiskFile, type Machine, type OpenFile } from "./machine.ts";
+import { CURRENT_DIRECTORY, type Device, type DiskFile, type OpenFile, type SystemState } from "./state.ts";
 
 const Kind = { unknown: 0, device: 2, folder: 3, file: 4, link: 7 };
 const Open = { create: 1, folder: 2, exclusive: 4, truncate: 8 };
@@ -92,15 +92,15 @@ const opened = (descriptor: number, path: string, rights: bigint, flags: number)
   uses: 0,
 });
 
-function descriptorCalls(machine: Machine): Binding[] {
-  const { output, readInput } = machine.surroundings;
-  const seekable = (p: Process, fd: number) => machine.diskFile(p, fd, "ESPIPE");
-  const onDisk = (p: Process, fd: number) => machine.diskFile(p, fd, "EINVAL").descriptor;
+function descriptorCalls(os: SystemState): Binding[] {
+  const { output, readInput } = os.surroundings;
+  const seekable = (p: Process, fd: number) => os.diskFile(p, fd, "ESPIPE");
+  const onDisk = (p: Process, fd: number) => os.diskFile(p, fd, "EINVAL").descriptor;
 
   function readDevice(p: Process, device: Device, into: Uint8Array): number {
     if (device === "stdout" || device === "stderr") fail("EBADF");
     if (device === "random") {
-      machine.fillRandomly(p, into);
+      os.fillRandomly(p, into);
       return into.length;
     }
     if (device === "null" || p.rank.id !== 0) return 0;
@@ -132,7 +132,7 @@ function descriptorCalls(machine: Machine): Binding[] {
   return [
     ...Object.entries({ read, write }).flatMap(([name, transfer]) => [
       call(`fd_${name}(int fd, iovec *vectors, size_t count, size_t *done)`, (p, fd, vectors, count, out) =>
-        p.memory.setInt(out, transfer(p, machine.file(p, fd), buffersOf(p, vectors, count))),
+        p.memory.setInt(out, transfer(p, os.file(p, fd), buffersOf(p, vectors, count))),
       ),
       call(
         `fd_p${name}(int fd, iovec *vectors, size_t count, int64_t position, size_t *done)`,
@@ -149,22 +149,22 @@ function descriptorCalls(machine: Machine): Binding[] {
     privateCall("fd_tell(int fd, uint64_t *position)", (p, fd, out) =>
       p.memory.setLarge(out, seekable(p, fd).position),
     ),
-    privateCall("fd_close(int fd)", (p, fd) => machine.close(p, fd)),
+    privateCall("fd_close(int fd)", (p, fd) => os.close(p, fd)),
     privateCall("fd_renumber(int fd, int to)", (p, fd, to) => {
-      machine.file(p, to);
+      os.file(p, to);
       if (fd === to) return;
-      machine.install(p, machine.file(p, fd), to);
-      machine.close(p, fd);
+      os.install(p, os.file(p, fd), to);
+      os.close(p, fd);
     }),
     privateCall("ranksim_duplicate(int fd, int *to)", (p, fd, out) => {
       const to = p.memory.int(out);
       if (to >= MOST_DESCRIPTORS) fail("EBADF");
-      p.memory.setInt(out, machine.install(p, machine.file(p, fd), to < 0 ? undefined : to));
+      p.memory.setInt(out, os.install(p, os.file(p, fd), to < 0 ? undefined : to));
     }),
     // Every device poses as a terminal: libc then flushes each line, and counts do not depend on a redirection.
     privateCall("fd_fdstat_get(int fd, fdstat *stat)", (p, fd, out) => {
       const view = p.memory.fields(out, 24);
-      const file = fd === CURRENT_DIRECTORY ? "null" : machine.file(p, fd);
+      const file = fd === CURRENT_DIRECTORY ? "null" : os.file(p, fd);
       const isDevice = typeof file === "string";
       view.setUint16(out, isDevice ? Kind.device : kindOf(fs.fstatSync(file.descriptor, { bigint: true })), true);
       view.setUint16(out + 2, isDevice ? 0 : file.flags, true);
@@ -172,12 +172,12 @@ function descriptorCalls(machine: Machine): Binding[] {
       view.setBigUint64(out + 16, Right.all, true);
     }),
     privateCall("fd_fdstat_set_flags(int fd, int flags)", (p, fd, flags) => {
-      const file = machine.file(p, fd);
+      const file = os.file(p, fd);
       if (typeof file !== "string") file.flags = flags;
     }),
     privateCall("fd_fdstat_set_rights(int fd, uint64_t own, uint64_t inherited)", () => fail("ENOTSUP")),
     call("fd_filestat_get(int fd, filestat *stat)", (p, fd, out) => {
-      const file = machine.file(p, fd);
+      const file = os.file(p, fd);
       setStats(p, out, typeof file === "string" ? undefined : fs.fstatSync(file.descriptor, { bigint: true }));
     }),
     call("fd_filestat_set_size(int fd, int64_t size)", (p, fd, size) =>
@@ -191,13 +191,13 @@ function descriptorCalls(machine: Machine): Binding[] {
     }),
     // Ranks share one disk and see each write at once, so these have nothing to do.
     ...["fd_sync(int fd)", "fd_datasync(int fd)", "fd_advise(int fd, int64_t offset, int64_t length, int advice)"].map(
-      (prototype) => privateCall(prototype, (p, fd) => machine.file(p, fd)),
+      (prototype) => privateCall(prototype, (p, fd) => os.file(p, fd)),
     ),
     call(
       "fd_readdir(int fd, char *room, size_t size, uint64_t first, size_t *used)",
       (p, fd, room, size, first, out) => {
-        const folder = machine.diskFile(p, fd, "ENOTDIR");
-        if (first === 0 || !folder.entries) folder.entries = entriesOf(machine.locate(p, folder.path, "list", true));
+        const folder = os.diskFile(p, fd, "ENOTDIR");
+        if (first === 0 || !folder.entries) folder.entries = entriesOf(os.locate(p, folder.path, "list", true));
         p.memory.setInt(out, Buffer.concat(folder.entries.slice(first, first + size)).copy(p.memory.range(room, size)));
       },
     ),
@@ -208,11 +208,11 @@ function descriptorCalls(machine: Machine): Binding[] {
   ];
 }
 
-function pathCalls(machine: Machine): Binding[] {
+function pathCalls(os: SystemState): Binding[] {
   const absolute = (p: Process, fd: number, address: number, length: number) =>
-    machine.absolute(p, fd, Buffer.from(p.memory.range(address, length)).toString());
+    os.absolute(p, fd, Buffer.from(p.memory.range(address, length)).toString());
   const place = (p: Process, use: Use, fd: number, address: number, length: number, lookup = 0) =>
-    machine.locate(p, absolute(p, fd, address, length), use, Boolean(lookup & FOLLOWS_LINK));
+    os.locate(p, absolute(p, fd, address, length), use, Boolean(lookup & FOLLOWS_LINK));
 
   function open(p: Process, path: string, lookup: number, how: number, rights: bigint, flags: number): DiskFile {
     const { O_RDONLY, O_WRONLY, O_RDWR, O_CREAT, O_DIRECTORY, O_EXCL, O_TRUNC, O_NOFOLLOW } = fs.constants;
@@ -223,7 +223,7 @@ function pathCalls(machine: Machine): Binding[] {
       (how & Open.exclusive && O_EXCL) |
       (how & Open.truncate && O_TRUNC);
     const use = access !== O_RDONLY || mode & (O_CREAT | O_TRUNC) ? "write" : "read";
-    const found = machine.locate(p, path, use, Boolean(lookup & FOLLOWS_LINK));
+    const found = os.locate(p, path, use, Boolean(lookup & FOLLOWS_LINK));
     return opened(fs.openSync(found, access | mode | O_NOFOLLOW), path, rights, flags);
   }
 
@@ -233,7 +233,7 @@ function pathCalls(machine: Machine): Binding[] {
       (p, fd, lookup, address, length, how, rights, _inherited, flags, out) => {
         const path = absolute(p, fd, address, length);
         const file = DEVICES.get(path) ?? open(p, path, lookup, how, BigInt(rights), flags);
-        p.memory.setInt(out, machine.install(p, file));
+        p.memory.setInt(out, os.install(p, file));
       },
     ),
     call(
@@ -279,23 +279,23 @@ function pathCalls(machine: Machine): Binding[] {
       },
     ),
     call("ranksim_real_path(char *path, char *room, size_t size)", (p, address, room, size) => {
-      const path = machine.absolute(p, CURRENT_DIRECTORY, p.memory.string(address));
-      fs.lstatSync(machine.locate(p, path, "read", true));
+      const path = os.absolute(p, CURRENT_DIRECTORY, p.memory.string(address));
+      fs.lstatSync(os.locate(p, path, "read", true));
       const real = withoutLinks(path);
       p.memory.setString(room, Buffer.byteLength(real) < size ? real : fail("ERANGE"), size);
     }),
     call("ranksim_change_directory(char *path)", (p, address) => {
-      const path = machine.absolute(p, CURRENT_DIRECTORY, p.memory.string(address));
-      if (!fs.lstatSync(machine.locate(p, path, "read", true)).isDirectory()) fail("ENOTDIR");
-      machine.stateOf(p).directory = withoutLinks(path);
+      const path = os.absolute(p, CURRENT_DIRECTORY, p.memory.string(address));
+      if (!fs.lstatSync(os.locate(p, path, "read", true)).isDirectory()) fail("ENOTDIR");
+      os.stateOf(p).directory = withoutLinks(path);
     }),
     privateCall("ranksim_open_nameless(int *opened)", (p, out) => {
       const folder = scratchFolder();
       const path = join(folder, "nameless");
-      p.memory.setInt(out, machine.install(p, opened(fs.openSync(path, "w+"), path, Right.all, 0)));
+      p.memory.setInt(out, os.install(p, opened(fs.openSync(path, "w+"), path, Right.all, 0)));
       fs.rmSync(folder, { recursive: true });
     }),
   ];
 }
 
-export const fileCalls = (machine: Machine): Binding[] => [...descriptorCalls(machine), ...pathCalls(machine)];
+export const fileCalls = (os: SystemState): Binding[] => [...descriptorCalls(os), ...pathCalls(os)];

@@ -6,7 +6,7 @@ import { scratchFolder } from "../../scratch.ts";
 /** What is about to be done with a path. To move or remove a folder concerns all that is in it. */
 export type Use = "read" | "list" | "write" | "move";
 
-export interface Folder {
+export interface WorkingFolder {
   /** The place on disk of a path, which is given from the working directory and has no links on its way. */
   locate(path: string, use: Use): string;
 }
@@ -28,7 +28,7 @@ export function withoutLinks(path: string): string {
 }
 
 /** A temporary copy of a folder, to which each file is brought when it is first needed. */
-export class Copy implements Folder {
+export class Copy implements WorkingFolder {
   private readonly root: string;
   private readonly earlier: Copy | undefined;
   /** Those that did not exist too. */
@@ -76,7 +76,7 @@ export class Copy implements Folder {
 }
 
 /** The working directory itself. `originals` gets each file before it is changed. */
-export const realFolder = (root: string, originals: Copy | undefined): Folder => ({
+export const realFolder = (root: string, originals: Copy | undefined): WorkingFolder => ({
   locate(path, use) {
     if (use === "write" || use === "move") originals?.locate(path, use);
     return join(root, path);

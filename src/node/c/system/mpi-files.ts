@@ -10,7 +10,7 @@ import type { HostFiles } from "../../../smpi/wasm/objects/files.ts";
 import type { Process } from "../../../smpi/wasm/process.ts";
 import { errnoOf, fail } from "./errno.ts";
 import { type Use, wayInside } from "./folders.ts";
-import { CURRENT_DIRECTORY, type Machine } from "./machine.ts";
+import { CURRENT_DIRECTORY, type SystemState } from "./state.ts";
 
 const CLASS_OF: Readonly<Record<string, ErrorClass>> = {
   ENOENT: "ERR_NO_SUCH_FILE",
@@ -107,21 +107,21 @@ class RealFile implements Contents {
 }
 
 export class MpiFiles implements HostFiles {
-  private readonly machine: Machine;
+  private readonly os: SystemState;
   private readonly files = new Map<string, RealFile>();
   private readonly drafted = new Map<string, RealFile>();
   private drafts = 0;
 
-  constructor(machine: Machine) {
-    this.machine = machine;
-    machine.beforeUse = (place, use) => this.reveal(place, use);
+  constructor(os: SystemState) {
+    this.os = os;
+    os.beforeUse = (place, use) => this.reveal(place, use);
   }
 
   nameOf(p: Process, path: string, use: "read" | "write" | "delete"): string {
-    const { machine } = this;
+    const { os } = this;
     return asMpi(path, () => {
-      const whole = machine.absolute(p, CURRENT_DIRECTORY, path);
-      const name = machine.wayTo(p, whole, use !== "delete");
+      const whole = os.absolute(p, CURRENT_DIRECTORY, path);
+      const name = os.wayTo(p, whole, use !== "delete");
       const place = this.placeOf(name, "read");
       const stats = fs.lstatSync(place, { throwIfNoEntry: false });
       if (stats?.isDirectory()) fail("EISDIR");
@@ -179,7 +179,7 @@ export class MpiFiles implements HostFiles {
   }
 
   private placeOf(name: string, use: Use): string {
-    return this.machine.surroundings.folder.locate(name, use);
+    return this.os.surroundings.folder.locate(name, use);
   }
 
   private fileOf(name: string): RealFile {
@@ -188,7 +188,7 @@ export class MpiFiles implements HostFiles {
     const file: RealFile = new RealFile(name, this.placeOf(name, "read"), () => {
       this.placeOf(name, "write");
       // A descriptor of libc's would be left with the old file, so then the file itself is written.
-      if (file.draft || this.machine.isOpen(file.place)) return;
+      if (file.draft || this.os.isOpen(file.place)) return;
       this.draft(name, file, (draft) => fs.copyFileSync(file.place, draft, fs.constants.COPYFILE_FICLONE));
     });
     this.files.set(name, file);

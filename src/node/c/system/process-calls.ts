@@ -1,4 +1,5 @@
 // WASI's calls on the process itself: its arguments, its clocks and its end. Those named ranksim_ serve native/runtime.
+import { sum } from "d3-array";
 import { ACTIVITIES, Activity } from "../../../smpi/activity.ts";
 import { Mistake } from "../../../smpi/mistake.ts";
 import type { Routine } from "../../../smpi/rank.ts";
@@ -7,7 +8,7 @@ import { readClock } from "../../../smpi/wasm/chapters/environment.ts";
 import { Exit, type Process } from "../../../smpi/wasm/process.ts";
 import { requireNoNullWrite, stoppedHere } from "../../../smpi/wasm/traps.ts";
 import { errno } from "./errno.ts";
-import type { Machine } from "./machine.ts";
+import type { SystemState } from "./state.ts";
 
 /** Clocks 0 and 1 tell the time, and 2 and 3 the processor's. */
 const FIRST_PROCESSOR_CLOCK = 2;
@@ -27,7 +28,7 @@ const roundUp = (value: number, step: number) => step * Math.ceil((value + 1) / 
 function listCalls(name: string, texts: readonly string[], count: number, step: number): Binding[] {
   const encoded = texts.map((text) => Buffer.from(`${text}\0`));
   // Each is aligned, since the cost of strlen depends on that.
-  const size = encoded.reduce((sum, { length }) => sum + roundUp(length, 8), 0);
+  const size = sum(encoded, ({ length }) => roundUp(length, 8));
   return [
     local(`${name}_sizes_get(size_t *count, size_t *size)`, (p, countOut, sizeOut) => {
       p.memory.setInt(countOut, count);
@@ -81,7 +82,7 @@ function* poll(p: Process, subscriptions: number, events: number, count: number,
   return 0;
 }
 
-export function processCalls(machine: Machine, argv: readonly string[]): Binding[] {
+export function processCalls(os: SystemState, argv: readonly string[]): Binding[] {
   const variables = Object.entries(process.env).map(([name, value]) => `${name}=${value}`);
   return [
     ...listCalls("args", argv, argv.length, ARGUMENT_STEP),
@@ -92,12 +93,10 @@ export function processCalls(machine: Machine, argv: readonly string[]): Binding
     ),
     timed("poll_oneoff(subscription *in, event *out, size_t count, size_t *ready)", poll),
     timed("sched_yield()", () => 0),
-    local("random_get(char *room, size_t size)", (p, room, size) =>
-      machine.fillRandomly(p, p.memory.range(room, size)),
-    ),
+    local("random_get(char *room, size_t size)", (p, room, size) => os.fillRandomly(p, p.memory.range(room, size))),
     local("proc_raise(int signal)", () => errno("ENOSYS")),
     local("void proc_exit(int status)", (p, status) => {
-      machine.endProcess(p);
+      os.endProcess(p);
       requireNoNullWrite(p);
       throw new Exit(status & 0xff);
     }),

@@ -3,9 +3,9 @@ import { realpathSync } from "node:fs";
 import type { HostSystem } from "../../../smpi/wasm/workload.ts";
 import { fileCalls } from "./file-calls.ts";
 import { Copy, realFolder } from "./folders.ts";
-import { Machine } from "./machine.ts";
 import { MpiFiles } from "./mpi-files.ts";
 import { processCalls } from "./process-calls.ts";
+import { SystemState } from "./state.ts";
 import { Input, Output } from "./terminal.ts";
 
 export class System {
@@ -14,7 +14,7 @@ export class System {
   private readonly input: Input;
   /** The files that the first run changed, as they were before it. */
   private readonly originals: Copy | undefined;
-  private machine: Machine | undefined = undefined;
+  private os: SystemState | undefined = undefined;
   private files: MpiFiles | undefined = undefined;
   private copy: Copy | undefined = undefined;
 
@@ -28,16 +28,16 @@ export class System {
   boot(): HostSystem {
     const { root, originals } = this;
     this.endRun();
-    this.copy = this.machine && new Copy(root, originals);
-    this.machine = new Machine({
+    this.copy = this.os && new Copy(root, originals);
+    this.os = new SystemState({
       root,
       folder: this.copy ?? realFolder(root, originals),
       readInput: this.input.reader(),
       output: this.copy ? undefined : new Output(),
     });
-    this.files = new MpiFiles(this.machine);
+    this.files = new MpiFiles(this.os);
     return {
-      calls: [...processCalls(this.machine, this.argv), ...fileCalls(this.machine)],
+      calls: [...processCalls(this.os, this.argv), ...fileCalls(this.os)],
       files: this.files,
     };
   }
@@ -48,7 +48,7 @@ export class System {
   }
 
   private endRun(): void {
-    this.machine?.shutDown();
+    this.os?.shutDown();
     this.files?.endRun();
     this.copy?.remove();
   }

@@ -1,7 +1,7 @@
 import type { Binding } from "../binding.ts";
 import { COLLECTIVE_CALLS } from "./collectives.ts";
 import { COMMUNICATOR_CALLS } from "./communicators.ts";
-import { COMPLETION } from "./completion.ts";
+import { COMPLETION_CALLS } from "./completion.ts";
 import { DATATYPE_CALLS } from "./datatypes.ts";
 import { ENVIRONMENT_CALLS } from "./environment.ts";
 import { ERROR_CALLS } from "./error-handling.ts";
@@ -9,15 +9,15 @@ import { FILE_CALLS } from "./files.ts";
 import { GROUP_CALLS } from "./groups.ts";
 import { INFO_CALLS } from "./info.ts";
 import { ONE_SIDED_CALLS } from "./one-sided.ts";
-import { POINT_TO_POINT } from "./point-to-point.ts";
+import { POINT_TO_POINT_CALLS } from "./point-to-point.ts";
 import { MACRO_CALLS, SIMGRID_CALLS } from "./simgrid.ts";
 import { TOPOLOGY_CALLS } from "./topologies.ts";
 import { UNSUPPORTED_CALLS } from "./unsupported.ts";
 
 /** The one list of the calls. mpi.h, the linker's list of imports and the manual's table are made from it. */
 export const CHAPTERS: Readonly<Record<string, readonly Binding[]>> = {
-  "Point-to-point": POINT_TO_POINT,
-  Requests: COMPLETION,
+  "Point-to-point": POINT_TO_POINT_CALLS,
+  Requests: COMPLETION_CALLS,
   Datatypes: DATATYPE_CALLS,
   Collectives: COLLECTIVE_CALLS,
   Groups: GROUP_CALLS,

@@ -8,7 +8,7 @@ import {
 } from "../../collectives/dispatch.ts";
 import { neighboursOf } from "../../collectives/neighbours.ts";
 import { facesRoot, isRoot, THIS_ROOT } from "../../collectives/operations.ts";
-import type { Member } from "../../communicator.ts";
+import { type Member, peerCount } from "../../communicator.ts";
 import { NO_PEER } from "../../messages/request.ts";
 import { MPI } from "../abi/constants.ts";
 import { type Binding, local, timed } from "../binding.ts";
@@ -45,12 +45,10 @@ function collective(name: string, parameters: string, read: Reader): Binding[] {
   ];
 }
 
-const peersOf = (member: Member) => member.communicator.peers.length;
-
 function rootOf(member: Member, root: number): number {
-  if (root >= 0 && root < peersOf(member)) return root;
+  if (root >= 0 && root < peerCount(member)) return root;
   if (member.bridged && (root === MPI.ROOT || root === MPI.PROC_NULL)) return root === MPI.ROOT ? THIS_ROOT : NO_PEER;
-  throw new MpiError("ERR_ROOT", `the root is ${root}, and there are ${peersOf(member)} ranks`);
+  throw new MpiError("ERR_ROOT", `the root is ${root}, and there are ${peerCount(member)} ranks`);
 }
 
 function isInPlace(member: Member, address: number, isAllowed = true): boolean {
@@ -70,7 +68,7 @@ function ownBlock(
 ): Buffer {
   if (!isInPlace(member, buf, all !== undefined) || !all) return bufferOf(p, buf, count, type);
   if (Array.isArray(all)) return all[member.index];
-  const each = all.count / peersOf(member);
+  const each = all.count / peerCount(member);
   return all.items(member.index * each, each);
 }
 
@@ -164,10 +162,10 @@ type Blocks = (p: Process, length: number, ...args: number[]) => Buffer[];
 const allToAll =
   (read: Blocks): Reader =>
   (p, member, ...args) => {
-    const received = read(p, peersOf(member), ...args.slice(4, 8));
+    const received = read(p, peerCount(member), ...args.slice(4, 8));
     return {
       name: "alltoallv",
-      sent: isInPlace(member, args[0]) ? received : read(p, peersOf(member), ...args.slice(0, 4)),
+      sent: isInPlace(member, args[0]) ? received : read(p, peerCount(member), ...args.slice(0, 4)),
       received,
     };
   };
@@ -194,31 +192,31 @@ export const COLLECTIVE_CALLS: readonly Binding[] = [
     };
   }),
   ...collective("Gather", `${SENT}, ${RECEIVED}, int root`, (p, member, a, b, c, buf, count, type, root) =>
-    rooted("gather", p, member, root, [a, b, c], () => bufferOf(p, buf, count * peersOf(member), type)),
+    rooted("gather", p, member, root, [a, b, c], () => bufferOf(p, buf, count * peerCount(member), type)),
   ),
   ...collective("Gatherv", `${SENT}, ${RECEIVED_V}, int root`, (p, member, a, b, c, buf, counts, places, type, root) =>
-    rooted("gatherv", p, member, root, [a, b, c], () => placed(p, peersOf(member), buf, counts, places, type)),
+    rooted("gatherv", p, member, root, [a, b, c], () => placed(p, peerCount(member), buf, counts, places, type)),
   ),
   ...collective("Scatter", `${SENT}, ${RECEIVED}, int root`, (p, member, buf, count, type, a, b, c, root) =>
-    rooted("scatter", p, member, root, [a, b, c], () => bufferOf(p, buf, count * peersOf(member), type)),
+    rooted("scatter", p, member, root, [a, b, c], () => bufferOf(p, buf, count * peerCount(member), type)),
   ),
   ...collective("Scatterv", `${SENT_V}, ${RECEIVED}, int root`, (p, member, buf, counts, places, type, a, b, c, root) =>
-    rooted("scatterv", p, member, root, [a, b, c], () => placed(p, peersOf(member), buf, counts, places, type)),
+    rooted("scatterv", p, member, root, [a, b, c], () => placed(p, peerCount(member), buf, counts, places, type)),
   ),
   ...collective("Allgather", `${SENT}, ${RECEIVED}`, (p, member, a, b, c, buf, count, type) => {
-    const received = bufferOf(p, buf, count * peersOf(member), type);
+    const received = bufferOf(p, buf, count * peerCount(member), type);
     return { name: "allgather", sent: ownBlock(p, member, a, b, c, received), received };
   }),
   ...collective("Allgatherv", `${SENT}, ${RECEIVED_V}`, (p, member, a, b, c, buf, counts, places, type) => {
-    const received = placed(p, peersOf(member), buf, counts, places, type);
+    const received = placed(p, peerCount(member), buf, counts, places, type);
     return { name: "allgatherv", sent: ownBlock(p, member, a, b, c, received), received };
   }),
   ...collective("Alltoall", `${SENT}, ${RECEIVED}`, (p, member, sendbuf, sendcount, sendtype, buf, count, type) => {
-    const received = bufferOf(p, buf, count * peersOf(member), type);
+    const received = bufferOf(p, buf, count * peerCount(member), type);
     requireApart(sendbuf, buf, received);
     return {
       name: "alltoall",
-      sent: isInPlace(member, sendbuf) ? received : bufferOf(p, sendbuf, sendcount * peersOf(member), sendtype),
+      sent: isInPlace(member, sendbuf) ? received : bufferOf(p, sendbuf, sendcount * peerCount(member), sendtype),
       received,
     };
   }),

@@ -6,16 +6,16 @@ import { Mistake } from "../../mistake.ts";
 import type { Routine } from "../../rank.ts";
 import { MPI, STATUS } from "../abi/constants.ts";
 import { type Binding, local, timed } from "../binding.ts";
-import { check, MpiError } from "../errors.ts";
+import { check, counted, MpiError } from "../errors.ts";
 import {
   type CRequest,
+  type CStatus,
   EMPTY_STATUS,
   endWith,
   errorOf,
   type Generalized,
   IDLE_STATUS,
   query,
-  type Status,
   writeStatus,
 } from "../objects/requests.ts";
 import type { Process } from "../process.ts";
@@ -24,7 +24,7 @@ import type { Process } from "../process.ts";
 type Slot = CRequest | undefined;
 
 function slotsAt(p: Process, address: number, count: number): Slot[] {
-  check(count >= 0, "ERR_COUNT", `the count is ${count}`);
+  counted(count);
   return p.memory
     .ints(address, count)
     .map((handle) => (handle === MPI.REQUEST_NULL ? undefined : p.objects.requests.get(handle)));
@@ -48,8 +48,8 @@ function neverCompletes(): Mistake {
 }
 
 /** The status of a request that the core has completed. It frees the one at `address`, unless that is persistent. */
-function release(p: Process, slot: CRequest, address: number): Status {
-  const status = slot.status ?? (slot.operation?.takeResult() as Status);
+function release(p: Process, slot: CRequest, address: number): CStatus {
+  const status = slot.status ?? (slot.operation?.takeResult() as CStatus);
   slot.status = undefined;
   if (!slot.isPersistent) p.memory.setInt(address, p.objects.requests.remove(p.memory.int(address)));
   if (status.error) p.objects.blamed = slot.comm;
@@ -68,8 +68,8 @@ function* releaseAll(
   slots: readonly Slot[],
   address: number,
   places: readonly (number | undefined)[],
-): Routine<Status[]> {
-  const statuses: Status[] = [];
+): Routine<CStatus[]> {
+  const statuses: CStatus[] = [];
   for (const place of places) {
     const slot = slots[place ?? -1];
     if (slot?.generalized) yield* settle(p, slot, slot.generalized);
@@ -78,7 +78,7 @@ function* releaseAll(
   return statuses;
 }
 
-function writeStatuses(p: Process, address: number, statuses: readonly Status[]): void {
+function writeStatuses(p: Process, address: number, statuses: readonly CStatus[]): void {
   const failed = statuses.find(({ error }) => error);
   for (let i = 0; address !== MPI.STATUSES_IGNORE && i < statuses.length; i++) {
     writeStatus(p, address + i * STATUS.size, statuses[i]);
@@ -88,7 +88,7 @@ function writeStatuses(p: Process, address: number, statuses: readonly Status[])
 }
 
 /** Completes all of the requests. With a `flag` it only tests, and may complete none. */
-function* all(p: Process, count: number, address: number, flag?: number): Routine<Status[] | undefined> {
+function* all(p: Process, count: number, address: number, flag?: number): Routine<CStatus[] | undefined> {
   const { rank } = p;
   const slots = slotsAt(p, address, count);
   const places = slots.map((slot, place) => (isActive(slot) ? place : undefined));
@@ -157,9 +157,9 @@ function adopt(p: Process, receive: Request): void {
   p.beforeRunning.add(deliver);
 }
 
-export const COMPLETION: readonly Binding[] = [
+export const COMPLETION_CALLS: readonly Binding[] = [
   timed("MPI_Wait(MPI_Request *request, MPI_Status *status)", function* (p, request, status) {
-    endWith(p, status, ((yield* all(p, 1, request)) as Status[])[0]);
+    endWith(p, status, ((yield* all(p, 1, request)) as CStatus[])[0]);
   }),
   timed("MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)", function* (p, request, flag, status) {
     const statuses = yield* all(p, 1, request, flag);
@@ -192,7 +192,7 @@ export const COMPLETION: readonly Binding[] = [
     function* (p, handle, flag, address) {
       const slot = handle === MPI.REQUEST_NULL ? undefined : p.objects.requests.get(handle);
       if (slot?.operation?.isActive && (yield* completion.testAll(p.rank, [slot.operation])))
-        slot.status = slot.operation.takeResult() as Status;
+        slot.status = slot.operation.takeResult() as CStatus;
       const isComplete = isDone(slot) || !isActive(slot);
       p.memory.setInt(flag, isComplete);
       if (isComplete)

@@ -5,12 +5,20 @@ import { Fields } from "../../datatypes/fields.ts";
 import { pack, unpack } from "../../messages/packing.ts";
 import { MPI, STATUS } from "../abi/constants.ts";
 import { alias, anyTime, type Binding, local, timed } from "../binding.ts";
-import { check, MpiError } from "../errors.ts";
+import { check, counted, MpiError } from "../errors.ts";
 import { attributeCalls, copyAttributes, deleteAttributes } from "../objects/attributes.ts";
-import { bufferOf, bytesIn, type Contents, type CType, committed, derivedCType, elementsIn } from "../objects/types.ts";
+import { bytesOfStatus } from "../objects/requests.ts";
+import {
+  bufferOf,
+  bytesIn,
+  type CType,
+  committed,
+  derivedCType,
+  elementsIn,
+  type TypeContents,
+} from "../objects/types.ts";
 import type { Process } from "../process.ts";
-import { EXTERNAL } from "./external32.ts";
-import { bytesOfStatus } from "./point-to-point.ts";
+import { EXTERNAL32_CALLS } from "./external32.ts";
 
 const ENDING = "MPI_Datatype oldtype, MPI_Datatype *newtype";
 const ORDERS = { [MPI.ORDER_C]: "c", [MPI.ORDER_FORTRAN]: "fortran" };
@@ -23,18 +31,13 @@ const DISTRIBUTIONS = {
 /** The fields of the core's constructor, and the same arguments as MPI_Type_get_contents lists them. */
 type Arguments = [fields: object, integers: number[], addresses?: number[]];
 
-function counted(count: number): number {
-  check(count >= 0, "ERR_COUNT", `the count is ${count}`);
-  return count;
-}
-
 /** Block lengths are counts too, which MPI has a class of error for. */
 function checkLengths({ blockLength, blockLengths = [] }: { blockLength?: number; blockLengths?: number[] }): void {
   for (const length of blockLength === undefined ? blockLengths : [blockLength])
     check(length >= 0, "ERR_COUNT", `a block's length is ${length}`);
 }
 
-function add(p: Process, out: number, type: Datatype, contents: Contents): void {
+function add(p: Process, out: number, type: Datatype, contents: TypeContents): void {
   p.memory.setInt(out, p.objects.types.add(derivedCType(type, contents)));
 }
 
@@ -323,5 +326,5 @@ export const DATATYPE_CALLS: readonly Binding[] = [
     p.objects.member(comm);
     p.memory.setInt(out, fitted(counted(count) * committed(p, type).wide.size));
   }),
-  ...EXTERNAL,
+  ...EXTERNAL32_CALLS,
 ];

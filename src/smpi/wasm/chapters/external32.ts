@@ -4,7 +4,7 @@ import { Bytes } from "../../bytes.ts";
 import type { Datatype } from "../../datatypes/datatype.ts";
 import { chargePacking } from "../../messages/packing.ts";
 import { type Binding, local, timed } from "../binding.ts";
-import { check } from "../errors.ts";
+import { check, counted } from "../errors.ts";
 import { bufferOfType, committed } from "../objects/types.ts";
 import type { Process } from "../process.ts";
 
@@ -49,7 +49,7 @@ function claim(
   return { buffer, packed: p.memory.range(flat + at, buffer.size) };
 }
 
-export const EXTERNAL: readonly Binding[] = [
+export const EXTERNAL32_CALLS: readonly Binding[] = [
   timed(
     "MPI_Pack_external(const char datarep[], const void *inbuf, int count, MPI_Datatype type, void *outbuf, MPI_Aint size, MPI_Aint *position)",
     (p, name, buf, count, type, flat, size, position) => {
@@ -73,7 +73,7 @@ export const EXTERNAL: readonly Binding[] = [
     "MPI_Pack_external_size(const char datarep[], int count, MPI_Datatype type, MPI_Aint *size)",
     (p, name, count, type, out) => {
       requireExternal(p, name);
-      check(count >= 0, "ERR_COUNT", `the count is ${count}`);
+      counted(count);
       p.memory.setInt(out, count * p.objects.types.get(type).type.size);
     },
   ),

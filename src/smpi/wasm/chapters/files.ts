@@ -11,7 +11,7 @@ import { MPI } from "../abi/constants.ts";
 import { type Binding, local, timed } from "../binding.ts";
 import { check, MpiError } from "../errors.ts";
 import type { CFile } from "../objects/files.ts";
-import { addRequest, EMPTY_STATUS, type Status, writeStatus } from "../objects/requests.ts";
+import { addRequest, type CStatus, EMPTY_STATUS, writeStatus } from "../objects/requests.ts";
 import { bufferOfType, bytesIn, type CType, committed, elementsIn } from "../objects/types.ts";
 import type { Process } from "../process.ts";
 import { handlerCalls } from "./error-handling.ts";
@@ -88,7 +88,7 @@ function storedType(p: Process, { type, wide }: CType): Datatype {
 }
 
 /** A status counts bytes as they travel. */
-function statusOf({ type, wide }: CType, bytes: number): Status {
+function statusOf({ type, wide }: CType, bytes: number): CStatus {
   return { ...EMPTY_STATUS, bytes: type === wide ? bytes : bytesIn(wide, elementsIn(type, bytes)) || bytes };
 }
 

@@ -5,10 +5,19 @@ import * as p2p from "../../messages/point-to-point.ts";
 import { NO_PEER, type Request } from "../../messages/request.ts";
 import { SendMode } from "../../messages/transport.ts";
 import type { Routine } from "../../rank.ts";
-import { MPI, STATUS } from "../abi/constants.ts";
+import { MPI } from "../abi/constants.ts";
 import { type Binding, local, timed } from "../binding.ts";
 import { check, MpiError } from "../errors.ts";
-import { addRequest, endWith, NOBODY_STATUS, noStatus, received, statusOf, writeStatus } from "../objects/requests.ts";
+import {
+  addRequest,
+  bytesOfStatus,
+  endWith,
+  NOBODY_STATUS,
+  noStatus,
+  received,
+  statusOf,
+  writeStatus,
+} from "../objects/requests.ts";
 import { bufferOf } from "../objects/types.ts";
 import type { Process } from "../process.ts";
 
@@ -160,10 +169,7 @@ function receiveMessage(
   return (kind === "recv" ? p2p.recv : p2p.irecv)(p.objects.member(comm), buffer, NO_PEER, 0);
 }
 
-export const bytesOfStatus = (p: Process, status: number): number =>
-  p.memory.fields(status, STATUS.size).getFloat64(status + STATUS.bytes, true);
-
-export const POINT_TO_POINT: readonly Binding[] = [
+export const POINT_TO_POINT_CALLS: readonly Binding[] = [
   ...Object.entries({
     "": SendMode.standard,
     s: SendMode.synchronous,

@@ -1,8 +1,7 @@
 // What programs written for SimGrid call to say how much they compute. smpi/smpi.h has the macros.
-
 import { Mistake } from "../../mistake.ts";
 import { type Binding, local, timed } from "../binding.ts";
-import type { Process, Program } from "../process.ts";
+import type { CProgram, Process } from "../process.ts";
 
 /** The costs of the iterations of a loop that were run. */
 class Samples {
@@ -35,9 +34,9 @@ class Notes {
   readonly results = new Map<string, number>();
 }
 
-const NOTES = new WeakMap<Process | Program, Notes>();
+const NOTES = new WeakMap<Process | CProgram, Notes>();
 
-function notesOf(owner: Process | Program): Notes {
+function notesOf(owner: Process | CProgram): Notes {
   if (!NOTES.has(owner)) NOTES.set(owner, new Notes());
   return NOTES.get(owner) as Notes;
 }

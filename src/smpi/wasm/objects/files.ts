@@ -3,7 +3,7 @@ import type { Contents, Folder } from "../../files/contents.ts";
 import type { OpenFile } from "../../files/open-file.ts";
 import type { Process } from "../process.ts";
 import type { Errhandler } from "./objects.ts";
-import type { Status } from "./requests.ts";
+import type { CStatus } from "./requests.ts";
 import type { CType } from "./types.ts";
 
 /** The files of the machine that runs the simulator. */
@@ -21,5 +21,5 @@ export interface CFile {
   errhandler: Errhandler;
   view: { readonly element: CType; readonly type: CType; readonly representation: string };
   /** The split collective that has begun, and how it will end. */
-  split?: { readonly name: string; readonly status: Status };
+  split?: { readonly name: string; readonly status: CStatus };
 }

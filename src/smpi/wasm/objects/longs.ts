@@ -1,6 +1,7 @@
 // A long has 4 bytes in WebAssembly and 8 on a cluster, so it is widened for the journey.
 import { Buffer } from "../../buffer.ts";
 import { Bytes } from "../../bytes.ts";
+import { explicitBounds } from "../../datatypes/constructors.ts";
 import { basicType, Datatype } from "../../datatypes/datatype.ts";
 import { predefinedType } from "../../datatypes/predefined.ts";
 
@@ -42,7 +43,7 @@ export function widened(type: Datatype): Datatype {
       return { ...part, count, blockLength, type: wide };
     });
     const [lower, upper] = type.isDense ? [0, size] : [2 * type.lb, 2 * (type.lb + type.extent)];
-    const markers = { lower, upper, least: Math.min(lower, upper), most: Math.max(lower, upper) };
+    const markers = explicitBounds(lower, upper);
     twin = new Datatype({ name: type.name.split(" ")[0], parts, markers, listing: type.listing });
   }
   twins.set(type, twin);

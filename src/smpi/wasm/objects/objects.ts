@@ -8,7 +8,7 @@ import type { Process } from "../process.ts";
 import type { Attributed, Keyval } from "./attributes.ts";
 import type { CFile } from "./files.ts";
 import { Handles, Numbering } from "./handles.ts";
-import { type Operator, predefinedOperator } from "./operators.ts";
+import { type COperator, predefinedOperator } from "./operators.ts";
 import type { CRequest } from "./requests.ts";
 import { type CType, predefinedCType } from "./types.ts";
 import type { Win } from "./windows.ts";
@@ -51,7 +51,7 @@ export class Objects {
     handle === MPI.GROUP_EMPTY ? new Group([]) : undefined,
   );
   readonly types = new Handles<CType>(this.numbering, "datatype", "ERR_TYPE", MPI.DATATYPE_NULL, predefinedCType);
-  readonly operators = new Handles<Operator>(this.numbering, "operator", "ERR_OP", MPI.OP_NULL, predefinedOperator);
+  readonly operators = new Handles<COperator>(this.numbering, "operator", "ERR_OP", MPI.OP_NULL, predefinedOperator);
   readonly requests = new Handles<CRequest>(this.numbering, "request", "ERR_REQUEST", MPI.REQUEST_NULL);
   readonly messages = new Handles<{ comm: number; member: Member; send: Request }>(
     this.numbering,

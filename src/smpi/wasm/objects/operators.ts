@@ -7,7 +7,7 @@ import { MpiError } from "../errors.ts";
 import type { Process } from "../process.ts";
 import { bufferOfType, type CType, predefinedCType } from "./types.ts";
 
-export interface Operator {
+export interface COperator {
   /** The core's name for a predefined one, or else "replace", "no_op" or "user". */
   readonly name: string;
   readonly commutative: boolean;
@@ -16,7 +16,7 @@ export interface Operator {
 
 const NAMES = new Map(Object.entries(OPERATORS).map(([name, handle]) => [handle, name.toLowerCase()]));
 
-export function predefinedOperator(handle: number): Operator | undefined {
+export function predefinedOperator(handle: number): COperator | undefined {
   const name = NAMES.get(handle);
   return name === undefined ? undefined : { name, commutative: true };
 }

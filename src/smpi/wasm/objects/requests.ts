@@ -6,7 +6,7 @@ import { MPI, STATUS } from "../abi/constants.ts";
 import { MpiError } from "../errors.ts";
 import type { Process } from "../process.ts";
 
-export interface Status {
+export interface CStatus {
   readonly source: number;
   readonly tag: number;
   readonly bytes: number;
@@ -14,10 +14,10 @@ export interface Status {
   readonly error?: MpiError;
 }
 
-export const EMPTY_STATUS: Status = { source: MPI.ANY_SOURCE, tag: MPI.ANY_TAG, bytes: 0 };
+export const EMPTY_STATUS: CStatus = { source: MPI.ANY_SOURCE, tag: MPI.ANY_TAG, bytes: 0 };
 /** That of a null or an inactive request. */
-export const IDLE_STATUS: Status = { ...EMPTY_STATUS };
-export const NOBODY_STATUS: Status = { source: MPI.PROC_NULL, tag: MPI.ANY_TAG, bytes: 0 };
+export const IDLE_STATUS: CStatus = { ...EMPTY_STATUS };
+export const NOBODY_STATUS: CStatus = { source: MPI.PROC_NULL, tag: MPI.ANY_TAG, bytes: 0 };
 
 /** The callbacks of a generalized request. */
 export interface Generalized {
@@ -36,10 +36,10 @@ export interface CRequest {
   readonly isPersistent?: boolean;
   readonly generalized?: Generalized;
   /** Set if the core is done with it, but the program has yet to wait for it. */
-  status?: Status;
+  status?: CStatus;
 }
 
-export function statusOf(receive: Request | undefined): Status {
+export function statusOf(receive: Request | undefined): CStatus {
   if (!receive?.match) return receive ? NOBODY_STATUS : EMPTY_STATUS;
   const { source, tag, bytes } = receive.match;
   const room = receive.bytes.length;
@@ -52,11 +52,11 @@ export function statusOf(receive: Request | undefined): Status {
   };
 }
 
-export const received = (requests: readonly Request[]): Status => statusOf(requests[0]);
-export const noStatus = (): Status => EMPTY_STATUS;
+export const received = (requests: readonly Request[]): CStatus => statusOf(requests[0]);
+export const noStatus = (): CStatus => EMPTY_STATUS;
 
 /** Leaves MPI_ERROR alone, as the standard asks of all but the calls on several requests and those on idle ones. */
-export function writeStatus(p: Process, address: number, status: Status): void {
+export function writeStatus(p: Process, address: number, status: CStatus): void {
   if (address === MPI.STATUS_IGNORE) return;
   const { source, tag, bytes, isCancelled } = status;
   const view = p.memory.fields(address, STATUS.size);
@@ -67,7 +67,10 @@ export function writeStatus(p: Process, address: number, status: Status): void {
   if (status === IDLE_STATUS) view.setInt32(address + STATUS.error, MPI.SUCCESS, true);
 }
 
-export function endWith(p: Process, address: number, status: Status): void {
+export const bytesOfStatus = (p: Process, address: number): number =>
+  p.memory.fields(address, STATUS.size).getFloat64(address + STATUS.bytes, true);
+
+export function endWith(p: Process, address: number, status: CStatus): void {
   writeStatus(p, address, status);
   if (status.error) throw status.error;
 }
@@ -78,7 +81,7 @@ export function addRequest(
   out: number,
   comm: number,
   start: () => Started,
-  result: (requests: readonly Request[]) => Status = noStatus,
+  result: (requests: readonly Request[]) => CStatus = noStatus,
   isPersistent = false,
 ): void {
   p.memory.covering(out, 4);
@@ -93,12 +96,12 @@ export const errorOf = (code: number, callback: string): MpiError | undefined =>
   code === MPI.SUCCESS ? undefined : new MpiError(code, `a generalized request's ${callback} function failed`);
 
 /** Asks a generalized request for its status. */
-export function* query(p: Process, { query: callback, state }: Generalized): Routine<Status> {
+export function* query(p: Process, { query: callback, state }: Generalized): Routine<CStatus> {
   const address = p.allocate(STATUS.size);
   writeStatus(p, address, EMPTY_STATUS);
   const error = errorOf(yield* p.callBack(callback, state, address), "query");
   const [source, tag, , isCancelled] = p.memory.ints(address, 4);
-  const bytes = p.memory.fields(address, STATUS.size).getFloat64(address + STATUS.bytes, true);
+  const bytes = bytesOfStatus(p, address);
   p.exports.free(address);
   return { source, tag, bytes, isCancelled: isCancelled !== 0, error };
 }

@@ -3,13 +3,13 @@ import { Buffer } from "../../buffer.ts";
 import type { Datatype } from "../../datatypes/datatype.ts";
 import { predefinedType } from "../../datatypes/predefined.ts";
 import { DATATYPES } from "../abi/constants.ts";
-import { MpiError } from "../errors.ts";
+import { counted, MpiError } from "../errors.ts";
 import type { Process } from "../process.ts";
 import type { Attributed } from "./attributes.ts";
 import { NARROW, WideBuffer, widened } from "./longs.ts";
 
 /** The arguments of the call that made a type, as MPI_Type_get_contents gives them back. */
-export interface Contents {
+export interface TypeContents {
   readonly combiner: number;
   readonly integers: readonly number[];
   readonly addresses: readonly number[];
@@ -22,7 +22,7 @@ export interface CType extends Attributed {
   readonly wide: Datatype;
   /** A predefined type has a handle, and any other its contents. */
   readonly handle?: number;
-  readonly contents?: Contents;
+  readonly contents?: TypeContents;
   isCommitted: boolean;
 }
 
@@ -35,7 +35,7 @@ export function predefinedCType(handle: number): CType | undefined {
   return { type: NARROW[name] ?? wide, wide, handle, name, isCommitted: true };
 }
 
-export function derivedCType(type: Datatype, contents: Contents): CType {
+export function derivedCType(type: Datatype, contents: TypeContents): CType {
   return { type, wide: widened(type), contents, isCommitted: false };
 }
 
@@ -59,8 +59,7 @@ function warnOfOverflow(p: Process): void {
 }
 
 export function bufferOfType(p: Process, address: number, count: number, { type, wide }: CType): Buffer {
-  if (count < 0) throw new MpiError("ERR_COUNT", `the count is ${count}`);
-  const last = (count - 1) * type.extent;
+  const last = (counted(count) - 1) * type.extent;
   const length = count === 0 || type.size === 0 ? 0 : type.trueExtent + Math.abs(last);
   const memory = p.memory.covering(address + type.trueLb + Math.min(0, last), length, "ERR_BUFFER");
   const buffer = new Buffer(memory, address, count, type);

@@ -1,12 +1,17 @@
 // The quick controls of the machine.
 import type { RanksimError } from "../../../base/errors.ts";
 import { capital } from "../../../base/text.ts";
-import { parseRanks, QUANTITIES, type SmallMachine, TOPOLOGIES } from "../../../studies/lessons/machine.ts";
+import {
+  PLATFORM_FILE,
+  parseRanks,
+  QUANTITIES,
+  type SmallMachine,
+  TOPOLOGIES,
+} from "../../../studies/lessons/machine.ts";
 import { type Child, fill, h } from "../../viewer/dom.ts";
 import type { Contents } from "../contents.ts";
 import type { Desk } from "./desk.ts";
 
-const OWN_PLATFORM = "platform.xml";
 const SUGGESTED = {
   ranks: ["2", "4", "8", "16", "64"],
   bandwidth: ["10MBps", "100MBps", "1GBps", "10GBps", "100GBps"],
@@ -62,7 +67,7 @@ export function controls({ algorithms }: Contents, desk: Desk, onChange: () => v
     name: "topology",
     change: () =>
       set(
-        topology.value === OWN_PLATFORM
+        topology.value === PLATFORM_FILE
           ? { platform: ownPlatform }
           : { platform: undefined, topology: topology.value as SmallMachine["topology"] },
       ),
@@ -107,8 +112,8 @@ export function controls({ algorithms }: Contents, desk: Desk, onChange: () => v
     shown = desk.exercise;
     ownPlatform = machine.platform ?? ownPlatform;
     const choices = Object.entries(TOPOLOGIES).map(([name, { words }]) => option(name, words));
-    fill(topology, choices, ownPlatform !== undefined && option(OWN_PLATFORM));
-    topology.value = machine.platform === undefined ? machine.topology : OWN_PLATFORM;
+    fill(topology, choices, ownPlatform !== undefined && option(PLATFORM_FILE));
+    topology.value = machine.platform === undefined ? machine.topology : PLATFORM_FILE;
     complaint.textContent = "";
     showAlgorithms();
   });

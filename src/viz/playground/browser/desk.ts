@@ -2,7 +2,7 @@
 import type { Lesson } from "../../../studies/lessons/lesson.ts";
 import { isSameMachine, USUAL_MACHINE } from "../../../studies/lessons/machine.ts";
 import type { Task } from "../protocol.ts";
-import { type Draft, linkTo, noteLesson, storeDraft, storedDraft } from "./drafts.ts";
+import { addressOf, type Draft, noteLesson, storeDraft, storedDraft } from "./drafts.ts";
 
 /** A lesson, or free play, which has no goal. */
 export type Exercise = Omit<Lesson, "goal"> & Partial<Pick<Lesson, "goal">>;
@@ -75,7 +75,7 @@ export class Desk {
   change(change: Change): void {
     this.task = { ...this.task, ...change };
     const { task } = this;
-    if (this.isLinked) linkTo(this.draft).then((link) => task === this.task && history.replaceState(null, "", link));
+    if (this.isLinked) addressOf(this.draft).then((link) => task === this.task && history.replaceState(null, "", link));
     else this.isKept = storeDraft(this.draft);
     for (const render of this.listeners) render();
   }

@@ -51,7 +51,7 @@ export const wasMet = (lesson: Challenge): boolean =>
 export const noteMet = (lesson: Challenge): void =>
   withStorage((storage) => storage.setItem(`${KEY} met ${lesson.id}`, termsOf(lesson)));
 
-export async function linkTo(draft: Draft): Promise<string> {
+export async function addressOf(draft: Draft): Promise<string> {
   const packed = await new Response(
     new Blob([write(draft)]).stream().pipeThrough(new CompressionStream("gzip")),
   ).arrayBuffer();

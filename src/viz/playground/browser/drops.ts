@@ -1,4 +1,5 @@
 // Sorts out the files that the reader drops on the page.
+import { sum } from "d3-array";
 import { RanksimError } from "../../../base/errors.ts";
 import { requireText } from "../../../base/files.ts";
 import { LIMITS } from "../../../base/limits.ts";
@@ -43,7 +44,7 @@ function theOnly(names: readonly string[], kind: string): string | undefined {
 }
 
 export async function readDropped(dropped: readonly File[]): Promise<Dropped> {
-  if (dropped.reduce((sum, { size }) => sum + size, 0) > LIMITS.droppedBytes) {
+  if (sum(dropped, ({ size }) => size) > LIMITS.droppedBytes) {
     throw new RanksimError("too-large", `the playground takes at most ${formatSize(LIMITS.droppedBytes)} of files`, {
       hint: "use ranksim replay or ranksim view",
     });

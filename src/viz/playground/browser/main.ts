@@ -7,7 +7,7 @@ import type { Contents } from "../contents.ts";
 import type { Reply } from "../protocol.ts";
 import { controls } from "./controls.ts";
 import { Desk } from "./desk.ts";
-import { lastLesson, linkedDraft, linkTo } from "./drafts.ts";
+import { addressOf, lastLesson, linkedDraft } from "./drafts.ts";
 import { readDropped, showSaved } from "./drops.ts";
 import { lessonViews } from "./lesson-card.ts";
 import { describeError, Results } from "./results.ts";
@@ -85,7 +85,7 @@ async function openAddress(): Promise<void> {
 }
 
 async function share(): Promise<void> {
-  const link = await linkTo(desk.draft);
+  const link = await addressOf(desk.draft);
   const box = h("input", { readonly: true, value: link, "aria-label": "The link" });
   const isCopied = await navigator.clipboard?.writeText(link).then(
     () => true,

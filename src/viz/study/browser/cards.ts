@@ -5,8 +5,8 @@ import { formatTime } from "../../../base/units.ts";
 import { formatEstimate } from "../../../studies/conclusions.ts";
 import { type Child, h } from "../../viewer/dom.ts";
 import { card, note } from "../../viewer/panels/widgets.ts";
-import { causesOf, gauge, key, priceText, row, rows, stack, tagsOf } from "./pieces.ts";
 import { labelOf, placed, type ShownStudy, type Timed } from "./shown-study.ts";
+import { causesOf, gauge, key, priceText, row, rows, stack, tagsOf } from "./widgets.ts";
 
 const MOST_ROWS = 12;
 const MOST_BARS = 24;

@@ -7,8 +7,8 @@ import { commandOf } from "../../../studies/results.ts";
 import { type Child, fill, h } from "../../viewer/dom.ts";
 import { facts, note } from "../../viewer/panels/widgets.ts";
 import type { ShownDesign } from "../contents.ts";
-import { causesOf, key, pricesOf, stack, tagsOf } from "./pieces.ts";
 import { endingOf, labelOf, placed, type ShownStudy } from "./shown-study.ts";
+import { causesOf, key, pricesOf, stack, tagsOf } from "./widgets.ts";
 
 function copyButton(code: HTMLElement): HTMLElement {
   const click = async () => {

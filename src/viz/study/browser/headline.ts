@@ -1,11 +1,11 @@
 // The recommendation, and how sure it is.
 import { percent, plural } from "../../../base/text.ts";
-import { formatEnergy, formatTime } from "../../../base/units.ts";
+import { formatEnergy, formatPower, formatTime } from "../../../base/units.ts";
 import { formatEstimate, formatPrice } from "../../../studies/conclusions.ts";
 import { type Child, h } from "../../viewer/dom.ts";
 import { note } from "../../viewer/panels/widgets.ts";
-import { gauge, key, pricesOf, stack } from "./pieces.ts";
 import type { ShownStudy, Timed } from "./shown-study.ts";
+import { gauge, key, pricesOf, stack } from "./widgets.ts";
 
 const figure = (heading: string, value: Child, ...more: Child[]) =>
   h("div", { class: "answer" }, h("h2", {}, heading), h("p", { class: "time" }, value), more);
@@ -29,17 +29,17 @@ function priceFigure({ budget }: ShownStudy, winner: Timed): Child {
 
 function energyFigure({ energy, time, hardware }: Timed): Child {
   if (energy === undefined) return undefined;
-  const watts = time.mean > 0 && `, at ${formatEnergy(energy / time.mean).replace("J", "W")} on average`;
+  const watts = time.mean > 0 && `, at ${formatPower(energy / time.mean)} on average`;
   return figure("Energy of one run", formatEnergy(energy), note(plural(hardware.hosts, "host"), watts));
 }
 
 export function headline(study: ShownStudy): HTMLElement {
   const { winner, recommendation, caveats } = study;
-  // The design's name is the answer, so it stands out of the sentence.
-  const at = winner ? recommendation.indexOf(` is ${winner.name}.`) + " is ".length : 0;
-  const sentence = winner
-    ? [recommendation.slice(0, at), h("b", {}, winner.name), recommendation.slice(at + winner.name.length)]
-    : recommendation;
+  // The design's name is the answer, so it stands out of the sentence. The only design of a study goes unnamed.
+  const at = winner ? recommendation.indexOf(` is ${winner.name}.`) : -1;
+  const [before, rest] = [recommendation.slice(0, at), recommendation.slice(at + " is ".length)];
+  const sentence =
+    winner && at >= 0 ? [`${before} is `, h("b", {}, winner.name), rest.slice(winner.name.length)] : recommendation;
   return h(
     "section",
     { class: `card verdict ${winner ? "" : "unmet"}`, id: "recommendation" },

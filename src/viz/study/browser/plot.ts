@@ -5,8 +5,8 @@ import { shorten, textWidth } from "../../text-fit.ts";
 import { type Child, h } from "../../viewer/dom.ts";
 import { onResize } from "../../viewer/panels/widgets.ts";
 import type { ShownDesign } from "../contents.ts";
-import { choosing, summaryOf } from "./pieces.ts";
 import { type Axis, FONT_SIZE, spaced } from "./scales.ts";
+import { choosing, summaryOf } from "./widgets.ts";
 
 /** A look has a shape as well as a colour, so that colour is never the only cue. */
 const SHAPES = [

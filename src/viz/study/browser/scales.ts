@@ -2,6 +2,7 @@
 import { extent, max, range } from "d3-array";
 import { format } from "d3-format";
 import { scaleLinear, scaleLog } from "d3-scale";
+import { formatCount } from "../../../base/text.ts";
 import { shorten, textWidth } from "../../text-fit.ts";
 
 export const FONT_SIZE = 12;
@@ -63,7 +64,7 @@ export function spaced(scale: Scale, length: number): Scale {
 /** Counts, which mostly double. `values` are sorted, and not all the same. */
 export function counts(title: string, values: readonly number[]): Axis {
   const place = scaleLog([values[0], values[values.length - 1]], [0.04, 0.96]);
-  const ticks = values.map((value) => ({ value, label: format(",")(value) }));
+  const ticks = values.map((value) => ({ value, label: formatCount(value) }));
   return () => ({ title, place, ticks });
 }
 

@@ -3,8 +3,8 @@ import { least } from "d3-array";
 import { clamp } from "../../../base/numbers.ts";
 import { addTooltip, fill } from "../../viewer/dom.ts";
 import { detailsOf } from "./details.ts";
-import { summaryOf } from "./pieces.ts";
 import type { ShownStudy } from "./shown-study.ts";
+import { summaryOf } from "./widgets.ts";
 
 const STEPS: Readonly<Record<string, number>> = {
   ArrowRight: 1,

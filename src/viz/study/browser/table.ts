@@ -6,8 +6,8 @@ import { formatEstimate } from "../../../studies/conclusions.ts";
 import { type Child, fill, h } from "../../viewer/dom.ts";
 import { card } from "../../viewer/panels/widgets.ts";
 import type { ShownDesign } from "../contents.ts";
-import { choosing, priceText, tagsOf } from "./pieces.ts";
 import { failureOf, type ShownStudy } from "./shown-study.ts";
+import { choosing, priceText, tagsOf } from "./widgets.ts";
 
 const PAGE_ROWS = 50;
 

@@ -1,8 +1,7 @@
 import { max, range, sum } from "d3-array";
-import { format } from "d3-format";
 import { scaleLinear } from "d3-scale";
 import { plural } from "../../../base/text.ts";
-import { formatEnergy, formatTime } from "../../../base/units.ts";
+import { formatEnergy, formatPower, formatTime } from "../../../base/units.ts";
 import type { Span } from "../../../traces/timeline.ts";
 import { MARGIN } from "../chart/frame.ts";
 import { drawAxis } from "../chart/labels.ts";
@@ -15,8 +14,6 @@ import { binSpan, rateOf } from "./binned.ts";
 import { card, describeRange, note, onResize } from "./widgets.ts";
 
 const [LEFT, TOP, HEIGHT, BOTTOM] = [MARGIN.left, 8, 130, 24];
-
-const formatPower = (watts: number) => format(".4~s")(watts).replace(/(\D?)$/, " $1W");
 
 /** The power of the selection's hosts, or of all, over time. */
 export function powerCard(viewer: Viewer, shown: ShownRun): Child {

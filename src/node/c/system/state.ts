@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { quote } from "../../../base/text.ts";
 import type { Process } from "../../../smpi/wasm/process.ts";
 import { fail } from "./errno.ts";
-import { type Folder, type Use, wayInside, withoutLinks } from "./folders.ts";
+import { type Use, type WorkingFolder, wayInside, withoutLinks } from "./folders.ts";
 import type { Output, Stream } from "./terminal.ts";
 
 /** The descriptor that native/runtime/files.c gives with each path: the rank's current directory. */
@@ -37,13 +37,13 @@ interface RankState {
 export interface Surroundings {
   /** The working directory. */
   readonly root: string;
-  readonly folder: Folder;
+  readonly folder: WorkingFolder;
   readonly readInput: (into: Uint8Array) => number;
   /** A what-if has none. */
   readonly output: Output | undefined;
 }
 
-export class Machine {
+export class SystemState {
   readonly surroundings: Surroundings;
   /** Told of each place on disk that a call is about to use. */
   beforeUse: ((place: string, use: Use) => void) | undefined = undefined;

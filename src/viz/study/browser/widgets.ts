@@ -10,7 +10,7 @@ import { type Child, h } from "../../viewer/dom.ts";
 import type { ShownDesign } from "../contents.ts";
 import { isDear, isLate, type ShownStudy } from "./shown-study.ts";
 
-/** Makes an element select a design. main.ts listens for all of them. */
+/** Makes an element select a design. selection.ts listens for all of them. */
 export const choosing = ({ id }: ShownDesign) => ({ "data-design": String(id), tabindex: "-1" });
 
 export const row = (design: ShownDesign | undefined, ...cells: Child[]): HTMLElement =>
