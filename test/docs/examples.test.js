@@ -8,12 +8,12 @@
 // - Other blocks, "```sh" among them, are not run. A whole platform must pass the check, wherever it is shown.
 import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { memoryFiles } from "../../src/base/files.ts";
 import { checkPlatform } from "../../src/platforms/check.ts";
 import { DIST, needs, ROOT, temporaryFolder, writeFiles } from "../helpers.js";
-import { PAGES } from "./pages.js";
+import { PAGES, readPage } from "./pages.js";
 
 /** Makes `folder` look as it would after `npm install ranksim`, and returns the environment to run commands in. */
 function install(folder) {
@@ -85,8 +85,27 @@ test.each(platforms)("the platform at %s passes the check without a warning", (p
   expect(checkPlatform("shown.xml", files), place).toMatchObject({ errors: [], warnings: [] });
 });
 
-test.each(PAGES)("the links of $path lead to files of the project", ({ path, text }) => {
-  const prose = text.replace(/^```[\s\S]*?^```$|`[^`\n]*`/gm, "");
-  const targets = Array.from(prose.matchAll(/\]\((?!\w+:)([^)#\s]+)[^)]*\)/g), ([, target]) => target);
-  expect(targets.filter((target) => !existsSync(resolve(ROOT, dirname(path), target)))).toEqual([]);
+const proseOf = (text) => text.replace(/^```[\s\S]*?^```$/gm, "");
+const anchorsOf = (text) =>
+  Array.from(proseOf(text).matchAll(/^#+ (.*)/gm), ([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test.each(PAGES)("the links of $path lead to files and headings of the project", ({ path, text }) => {
+  const links = proseOf(text)
+    .replace(/`[^`\n]*`/g, "")
+    .matchAll(/\]\((?!\w+:)([^)#\s]*)#?([^)]*)\)/g);
+  const broken = [...links].filter(([, file, anchor]) => {
+    const target = file ? join(dirname(path), file) : path;
+    return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(readPage(target)).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test("the README leads to every page of the manual", () => {
+  const others = PAGES.filter(({ path }) => path !== "README.md" && !readPage("README.md").includes(`](${path})`));
+  expect(others.map(({ path }) => path)).toEqual([]);
 });
