@@ -18,6 +18,16 @@ export interface Diagnostic {
 
 export type Warn = (warning: Diagnostic) => void;
 
+/** Passes on only the first warning with each code, or with each message. */
+export function withoutRepeats(warn: Warn, by: "code" | "message"): Warn {
+  const given = new Set<string>();
+  return (warning) => {
+    if (given.has(warning[by])) return;
+    given.add(warning[by]);
+    warn(warning);
+  };
+}
+
 /** Bad usage or bad input: something the user can fix, shown without a stack trace. */
 export class RanksimError extends Error implements Diagnostic {
   override readonly name = "RanksimError";

@@ -29,7 +29,7 @@ const WRITERS: Readonly<Record<string, Writer>> = {
 
 /** These hold a run's calls, and not its timeline, so they are written while it goes on. */
 const TRACE_WRITERS: Readonly<Record<string, () => Promise<OpenTraceWriter>>> = {
-  ".rtrace": async () => (await import("../traces/rtrace/write.ts")).openRtraceWriter,
+  ".rtrace": async () => (await import("../traces/rtrace/write/write.ts")).openRtraceWriter,
   ".ti": async () => (await import("../traces/simgrid/write/write.ts")).openSimgridWriter,
 };
 

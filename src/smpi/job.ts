@@ -1,5 +1,5 @@
 import { grown } from "../base/columns.ts";
-import { type Diagnostic, RanksimError, toDiagnostic, type Warn } from "../base/errors.ts";
+import { type Diagnostic, RanksimError, toDiagnostic, type Warn, withoutRepeats } from "../base/errors.ts";
 import type { Settings } from "../base/options.ts";
 import { plural, quote } from "../base/text.ts";
 import { formatTime } from "../base/units.ts";
@@ -64,6 +64,8 @@ export class Job {
   /** Kept only for `--check`. */
   readonly history: History | undefined;
   readonly warn: Warn;
+  /** For what many calls may meet: each message is given once. */
+  readonly warnOnce: Warn;
   readonly seed: number;
   /** By id: the ranks of the world, then their threads. */
   readonly ranks: Rank[] = [];
@@ -129,12 +131,13 @@ export class Job {
     this.tracer = tracer;
     this.history = history;
     this.warn = warn;
+    this.warnOnce = withoutRepeats(warn, "message");
     this.seed = seed;
     this.cpu = new Cpu(context, size, (rank) => this.ranks[rank].noteFree());
     this.cpu.onOff = (host) => this.loseHost(host);
     this.transport = new Transport(this, context, settings);
     this.polling = new Polling(this, settings);
-    this.selection = new Selection(settings);
+    this.selection = new Selection(settings, this.warnOnce);
     this.energy = new EnergyMeters(context, this.cpu, this.transport.network, placement);
     profiles.start();
 

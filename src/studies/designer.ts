@@ -1,5 +1,5 @@
 // Turns one combination of a study's varied values into a design and its jobs.
-import { type Diagnostic, locate, RanksimError, toDiagnostic, type Warn } from "../base/errors.ts";
+import { type Diagnostic, locate, RanksimError, toDiagnostic, withoutRepeats } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { oneOf, wholeNumber } from "../base/options.ts";
 import { plural } from "../base/text.ts";
@@ -26,9 +26,10 @@ const textsOf = (entries: Entries) => Object.fromEntries(entries.map(([name, { t
 
 export class Designer {
   /** The first of each kind. */
-  readonly warnings = new Map<string, Diagnostic>();
+  readonly warnings: Diagnostic[] = [];
   /** What a varied name may be called to take effect by itself. */
   readonly keys = new Set(["np", "platform", "hostfile", "map-by", "trace", "program"]);
+  private readonly warn = withoutRepeats((warning) => this.warnings.push(toDiagnostic(warning)), "code");
   private readonly platforms: StudyPlatforms;
   private readonly checkedInputs = new Set<string>();
   private readonly optionKeys = new Set(allOptions().flatMap(({ key, aliases = [] }) => [key, ...aliases]));
@@ -78,10 +79,6 @@ export class Designer {
     const spareHosts = hardware.hosts - new Set(hostOfRank).size;
     return { values: combination.values, ranks, hardware, spareHosts, pricing, jobs };
   }
-
-  private readonly warn: Warn = (warning) => {
-    if (!this.warnings.has(warning.code)) this.warnings.set(warning.code, toDiagnostic(warning));
-  };
 
   private async subjectOf(combination: Combination): Promise<{ command: StudyJob["command"]; subject: Subject }> {
     const { study, planner } = this;

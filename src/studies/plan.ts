@@ -84,6 +84,6 @@ export async function planStudy(file: string, planner: Planner): Promise<Plan> {
     deadline,
     budget,
     timeout: limit("timeout", positive(time).parse) ?? 3600,
-    warnings: [...designer.warnings.values()],
+    warnings: designer.warnings,
   };
 }

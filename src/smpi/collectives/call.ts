@@ -77,7 +77,7 @@ export class StandardCall<Name extends CollectiveName> implements CollectiveCall
     const { name, run } =
       bridge || hasEndpoints
         ? { name: bridge ? "between_groups" : "endpoints", run: (bridge ? BETWEEN_GROUPS : ENDPOINTS)[terms.name] }
-        : rank.job.selection.choose<Name>(terms.name, this.shape, rank.job.warn);
+        : rank.job.selection.choose<Name>(terms.name, this.shape);
     return staging.after(run(Collective.enter(staging.member, terms, name), ...this.args));
   }
 

@@ -96,7 +96,7 @@ export class Collective {
   /** For an algorithm that is built on whichever other one the options select. */
   configured<Name extends CollectiveName>(name: Name, shape: Shape): Signatures[Name] {
     const { job } = this.member.rank;
-    return job.selection.choose(name, shape, job.warn).run;
+    return job.selection.choose(name, shape).run;
   }
 
   hosts(): Hosts {
@@ -111,8 +111,7 @@ export class Collective {
   }
 
   warnOnce(warning: Diagnostic): void {
-    const { job } = this.member.rank;
-    job.selection.warnOnce(warning, job.warn);
+    this.member.rank.job.warnOnce(warning);
   }
 
   /** The bytes are copied at once, so the algorithm may reuse them. */

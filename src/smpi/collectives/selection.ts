@@ -1,4 +1,4 @@
-import type { Diagnostic, Warn } from "../../base/errors.ts";
+import type { Warn } from "../../base/errors.ts";
 import { badValue, type Option, type OptionType, type Settings } from "../../base/options.ts";
 import type { Communicator } from "../communicator.ts";
 import { CATALOGUE } from "./catalogue.ts";
@@ -65,29 +65,30 @@ interface Policy {
 /** Which algorithm serves each call of a collective, and a tally of those that did. */
 export class Selection {
   private readonly settings: Settings;
+  private readonly warnOnce: Warn;
   /** Each is made at the first call of its collective. */
   private readonly policies = new Map<CollectiveName, Policy>();
   /** By collective, then by algorithm. */
   private readonly calls = new Map<string, Map<string, number>>();
   private readonly hosts = new WeakMap<object, Hosts>();
   private readonly processes = new WeakMap<Communicator, Processes>();
-  private readonly warned = new Set<string>();
 
-  constructor(settings: Settings) {
+  constructor(settings: Settings, warnOnce: Warn) {
     this.settings = settings;
+    this.warnOnce = warnOnce;
   }
 
-  choose<Name extends CollectiveName>(collective: Name, shape: Shape, warn: Warn): Algorithm<Name> {
+  choose<Name extends CollectiveName>(collective: Name, shape: Shape): Algorithm<Name> {
     const { library, pick } = this.policies.get(collective) ?? this.makePolicy(collective);
     if (library !== undefined && !shape.commutative) {
       const message = `${collective} follows the ${library} rules for commutative operators, though its operator is not`;
-      this.warnOnce({ code: "algorithm-differs", message, hint: `name an algorithm with smpi/${collective}` }, warn);
+      this.warnOnce({ code: "algorithm-differs", message, hint: `name an algorithm with smpi/${collective}` });
     }
     let algorithm = find(collective, pick(shape));
     for (let other = algorithm.instead?.(shape); other; other = algorithm.instead?.(shape)) {
       if (other.because !== undefined) {
         const message = `${collective} uses ${other.name} in place of ${algorithm.name}, which ${other.because}`;
-        this.warnOnce({ code: "algorithm-differs", message, hint: "SimGrid does not give these times" }, warn);
+        this.warnOnce({ code: "algorithm-differs", message, hint: "SimGrid does not give these times" });
       }
       algorithm = find(collective, other.name);
     }
@@ -123,12 +124,6 @@ export class Selection {
     const processes = this.processes.get(communicator) ?? new Processes(communicator.ranks);
     this.processes.set(communicator, processes);
     return processes;
-  }
-
-  warnOnce(warning: Diagnostic, warn: Warn): void {
-    if (this.warned.has(warning.message)) return;
-    this.warned.add(warning.message);
-    warn(warning);
   }
 
   private makePolicy(collective: CollectiveName): Policy {

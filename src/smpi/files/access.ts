@@ -8,7 +8,7 @@ import type { Started } from "../messages/operation.ts";
 import { packed, unpackReceived } from "../messages/packing.ts";
 import { Mistake } from "../mistake.ts";
 import type { Routine } from "../rank.ts";
-import type { Errand } from "./file-system.ts";
+import type { Errand } from "./errands.ts";
 import { describeCollectiveHints } from "./hints.ts";
 import { independentErrand } from "./independent.ts";
 import type { OpenFile } from "./open-file.ts";
@@ -38,8 +38,7 @@ const POINTER_LOCK = { from: -2, to: -1 };
 function check(file: OpenFile, { isWrite, buffer }: FileAccess): void {
   const { mode, opening, view } = file;
   file.requireOpen();
-  if (isWrite && !mode.writes)
-    throw new Mistake("read-only", `the file ${quote(opening.name)} is open for reading only`);
+  if (isWrite) file.requireWritable();
   if (!isWrite && !mode.reads)
     throw new Mistake("write-only", `the file ${quote(opening.name)} is open for writing only`);
   if (buffer.size % view.element.size === 0) return;

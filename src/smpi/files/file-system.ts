@@ -7,78 +7,11 @@ import { BYTE } from "../datatypes/datatype.ts";
 import type { Job } from "../job.ts";
 import { Flag, NO_PEER, Request } from "../messages/request.ts";
 import type { Rank } from "../rank.ts";
-import { type Contents, type Folder, memoryFolder } from "./contents.ts";
+import { type Folder, memoryFolder } from "./contents.ts";
+import { afterAll, type Errand, follow, type Step } from "./errands.ts";
 import type { Hints } from "./hints.ts";
+import { StoredFile } from "./stored-file.ts";
 import type { Extent } from "./view.ts";
-
-/** Starts something, and calls `done` at its end. */
-export type Step = (done: () => void) => void;
-
-/** Steps that follow one another, whatever their rank does meanwhile. */
-export type Errand = Generator<Step, void, void>;
-
-/** A file, apart from who has it open. */
-export class StoredFile {
-  readonly contents: Contents;
-  readonly stripeBytes: number;
-  /** Stripe s is on server s mod their number. There are none if each rank uses its host's disk. */
-  readonly servers: readonly Drive[];
-  /** By stripe: the host that wrote it last, and so has its lock. */
-  readonly writers = new Map<number, number>();
-  /** The ranges that ranks hold or wait for, in the order in which they asked. */
-  private readonly claims: (Extent & { granted?: () => void })[] = [];
-
-  constructor(contents: Contents, stripeBytes: number, servers: readonly Drive[]) {
-    this.contents = contents;
-    this.stripeBytes = stripeBytes;
-    this.servers = servers;
-  }
-
-  /** Runs `errand` once nobody who asked earlier holds any of the range. */
-  *locked({ from, to }: Extent, errand: Errand): Errand {
-    const { claims } = this;
-    const claim: (typeof claims)[number] = { from, to };
-    const isFirst = (mine: Extent) => claims.find((other) => other.from < mine.to && mine.from < other.to) === mine;
-    claims.push(claim);
-    if (!isFirst(claim)) {
-      yield (done) => {
-        claim.granted = done;
-      };
-    }
-    yield* errand;
-    claims.splice(claims.indexOf(claim), 1);
-    for (const next of claims.filter(
-      (other) => other.granted && other.from < to && from < other.to && isFirst(other),
-    )) {
-      const { granted } = next;
-      next.granted = undefined;
-      granted?.();
-    }
-  }
-}
-
-function follow(errand: Errand, done: () => void): void {
-  // A step that ends at once is followed in this loop, and not by a deeper call.
-  for (let step = errand.next(); !step.done; step = errand.next()) {
-    let state: "starting" | "over" | "left" = "starting";
-    step.value(() => {
-      if (state === "left") follow(errand, done);
-      state = "over";
-    });
-    if (state !== "starting") continue;
-    state = "left";
-    return;
-  }
-  done();
-}
-
-/** Calls `done` at the last of `count` calls. */
-function afterAll(count: number, done: () => void): () => void {
-  let left = count;
-  return () => {
-    if (--left === 0) done();
-  };
-}
 
 export class FileSystem {
   readonly storage: Storage;

@@ -1,5 +1,5 @@
 // The requests of one rank's access on its own: one for each run, or by data sieving.
-import type { Errand } from "./file-system.ts";
+import type { Errand } from "./errands.ts";
 import type { OpenFile } from "./open-file.ts";
 import type { Extent } from "./view.ts";
 

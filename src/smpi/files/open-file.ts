@@ -7,9 +7,11 @@ import { newCommunicator, requireOneGroup } from "../communicators/build.ts";
 import { selfOf } from "../communicators/create.ts";
 import { Mistake } from "../mistake.ts";
 import type { Rank, Routine } from "../rank.ts";
+import { type Errand, once } from "./errands.ts";
 import { agree } from "./exchanges.ts";
-import { type Errand, FileSystem, type Step, type StoredFile } from "./file-system.ts";
+import { FileSystem } from "./file-system.ts";
 import { applyHints, type GivenHints, type Hints, USUAL_HINTS } from "./hints.ts";
+import type { StoredFile } from "./stored-file.ts";
 import { View } from "./view.ts";
 
 export interface Mode {
@@ -51,10 +53,6 @@ export type Adjustment =
 const NOTHING = { from: 0, to: 0 };
 const FILL_BYTES = 16 << 20;
 
-function* once(step: Step): Errand {
-  yield step;
-}
-
 /** As ROMIO does without fallocate: it writes back what is there, and then zeros. */
 function* fill({ system, member, stored }: OpenFile, had: number, size: number): Errand {
   for (let from = 0; from < size; from += FILL_BYTES) {
@@ -75,7 +73,7 @@ function hintsFor({ job }: Rank, earlier: Hints, given: GivenHints): Hints {
     message: `these hints have no effect in ranksim: ${listSome(ignored)}`,
     hint: "docs/io.md lists those that have",
   };
-  if (ignored.length > 0) job.selection.warnOnce(warning, job.warn);
+  if (ignored.length > 0) job.warnOnce(warning);
   return hints;
 }
 
@@ -162,6 +160,11 @@ export class OpenFile {
     if (!this.isOpen) throw new Mistake("bad-file", `the file ${quote(this.opening.name)} has been closed`);
   }
 
+  requireWritable(): void {
+    if (!this.mode.writes)
+      throw new Mistake("read-only", `the file ${quote(this.opening.name)} is open for reading only`);
+  }
+
   /** Has the rank wait for an errand. */
   *await(errand: Errand): Routine {
     yield;
@@ -172,8 +175,7 @@ export class OpenFile {
     const { member, opening, mode } = this;
     const { rank } = member;
     this.requireOpen();
-    if ("size" in call && !mode.writes)
-      throw new Mistake("read-only", `the file ${quote(opening.name)} is open for reading only`);
+    if ("size" in call) this.requireWritable();
     const trace = (told: Adjustment) => rank.job.tracer?.note(rank, { kind: "file", file: this, call: told });
     if (call.how !== "seek") trace(call);
     if (call.how === "sync") return yield* this.touch();

@@ -1,12 +1,12 @@
 // ROMIO's collective access: a few ranks, the aggregators, each read or write one domain of the file for all.
-import { group } from "d3-array";
+import { group, sum } from "d3-array";
 import { Activity } from "../activity.ts";
 import { Bytes } from "../bytes.ts";
 import type { Collective } from "../collectives/collective.ts";
 import { mpiOptions } from "../options.ts";
 import type { Routine } from "../rank.ts";
+import type { Errand } from "./errands.ts";
 import { agree, shareOffset, tradeCounts } from "./exchanges.ts";
-import type { Errand } from "./file-system.ts";
 import { independentErrand } from "./independent.ts";
 import type { OpenFile } from "./open-file.ts";
 import type { Extent } from "./view.ts";
@@ -130,7 +130,7 @@ function* transfer(
 function* windowErrand({ member, system, stored }: OpenFile, isWrite: boolean, shares: readonly Share[]): Errand {
   const from = shares.reduce((least, each) => Math.min(least, each.from), Infinity);
   const to = shares.reduce((most, each) => Math.max(most, each.to), 0);
-  const hasHoles = shares.reduce((sum, { bytes }) => sum + bytes, 0) < to - from;
+  const hasHoles = sum(shares, ({ bytes }) => bytes) < to - from;
   if (!isWrite || hasHoles) yield system.request(member, stored, false, { from, to });
   if (isWrite) yield system.request(member, stored, true, { from, to });
 }
@@ -155,7 +155,7 @@ export function* collectiveAccess(
 
   const flopsPerRun = job.settings.get(mpiOptions.runCost) * job.cpu.nominalSpeed(rank.host);
   const handle = (shares: readonly Share[], activity: Activity) =>
-    rank.work(flopsPerRun * shares.reduce((sum, { runs }) => sum + runs, 0), activity);
+    rank.work(flopsPerRun * sum(shares, ({ runs }) => runs), activity);
   const mine = share(file, domains, start, bytes);
   const own = [...mine.values()].flat();
   yield handle(

@@ -1,4 +1,4 @@
-import { type Diagnostic, RanksimError, toDiagnostic, type Warn } from "../../base/errors.ts";
+import { type Diagnostic, RanksimError, toDiagnostic, type Warn, withoutRepeats } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { plural, quote } from "../../base/text.ts";
 import type { Job } from "../job.ts";
@@ -39,7 +39,6 @@ export function compiledWorkload(module: WebAssembly.Module, file: string, syste
   const known = new Map(
     [...BINDINGS, ...system.calls].flatMap((binding) => namesOf(binding).map((name) => [name, binding])),
   );
-  const warned = new Set<string>();
   let mistake: Diagnostic | undefined;
   let program: CProgram | undefined;
 
@@ -60,9 +59,7 @@ export function compiledWorkload(module: WebAssembly.Module, file: string, syste
           ? { speed: settings.find(mpiOptions.hostSpeed) }
           : undefined,
       clockCost: settings.get(compiledOptions.clockCost),
-      warnOnce(warning) {
-        if (warned.size < warned.add(warning.code).size) warn(warning);
-      },
+      warnOnce: withoutRepeats(warn, "code"),
       failLater(cause) {
         mistake ??= toDiagnostic(cause);
       },

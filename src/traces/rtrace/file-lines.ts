@@ -1,8 +1,9 @@
 // The lines of MPI-IO.
 import { accessFile, type FileAccess, startAccess } from "../../smpi/files/access.ts";
-import { FileSystem, type StoredFile } from "../../smpi/files/file-system.ts";
+import { FileSystem } from "../../smpi/files/file-system.ts";
 import { type GivenHints, USUAL_HINTS } from "../../smpi/files/hints.ts";
 import { type Adjustment, deleteFile, failToOpen, type Mode, OpenFile } from "../../smpi/files/open-file.ts";
+import type { StoredFile } from "../../smpi/files/stored-file.ts";
 import { View } from "../../smpi/files/view.ts";
 import type { Routine } from "../../smpi/rank.ts";
 import type { Cursor } from "./fields.ts";

@@ -1,4 +1,4 @@
-import { type Diagnostic, RanksimError } from "../../base/errors.ts";
+import { type Diagnostic, RanksimError, withoutRepeats } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { formatCount, listSome, plural } from "../../base/text.ts";
 import { wrongRankCount } from "../rank-count.ts";
@@ -74,7 +74,6 @@ export const rtraceReplay: Replay = (path, asked, files, warn) => {
   const lines = { ...RANK_LINES, ...MESSAGE_LINES, ...COLLECTIVE_LINES, ...TYPE_LINES, ...WINDOW_LINES, ...FILE_LINES };
   const codes = new Map<number, RankReplay>();
   const caveats = new Map<string, number>();
-  const warned = new Set<string>();
   const trace: Trace = {
     ranks,
     cursor,
@@ -97,9 +96,7 @@ export const rtraceReplay: Replay = (path, asked, files, warn) => {
       const key = caveats.has(text) || caveats.size < MOST_CAVEATS ? text : "further things are missing from the trace";
       caveats.set(key, (caveats.get(key) ?? 0) + count);
     },
-    warnOnce(warning) {
-      if (warned.size < warned.add(warning.code).size) warn(warning);
-    },
+    warnOnce: withoutRepeats(warn, "code"),
   };
 
   return {

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, realpathSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sum } from "d3-array";
-import { type Diagnostic, RanksimError, type Warn } from "../../../base/errors.ts";
+import { RanksimError, type Warn, withoutRepeats } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
 import type { Executor, Outcome, StudyJob } from "../../../studies/study.ts";
 import type { StudyTerms } from "../terms.ts";
@@ -80,7 +80,7 @@ class SlurmExecutor implements Executor {
   private readonly waiting: OpenJob[] = [];
   /** By id: all that we have submitted. */
   private readonly arrays = new Map<string, JobArray>();
-  private readonly warned = new Set<string>();
+  private readonly warnOnce: Warn;
   private readonly closing = new AbortController();
   private following: Promise<void> | undefined;
   /** How many tasks were queued when Slurm last said that it was full. */
@@ -89,6 +89,7 @@ class SlurmExecutor implements Executor {
   constructor(client: SlurmClient, setup: Setup) {
     this.client = client;
     this.setup = setup;
+    this.warnOnce = withoutRepeats(setup.warn, "message");
   }
 
   run(job: StudyJob, onStart: () => void): Promise<Outcome> {
@@ -208,10 +209,5 @@ class SlurmExecutor implements Executor {
       batch.dispose();
       throw error;
     }
-  }
-
-  private warnOnce(warning: Diagnostic): void {
-    if (!this.warned.has(warning.message)) this.setup.warn(warning);
-    this.warned.add(warning.message);
   }
 }

@@ -5,7 +5,7 @@ import { bytes, float32, type Mpi, type Steps, vector } from "../../../index.ts"
 import type { Parameter, RunFacts } from "../../../smpi/api/program.ts";
 import { choice, count, scaling, type Values, workload } from "../parameters.ts";
 import { CASES, type OutputFile } from "./cases.ts";
-import { convertedIn, type Group, groupsOf, Part, repeated } from "./layout.ts";
+import { convertedIn, groupsOf, Part, repeated, type VariableGroup } from "./layout.ts";
 import { makeUpMaps } from "./made-up.ts";
 import { mapPaths, readMaps } from "./map-files.ts";
 import { type GridMap, requestsOf } from "./maps.ts";
@@ -49,7 +49,7 @@ function prepare({ case: name, map, cells, scaling }: Params, { files, ranks, se
 }
 
 /** A pass that takes four bytes of every eight stands for the conversion, so the host's packing figures price it. */
-function* convert(mpi: Mpi, isWrite: boolean, groups: readonly Group[]): Steps {
+function* convert(mpi: Mpi, isWrite: boolean, groups: readonly VariableGroup[]): Steps {
   const values = convertedIn(groups);
   if (values === 0) return;
   const doubles = vector(float32, { count: values, blockLength: 1, stride: 2 }).sizeOnly();
@@ -58,7 +58,11 @@ function* convert(mpi: Mpi, isWrite: boolean, groups: readonly Group[]): Steps {
 }
 
 /** What each flush moves. The fixed variables go with the first. */
-function* flushesOf(spec: OutputFile, strategy: Strategy, { records, flush, output }: Params): Iterable<Group[]> {
+function* flushesOf(
+  spec: OutputFile,
+  strategy: Strategy,
+  { records, flush, output }: Params,
+): Iterable<VariableGroup[]> {
   const { parts, index, isFirstTeam, team } = strategy;
   const whole = { holdsWhole: isFirstTeam, ownsWhole: isFirstTeam && team.rank === 0 };
   const [fixed, record] = [spec.fixed, spec.record].map((section) => groupsOf(section, parts, output, whole));

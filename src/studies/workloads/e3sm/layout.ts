@@ -41,7 +41,7 @@ export class Part {
 }
 
 /** Variables that are divided alike, and have elements of `width` bytes. */
-export interface Group {
+export interface VariableGroup {
   readonly part: Part;
   readonly count: number;
   readonly width: number;
@@ -54,7 +54,7 @@ export function groupsOf(
   parts: readonly Part[],
   output: Output,
   { holdsWhole, ownsWhole }: { holdsWhole: boolean; ownsWhole: boolean },
-): Group[] {
+): VariableGroup[] {
   const groups = partitioned.flatMap((variables, map) =>
     (Object.entries(variables) as [Kind, number][]).map(([kind, count]) => {
       const isConverted = kind === "switchable" && output === "history";
@@ -65,19 +65,20 @@ export function groupsOf(
   return [{ part, count: holdsWhole ? 1 : 0, width: 1 }, ...groups].filter(({ count }) => count > 0);
 }
 
-export const repeated = (groups: readonly Group[], times: number): Group[] => new Array(times).fill(groups).flat();
+export const repeated = (groups: readonly VariableGroup[], times: number): VariableGroup[] =>
+  new Array(times).fill(groups).flat();
 
-export const requestsIn = (groups: readonly Group[]) => sum(groups, ({ part, count }) => count * part.requests);
-export const bytesIn = (groups: readonly Group[]) =>
+export const requestsIn = (groups: readonly VariableGroup[]) => sum(groups, ({ part, count }) => count * part.requests);
+export const bytesIn = (groups: readonly VariableGroup[]) =>
   sum(groups, ({ part, count, width }) => count * width * part.elements);
-export const convertedIn = (groups: readonly Group[]) =>
+export const convertedIn = (groups: readonly VariableGroup[]) =>
   sum(groups, ({ part, count, isConverted }) => (isConverted ? count * part.elements : 0));
 /** The bytes that they take in the file, with those of all ranks. */
-export const spanOf = (groups: readonly Group[]) =>
+export const spanOf = (groups: readonly VariableGroup[]) =>
   sum(groups, ({ part, count, width }) => count * width * part.length);
 
 /** One type for all of a rank's requests. */
-export function viewOf(groups: readonly Group[]): Datatype {
+export function viewOf(groups: readonly VariableGroup[]): Datatype {
   let end = 0;
   const displacements = groups.map((group) => {
     const start = end;

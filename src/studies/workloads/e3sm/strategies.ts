@@ -1,6 +1,6 @@
 // The three ways to lay out an output file, and the calls that each makes for a flush.
 import { byte, bytes, type Communicator, type File, type Mpi, type Steps } from "../../../index.ts";
-import { bytesIn, type Group, Part, requestsIn, spanOf, viewOf } from "./layout.ts";
+import { bytesIn, Part, requestsIn, spanOf, type VariableGroup, viewOf } from "./layout.ts";
 
 /** An offset and a length, each an int. */
 const INDEX_ENTRY_BYTES = 8;
@@ -24,12 +24,12 @@ export interface Strategy {
   /** This rank's part of a variable, by map. */
   readonly parts: readonly Part[];
   /** Fixed variables that the strategy adds. */
-  readonly index: readonly Group[];
-  loadOf(groups: readonly Group[]): Load;
+  readonly index: readonly VariableGroup[];
+  loadOf(groups: readonly VariableGroup[]): Load;
   /** The bytes that they take in the file. Collective. */
-  measure(groups: readonly Group[]): Steps<number>;
+  measure(groups: readonly VariableGroup[]): Steps<number>;
   /** Moves them at byte `start`, and returns where the next flush starts. */
-  flush(file: File, isWrite: boolean, groups: readonly Group[], start: number): Steps<number>;
+  flush(file: File, isWrite: boolean, groups: readonly VariableGroup[], start: number): Steps<number>;
 }
 
 /** An exscan by recursive doubling, as MPI libraries have. The simulator's own is SimGrid's, with P² / 2 messages. */
@@ -96,8 +96,8 @@ export function* blob(mpi: Mpi, scattered: readonly Part[]): Steps<Strategy> {
 
 export function log(mpi: Mpi, parts: readonly Part[]): Strategy {
   const team = mpi.world;
-  const pieceOf = (groups: readonly Group[]) => bytesIn(groups) + INDEX_ENTRY_BYTES * requestsIn(groups);
-  function* measure(groups: readonly Group[]) {
+  const pieceOf = (groups: readonly VariableGroup[]) => bytesIn(groups) + INDEX_ENTRY_BYTES * requestsIn(groups);
+  function* measure(groups: readonly VariableGroup[]) {
     return yield* team.allreduce(pieceOf(groups), "sum");
   }
   return {

@@ -1,7 +1,7 @@
-import { plural } from "../../base/text.ts";
-import type { Job } from "../../smpi/job.ts";
-import type { Rank } from "../../smpi/rank.ts";
-import type { OpenTraceWriter } from "../trace-writer.ts";
+import { plural } from "../../../base/text.ts";
+import type { Job } from "../../../smpi/job.ts";
+import type { Rank } from "../../../smpi/rank.ts";
+import type { OpenTraceWriter } from "../../trace-writer.ts";
 import { RankWriter } from "./rank-writer.ts";
 
 /** Lines of all ranks that are held before they are written. */
@@ -12,7 +12,7 @@ export const openRtraceWriter: OpenTraceWriter = (job: Job, write) => {
   const writerOf = (rank: Rank): RankWriter => (writers[rank.id] ??= new RankWriter(rank, writerOf));
   const flush = (isLast: boolean) => {
     for (const rank of job.ranks) {
-      const text = writerOf(rank).take(isLast);
+      const text = writerOf(rank).lines.take(isLast);
       if (text) write(text);
     }
   };
@@ -26,7 +26,7 @@ export const openRtraceWriter: OpenTraceWriter = (job: Job, write) => {
     },
     finish() {
       const unfinished = job.ranks.filter(({ isOver }) => !isOver);
-      for (const rank of unfinished) writerOf(rank).breakOff();
+      for (const rank of unfinished) writerOf(rank).lines.breakOff();
       flush(true);
       if (unfinished.length === 0) return [];
       const message = `the trace holds the calls up to where the run stopped, with ${plural(unfinished.length, "rank")} unfinished`;

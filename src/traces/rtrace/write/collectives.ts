@@ -1,0 +1,89 @@
+// Writes the lines of collectives, and of the calls that make communicators.
+import type { Buffer } from "../../../smpi/buffer.ts";
+import type { CollectiveOrder } from "../../../smpi/collectives/dispatch.ts";
+import type { Member } from "../../../smpi/communicator.ts";
+import type { Making } from "../../../smpi/communicators/making.ts";
+import type { Pending } from "../../../smpi/tracer.ts";
+import { COLLECTIVES, NONE } from "../vocabulary.ts";
+import type { Lines } from "./lines.ts";
+import { idsOf, type Numbering } from "./numbering.ts";
+
+export function writeCollective(
+  lines: Lines,
+  numbering: Numbering,
+  member: Member,
+  order: CollectiveOrder,
+  started: Pending | undefined,
+): void {
+  const layout = COLLECTIVES[order.name];
+  const buffers = (side: "sent" | "received") => {
+    if (layout[side] === "LIST") return numbering.list(order[side] as Buffer[] | undefined);
+    return layout[side] ? numbering.buffer(order[side] as Buffer | undefined) : [];
+  };
+  lines.add(
+    `${started ? "i" : ""}${order.name}`,
+    numbering.memberOf(member),
+    started ? numbering.requests.open(started) : [],
+    order.root ?? [],
+    layout.reduces ? Number(order.op?.commutative) : [],
+    buffers("sent"),
+    buffers("received"),
+    order.parts ?? order.reach ?? [],
+  );
+}
+
+export function writeMaking(
+  lines: Lines,
+  numbering: Numbering,
+  member: Member,
+  making: Making,
+  made: Member | undefined,
+): void {
+  const start = [numbering.memberOf(member), made ? numbering.admit(made) : NONE];
+  const flags = (values: readonly boolean[]) => values.map(Number);
+  switch (making.how) {
+    case "byHost":
+      lines.add(
+        "caveat",
+        1,
+        JSON.stringify("of the calls split a communicator by host, which keeps the recorded placement's groups"),
+      );
+      if (making.key === undefined) lines.add("group", start, idsOf(made?.communicator.ranks ?? []));
+      else lines.add("split", start, made ? member.rank.host : NONE, making.key);
+      break;
+    case "given":
+      lines.add("group", start, idsOf(making.communicator.ranks));
+      break;
+    case "split":
+      lines.add("split", start, making.color ?? NONE, making.key);
+      break;
+    case "create":
+      lines.add("create", start, idsOf(making.group.ranks));
+      break;
+    case "cartesian":
+      lines.add("cartesian", start, making.dims, flags(making.periodic));
+      break;
+    case "sub":
+      lines.add("sub", start, flags(making.keep));
+      break;
+    case "graph":
+      lines.add("graph", start, making.sources.length, making.sources, making.destinations);
+      break;
+    case "intercommunicator": {
+      const { leader, contact } = making;
+      lines.add(
+        "intercommunicator",
+        start,
+        leader,
+        contact ? [numbering.memberOf(contact.via), contact.remoteLeader, contact.tag] : [0, 0, 0],
+      );
+      break;
+    }
+    case "merge":
+      lines.add("merge", start, Number(making.isHigh));
+      break;
+    case "dup":
+    case "idup":
+      lines.add(making.how, start);
+  }
+}

@@ -1,0 +1,175 @@
+import { ANY } from "../../../smpi/messages/match-queue.ts";
+import type { Side } from "../../../smpi/messages/point-to-point.ts";
+import type { Request } from "../../../smpi/messages/request.ts";
+import type { Rank } from "../../../smpi/rank.ts";
+import type { TracedCall } from "../../../smpi/tracer.ts";
+import { FORMAT_VERSION, MODES } from "../vocabulary.ts";
+import { writeCollective, writeMaking } from "./collectives.ts";
+import { writeFileCall } from "./files.ts";
+import { type Field, Lines, spell } from "./lines.ts";
+import { Numbering } from "./numbering.ts";
+import { writeWindowCall } from "./windows.ts";
+
+/** Turns the calls of one rank into lines. */
+export class RankWriter {
+  readonly lines: Lines;
+  private readonly numbering: Numbering;
+  private readonly rank: Rank;
+  private readonly writerOf: (rank: Rank) => RankWriter;
+  private isLoose = false;
+
+  constructor(rank: Rank, writerOf: (rank: Rank) => RankWriter) {
+    const { job, id, host } = rank;
+    this.lines = new Lines(id);
+    this.numbering = new Numbering(this.lines);
+    this.rank = rank;
+    this.writerOf = writerOf;
+    if (rank.thread > 0) return;
+    this.numbering.startWith(job.world[id]);
+    this.lines.add("rtrace", FORMAT_VERSION, job.world.length);
+    this.lines.add("host", JSON.stringify(job.platform.hosts[host].name));
+  }
+
+  note(call: TracedCall): void {
+    const { lines, numbering } = this;
+    numbering.forgetSpareTypes();
+    switch (call.kind) {
+      case "compute":
+        lines.add("compute", call.flops);
+        break;
+      case "sleep":
+      case "spin":
+        lines.add(call.kind, Math.max(0, call.seconds));
+        break;
+      case "pstate":
+        lines.add("pstate", call.pstate);
+        break;
+      case "enter":
+        lines.add("enter", numbering.nameOf(call.region));
+        break;
+      case "leave":
+      case "join":
+        lines.add(call.kind);
+        break;
+      case "end":
+        lines.end();
+        break;
+      case "pack":
+      case "unpack":
+        lines.add(call.kind, numbering.buffer(call.buffer));
+        break;
+      case "send":
+      case "isend": {
+        const mode = MODES.findLastIndex((bit) => bit === 0 || (call.mode & bit) !== 0);
+        lines.add(call.kind, numbering.memberOf(call.request.member), this.opened(call), this.side(call.side), mode);
+        break;
+      }
+      case "recv":
+      case "irecv":
+        if (call.claimed) {
+          const name = call.kind === "recv" ? "mrecv" : "imrecv";
+          lines.add(
+            name,
+            numbering.messages.close(call.claimed),
+            this.opened(call),
+            numbering.buffer(call.side.buffer),
+          );
+        } else {
+          this.addReceive(
+            call.side,
+            call.request,
+            call.kind,
+            numbering.memberOf(call.request.member),
+            this.opened(call),
+          );
+        }
+        break;
+      case "sendrecv":
+        this.addReceive(
+          call.incoming,
+          call.request,
+          "sendrecv",
+          numbering.memberOf(call.request.member),
+          this.side(call.outgoing),
+        );
+        break;
+      case "probe": {
+        const { member, source, tag } = call.pattern;
+        const about = spell([numbering.memberOf(member), source, tag]);
+        const match = call.found && (source === ANY || tag === ANY) ? [call.found.source, call.found.tag] : [];
+        lines.addPoll(
+          `probe ${about}`,
+          call.found !== undefined,
+          spell([call.found ? "probe" : "iprobe", about, match]),
+        );
+        break;
+      }
+      case "claim":
+        lines.add("claim", numbering.messages.open(call.send));
+        break;
+      case "wait":
+        if (call.done.length > 0)
+          lines.add(
+            "wait",
+            [...new Set(call.done)].map((each) => numbering.requests.close(each)),
+          );
+        break;
+      case "cancel":
+      case "forget":
+        lines.add(call.kind, numbering.requests.close(call.pending));
+        break;
+      case "collective":
+        if (this.rank.code?.hasLooseSizes && !this.isLoose) {
+          this.isLoose = true;
+          lines.add("loose");
+        }
+        writeCollective(lines, numbering, call.member, call.order, call.started);
+        break;
+      case "communicator":
+        writeMaking(lines, numbering, call.member, call.making, call.made);
+        break;
+      case "file":
+        writeFileCall(lines, numbering, call.file, call.call);
+        break;
+      case "failedOpen":
+        lines.add("file_open_failed", numbering.memberOf(call.member));
+        break;
+      case "deleteFile":
+        lines.add("file_delete", JSON.stringify(call.name));
+        break;
+      case "window":
+        writeWindowCall(lines, numbering, call.window, call.call);
+        break;
+      case "endpoints": {
+        const [own, ...others] = call.made;
+        for (const other of others) this.writerOf(other.rank).numbering.startWith(other);
+        lines.add(
+          "endpoints",
+          numbering.memberOf(call.member),
+          numbering.admit(own),
+          others.map(({ rank }) => rank.id),
+        );
+        break;
+      }
+      default: {
+        const others = call.others.map((each) => numbering.requests.of(each));
+        const done = [...new Set(call.done)].map((each) => numbering.requests.close(each));
+        const about = spell([call.kind, [...done, ...others].sort((a, b) => a - b)]);
+        lines.addPoll(about, done.length > 0, spell([call.kind, done.length, done, others]));
+      }
+    }
+  }
+
+  private opened({ kind, request }: { kind: string; request: Request }): Field {
+    return kind.startsWith("i") ? this.numbering.requests.open(request) : [];
+  }
+
+  private addReceive(side: Side, receive: Request, ...start: Field[]): void {
+    if (side.peer === ANY || side.tag === ANY) this.lines.addWildcard(receive, start, this.side(side));
+    else this.lines.add(start, this.side(side));
+  }
+
+  private side({ peer, tag, buffer }: Side): Field {
+    return [peer, tag, this.numbering.buffer(buffer)];
+  }
+}
