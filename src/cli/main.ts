@@ -6,7 +6,10 @@ import { ExitStatus, printDiagnostic } from "./terminal.ts";
 // A reader that has seen enough, such as `head`, is no error.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
+    if (error.code === "EPIPE") return;
+    if (stream === process.stdout)
+      printDiagnostic("error", { code: "cannot-write", message: `cannot write the output: ${error.message}` });
+    process.once("exit", () => (process.exitCode = ExitStatus.badInput));
   });
 }
 

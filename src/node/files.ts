@@ -17,6 +17,7 @@ import { fileURLToPath } from "node:url";
 import { getSystemErrorMap } from "node:util";
 import { RanksimError } from "../base/errors.ts";
 import type { Files } from "../base/files.ts";
+import { interruptibly } from "./interrupt.ts";
 
 /** Runs a file operation, and rewords the system's error as one of ours. */
 export function attempt<T>(verb: string, path: string, hint: string, operation: () => T): T {
@@ -81,6 +82,8 @@ export function requireWritable(path: string): void {
   });
 }
 
+const temporaryOf = (path: string) => join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+
 /** A file that is written beside its place and then renamed, so that a failure leaves an earlier one of its name whole. */
 export class Draft {
   private readonly path: string;
@@ -90,7 +93,7 @@ export class Draft {
 
   constructor(path: string) {
     this.path = path;
-    this.temporary = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+    this.temporary = temporaryOf(path);
     this.descriptor = this.attempt(() => {
       mkdirSync(dirname(path), { recursive: true });
       return openSync(this.temporary, "w");
@@ -126,11 +129,16 @@ export class Draft {
 }
 
 export function writeWhole(path: string, content: string | Iterable<string | Uint8Array>): void {
-  const draft = new Draft(path);
-  try {
-    for (const chunk of typeof content === "string" ? [content] : content) draft.append(chunk);
-    draft.commit();
-  } finally {
-    draft.dispose();
-  }
+  const write = () => {
+    const draft = new Draft(path);
+    try {
+      for (const chunk of typeof content === "string" ? [content] : content) draft.append(chunk);
+      draft.commit();
+    } finally {
+      draft.dispose();
+    }
+  };
+  // A listener hears of Ctrl-C only once the file is whole.
+  if (process.listenerCount("SIGINT") > 0) write();
+  else interruptibly(write, () => rmSync(temporaryOf(path), { force: true }));
 }

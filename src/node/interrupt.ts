@@ -1,15 +1,21 @@
 import { runInThisContext } from "node:vm";
 import { isMainThread } from "node:worker_threads";
 
-/** A SIGINT listener cannot run while rank code loops, so V8 is asked to break in, and the signal is then sent again. */
-export function interruptibly<T>(slice: () => T): T {
+/**
+ * A SIGINT listener cannot run while rank code loops, so V8 is asked to break in, and the signal is then sent again.
+ * If nobody listens, that ends the process with no `finally` run, so `cleanUp` is called first.
+ */
+export function interruptibly<T>(slice: () => T, cleanUp?: () => void): T {
   const key = "ranksim.slice";
   Reflect.set(globalThis, key, slice);
   try {
     return runInThisContext(`globalThis["${key}"]()`, { breakOnSigint: isMainThread, displayErrors: false });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_INTERRUPTED") throw error;
-    if (!process.emit("SIGINT")) process.kill(process.pid, "SIGINT");
+    if (!process.emit("SIGINT")) {
+      cleanUp?.();
+      process.kill(process.pid, "SIGINT");
+    }
     throw error;
   } finally {
     Reflect.deleteProperty(globalThis, key);

@@ -55,7 +55,7 @@ export async function grade({ machine, goal }: Lesson, path: string): Promise<{ 
   const unmute = mute();
   const { result, toRun } = await seeThrough({
     prepare: async () => programSetup(await loadProgram(path, 0), optionsOf(machine), files),
-    guard: interruptibly,
+    guard: (slice) => interruptibly(slice),
   }).finally(unmute);
   const timeline = (await toRun?.(path))?.timeline;
   return { result, checks: checkGoal(goal, timeline && { result, timeline }) };

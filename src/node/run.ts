@@ -22,6 +22,9 @@ async function run(title: string, options: Outputs & Control, prepare: () => Pro
   const [traces, timelines] = [out.filter(isTrace), out.filter((path) => !isTrace(path))];
   const write = prepareOutputs(timelines);
   const drafts: Draft[] = [];
+  const discard = () => {
+    for (const draft of drafts) draft.dispose();
+  };
   try {
     const traceWriters = [];
     for (const path of new Set(traces)) {
@@ -34,7 +37,7 @@ async function run(title: string, options: Outputs & Control, prepare: () => Pro
     const extras: Partial<Setup> = { traceWriters, ...(timelines.length > 0 && { explain: true }) };
     const { result, toRun } = await seeThrough({
       prepare: async () => ({ ...(await prepare()), ...extras }),
-      guard: (slice, isRerun) => (isRerun ? muted(() => interruptibly(slice)) : interruptibly(slice)),
+      guard: (slice, isRerun) => (isRerun ? muted(() => interruptibly(slice, discard)) : interruptibly(slice, discard)),
       signal,
       onProgress,
     });
@@ -42,7 +45,7 @@ async function run(title: string, options: Outputs & Control, prepare: () => Pro
     for (const draft of drafts) draft.commit();
     return result;
   } finally {
-    for (const draft of drafts) draft.dispose();
+    discard();
   }
 }
 

@@ -100,11 +100,15 @@ export async function record(
     mkdirSync(dirname(out), { recursive: true });
     return mkdtempSync(join(dirname(out), `.${basename(out)}.`));
   });
+  // Without a listener, Ctrl-C would end the process before the folder is removed.
+  const hold = () => {};
+  process.on("SIGINT", hold);
   try {
     buildLibrary(options.mpicc ?? compilerOf(launcher), folder);
     const status = await launch(forwarding(launcher, command, variablesFor(folder, options)));
     return { status, recording: status === 0 ? joinRankFiles(folder, options.out) : undefined };
   } finally {
     rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    process.off("SIGINT", hold);
   }
 }
