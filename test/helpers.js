@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { RanksimError, replay } from "../src/index.ts";
 
@@ -29,6 +30,9 @@ export function writeFiles(folder, files) {
     writeFileSync(join(folder, name), text);
   }
 }
+
+/** A gibibyte of newlines, in a mebibyte. */
+export const gzipBomb = () => Buffer.concat(Array(1024).fill(gzipSync(Buffer.alloc(2 ** 20, "\n"))));
 
 const attributes = (values) =>
   Object.entries(values)

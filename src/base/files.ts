@@ -58,9 +58,10 @@ export function requireNewlines(start: Uint8Array, path: string): void {
 }
 
 /** Files held in memory, by path. */
-export function memoryFiles(texts: Readonly<Record<string, string>>): Files {
-  const encoder = new TextEncoder();
-  const contents = new Map(Object.entries(texts).map(([path, text]) => [path, encoder.encode(text)]));
+export function memoryFiles(given: Readonly<Record<string, string | Uint8Array>>): Files {
+  const bytesOf = (content: string | Uint8Array) =>
+    typeof content === "string" ? new TextEncoder().encode(content) : content;
+  const contents = new Map(Object.entries(given).map(([path, content]) => [path, bytesOf(content)]));
   return {
     size: (path) => contents.get(path)?.length,
     read(path, into, position) {

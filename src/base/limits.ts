@@ -3,14 +3,26 @@ export const LIMITS = {
   ranks: 2 ** 22,
   /** Each reserves 10 GiB of the 128 TiB of addresses that a process has. */
   compiledRanks: 12_000,
+  /** So that no pointer is negative in JavaScript. */
+  compiledRankBytes: 2 ** 31,
+  /** More would make a browser's tab crawl. */
+  lessonRanks: 4096,
+  /** Far past any real run, and far below where sums of times overflow. */
+  simulatedSeconds: 1e18,
   hosts: 2 ** 22,
   links: 2 ** 26,
   zoneDepth: 100,
   typeDepth: 100,
+  /** Its syntax tree takes some hundred times its size. */
+  typeFileBytes: 2 ** 23,
+  regionDepth: 1000,
+  pajeNames: 2 ** 16,
   /** States in a saved run, and also its messages. */
   savedEvents: 2 ** 25,
   studyRuns: 100_000,
   studyBytes: 2 ** 20,
+  /** The parser recurses. A study needs 4 or so. */
+  yamlDepth: 100,
   /** What a link to the playground unpacks to, and the files dropped on it. */
   linkBytes: 2 ** 22,
   droppedBytes: 2 ** 28,
@@ -23,4 +35,7 @@ export const LIMITS = {
   textFileBytes: 2 ** 28,
   /** Bytes of one trace line. The longest real ones list two counts per rank. */
   traceLineBytes: 2 ** 26,
+  /** A gzipped file may unpack to `unpackedBytes`, or to `unpackedRatio` times its size if that is more. */
+  unpackedBytes: 2 ** 26,
+  unpackedRatio: 200,
 } as const;

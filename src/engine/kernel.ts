@@ -1,4 +1,5 @@
 import { grown } from "../base/columns.ts";
+import { LIMITS } from "../base/limits.ts";
 import { IdPool } from "./id-pool.ts";
 import { IndexedHeap } from "./indexed-heap.ts";
 
@@ -27,6 +28,8 @@ export class Kernel {
   readonly room: number;
   /** Sleeps, computations and flows under way. A profile's timer is none, so it cannot keep a stuck run alive. */
   activities = 0;
+  /** Whether it stopped because the next instant is past the limit of the clock. */
+  hasOverrun = false;
 
   /** If set, told of the next instant while the clock still shows this one. */
   beforeAdvance: ((time: number) => void) | undefined = undefined;
@@ -109,6 +112,10 @@ export class Kernel {
       if (this.stopped) return false;
       for (let i = 0; i < this.settlers.length; i++) this.settlers[i]();
       if (this.stopped || this.activities === 0 || timers.size === 0) return false;
+      if (!(timers.topKey <= LIMITS.simulatedSeconds)) {
+        this.hasOverrun = true;
+        return false;
+      }
       this.beforeAdvance?.(timers.topKey);
       this.now = timers.topKey;
     }

@@ -1,32 +1,39 @@
 // Saved runs on disk, and the other recordings that `view` opens.
-import { readFileSync } from "node:fs";
-import { gunzipSync, gzipSync } from "node:zlib";
+import { constants } from "node:buffer";
+import { gzipSync } from "node:zlib";
 import { type Diagnostic, RanksimError, toDiagnostic } from "../base/errors.ts";
 import { fileSize } from "../base/files.ts";
 import { analyse } from "../traces/analysis/analysis.ts";
 import { looksLikePaje, readPaje } from "../traces/formats/paje/read.ts";
 import { packRun } from "../traces/formats/rsim/codec.ts";
-import { damaged, readSavedRun } from "../traces/formats/rsim/read.ts";
+import { damaged, mostSavedBytes, readSavedRun } from "../traces/formats/rsim/read.ts";
 import type { Run, SavedRun } from "../traces/run.ts";
 import { diskFiles } from "./files.ts";
+import { unpacked } from "./traces/gzip.ts";
 import { isArchive, withTrace } from "./traces/staging.ts";
 
 const LOOK_AHEAD = 1 << 16;
 const RTRACE = /^[\ufeff \t]*\d+[ \t]+rtrace[ \t]/m;
-/** The most that Node.js 20 holds in one buffer. */
-const MOST_BYTES = 2 ** 32 - 1;
 
 /** Higher levels take three times as long, to save a few percent. */
 export function saveRun(run: SavedRun): Buffer {
   return gzipSync(Buffer.concat([...packRun(run)]), { level: 2 });
 }
 
+/** A regular run packs as well as a bomb does, so only its header tells them apart. */
 function gunzip(path: string): Uint8Array {
-  try {
-    return gunzipSync(readFileSync(path), { maxOutputLength: MOST_BYTES });
-  } catch (error) {
-    throw damaged(path, (error as Error).message);
+  const pieces: Uint8Array[] = [];
+  let [size, most] = [0, 0];
+  const askHeader = () => {
+    most ||= mostSavedBytes(Buffer.concat(pieces), path);
+    if (size > most) throw damaged(path, "it holds more than its header says");
+  };
+  for (const piece of unpacked(path, (reason) => damaged(path, reason), askHeader)) {
+    size += piece.length;
+    if (size > constants.MAX_LENGTH) throw damaged(path, "it holds more than a run can");
+    pieces.push(piece);
   }
+  return Buffer.concat(pieces);
 }
 
 function startOf(path: string): Uint8Array {

@@ -10,12 +10,17 @@ interface Line {
 
 const KEYWORDS = ["PERIODICITY", "LOOPAFTER", "STOCHASTIC"];
 const LAWS = ["DET", "UNIF", "UNIFORM", "EXP", "EXPONENTIAL", "NORM", "NORMAL", "GAUSS", "GAUSSIAN"];
+/** The clock's usual precision. Passes that are much shorter would all fall into one endless instant. */
+const SHORTEST_PERIOD = 1e-9;
 const EVENT_HINT = 'write a date in seconds and a value, without units, such as "10 0.5"';
 const LAWS_HINT =
   'write a law for the delay and one for the value, among "DET v", "UNIF a b", "EXP rate" and "NORM mean sd"';
 
 const badProfile = (message: string, at: Location, hint: string) =>
   new RanksimError("bad-profile", message, { at, hint });
+
+const timeless = (at: Location) =>
+  badProfile("the profile loops without letting time pass", at, "make each pass last a nanosecond or more");
 
 /** Reads a profile whose text starts at `at`. `periodicity` is that of an inline trace, if positive. */
 export function parseProfile(text: string, at: Location, periodicity?: number): Profile {
@@ -44,10 +49,11 @@ export function parseProfile(text: string, at: Location, periodicity?: number): 
   const lastDate = dated[dated.length - 1].date;
   const period = after ? lastDate + soleNumber(after) : (every && soleNumber(every)) || periodicity;
   if (period === undefined) return { kind: "dated", at, events: dated };
-  if (period < lastDate || period === 0) {
+  if (period < lastDate) {
     const message = `the profile repeats every ${period} s, but its last event is at ${lastDate} s`;
-    throw badProfile(message, (after ?? every)?.at ?? at, "make the period positive, and at least the last date");
+    throw badProfile(message, (after ?? every)?.at ?? at, "make the period at least the last date");
   }
+  if (period < SHORTEST_PERIOD) throw timeless((after ?? every)?.at ?? at);
   return { kind: "dated", at, events: dated, period };
 }
 
@@ -86,9 +92,7 @@ function readStochastic(header: Line, lines: readonly Line[], at: Location): Pro
     if (second < 0) throw badProfile(`${quote(line.words.join(" "))} is not two laws`, line.at, LAWS_HINT);
     return { delay: readLaw(line.words.slice(0, second), line.at), value: readLaw(line.words.slice(second), line.at) };
   });
-  if (loop && events.every(({ delay }) => isAlwaysZero(delay))) {
-    throw badProfile("the profile loops without letting time pass", header.at, "give one event a positive delay");
-  }
+  if (loop && events.every(({ delay }) => scaleOf(delay) < SHORTEST_PERIOD)) throw timeless(header.at);
   return { kind: "stochastic", at, events, loop };
 }
 
@@ -107,8 +111,9 @@ function readLaw(words: readonly string[], at: Location): Law {
   throw badProfile(`${quote(words.join(" "))} does not have the numbers that its law needs`, at, LAWS_HINT);
 }
 
-function isAlwaysZero(law: Law): boolean {
-  if (law.kind === "constant") return law.value === 0;
-  if (law.kind === "uniform") return law.high === 0;
-  return law.kind === "normal" && law.mean === 0 && law.deviation === 0;
+/** About the largest that its draws usually are. */
+function scaleOf(law: Law): number {
+  if (law.kind === "constant") return law.value;
+  if (law.kind === "uniform") return law.high;
+  return law.kind === "normal" ? law.mean + law.deviation : 1 / law.rate;
 }

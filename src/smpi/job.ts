@@ -1,5 +1,6 @@
 import { grown } from "../base/columns.ts";
 import { type Diagnostic, RanksimError, toDiagnostic, type Warn, withoutRepeats } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
 import type { Settings } from "../base/options.ts";
 import { plural, quote } from "../base/text.ts";
 import { formatTime } from "../base/units.ts";
@@ -201,6 +202,7 @@ export class Job {
       this.fail(error.placed(this.running, error.at ?? this.running.code?.here()), this.running);
     }
     if (this.refusal) throw new RanksimError(this.refusal.code, this.refusal.message, this.refusal);
+    if (this.kernel.hasOverrun) throw overrun(this.ranks);
     this.ending ??= { status: "deadlock" };
     for (const rank of this.ranks) if (rank.code && !rank.isOver) rank.account(NO_MESSAGE);
     return this.ending;
@@ -282,4 +284,12 @@ export class Job {
     };
     this.fail(cause, victim);
   }
+}
+
+function overrun(ranks: readonly Rank[]): RanksimError {
+  const message = `the run would go on past ${LIMITS.simulatedSeconds.toExponential()} s of simulated time`;
+  return new RanksimError("too-large", message, {
+    at: ranks.find((rank) => rank.code && !rank.isOver)?.code?.here(),
+    hint: "look for an amount of work or a latency that is far too large, or a speed or a factor that is far too small",
+  });
 }

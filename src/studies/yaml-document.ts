@@ -1,7 +1,8 @@
 // Reads the YAML of a study or a lesson, and knows the line of everything in it.
 import * as v from "valibot";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isScalar, Lexer, LineCounter, Parser, parseDocument, visit } from "yaml";
 import { type Location, RanksimError } from "../base/errors.ts";
+import { LIMITS } from "../base/limits.ts";
 import { quote, suggest } from "../base/text.ts";
 
 export type Path = readonly (string | number)[];
@@ -16,6 +17,20 @@ export interface Kind<Data> {
   readonly aliasHint: string;
 }
 
+/** parseDocument would read all of the text before it ran out of stack. */
+function requireShallow(text: string, file: string, hint: string): void {
+  const lines = new LineCounter();
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    Array.from(parser.next(lexeme));
+    // The stack also holds the document, and a scalar.
+    if (parser.stack.length <= LIMITS.yamlDepth + 2) continue;
+    const at = { file, line: lines.linePos(parser.offset).line };
+    throw new RanksimError("too-deep", `lists and maps are nested more than ${LIMITS.yamlDepth} deep`, { at, hint });
+  }
+}
+
 export class YamlDocument<Data> {
   readonly file: string;
   /** Every value is text, as it was typed: 1e3 and 010 reach a platform unchanged. */
@@ -28,11 +43,9 @@ export class YamlDocument<Data> {
     this.file = file;
     this.kind = kind;
     // YAML ends a line at a lone CR too, but the parser would let a comment run on past it.
-    this.document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), {
-      schema: "failsafe",
-      lineCounter: this.lines,
-      prettyErrors: false,
-    });
+    const source = text.replace(/\r(?!\n)/g, "\n");
+    requireShallow(source, file, kind.syntaxHint);
+    this.document = parseDocument(source, { schema: "failsafe", lineCounter: this.lines, prettyErrors: false });
     const [error] = this.document.errors;
     if (error)
       throw new RanksimError(`bad-${kind.name}`, error.message, {

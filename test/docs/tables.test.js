@@ -35,17 +35,24 @@ test("options.md lists the options as they are declared", async () => {
 
 test("limits.md lists the limits in force", async () => {
   const count = (value) => value.toLocaleString("en-US");
-  const mebibytes = (value) => `${value / 2 ** 20} MiB`;
+  const mebibytes = (value) => `${count(value / 2 ** 20)} MiB`;
   const wording = {
     ranks: ["Ranks", count],
     compiledRanks: ["Ranks of a C or C++ program", count],
+    compiledRankBytes: ["Memory of one such rank", mebibytes],
+    lessonRanks: ["Ranks of a lesson, or in the playground", count],
+    simulatedSeconds: ["Simulated time", (value) => `${value.toExponential().replace("+", "")} s`],
     hosts: ["Hosts", count],
     links: ["Links", count],
     zoneDepth: ["Depth of nested zones", count],
     typeDepth: ["Depth of a datatype", count],
+    typeFileBytes: ["A datatype's file", mebibytes],
+    regionDepth: ["Depth of regions in an `.rtrace`", count],
+    pajeNames: ["Names of calls in a Paje file, and also of regions", count],
     savedEvents: ["States in a saved run, and also its messages", count],
     studyRuns: ["Runs of a study", count],
-    studyBytes: ["A study's file", mebibytes],
+    studyBytes: ["A study's file, or a lesson's", mebibytes],
+    yamlDepth: ["Depth of its lists and maps", count],
     linkBytes: ["What a link to the playground unpacks to", mebibytes],
     droppedBytes: ["Files dropped on the playground", mebibytes],
     calibrationSizes: ["Different sizes in a calibration", count],
@@ -54,6 +61,8 @@ test("limits.md lists the limits in force", async () => {
     mapElements: ["Elements of the array of one map", count],
     textFileBytes: ["A platform, a profile, a host file, a `.dat` map or a trace index", mebibytes],
     traceLineBytes: ["One line of a trace", mebibytes],
+    unpackedBytes: ["What any gzipped trace may unpack to", mebibytes],
+    unpackedRatio: ["Past that, its size over the packed size", count],
   };
   expect(Object.keys(wording)).toEqual(Object.keys(LIMITS));
   const rows = Object.entries(wording).map(([key, [what, format]]) => [what, format(LIMITS[key])]);

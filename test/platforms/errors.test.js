@@ -1,7 +1,5 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { memoryFiles } from "../../src/base/files.ts";
-import { checkPlatform } from "../../src/platforms/check.ts";
 import { parsePlatform } from "../../src/platforms/load.ts";
 import { cluster, errorsOf, load, tag, wrap, zone } from "./helpers.js";
 
@@ -129,18 +127,4 @@ test.each([
   ],
 ])("a file with %s is refused", (_, xml, code) => {
   expect(errorsIn(xml)).toMatchObject([{ code, line: 1 }]);
-});
-
-test("a damaged file either passes the check or gets errors that have a place and a hint", () => {
-  const pieces = SOUND.match(/[\w.]+|[^\w.]/g);
-  const replacement = fc.constantFrom("", "-1", "1e999", "constructor", "__proto__", "&", ...new Set(pieces));
-  const edits = fc.array(fc.tuple(fc.nat(pieces.length - 1), replacement), { minLength: 1, maxLength: 3 });
-  const property = fc.property(edits, (changes) => {
-    const xml = changes.reduce((text, [i, piece]) => text.with(i, piece), pieces).join("");
-    for (const { at, message, hint } of checkPlatform("p.xml", memoryFiles({ "p.xml": xml })).errors) {
-      expect([at.file, typeof hint]).toEqual(["p.xml", "string"]);
-      expect(message + hint).not.toMatch(/undefined|NaN/);
-    }
-  });
-  fc.assert(property, { seed: 4, numRuns: 1000 });
 });

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { replay } from "../../src/node/index.ts";
 import { Staging } from "../../src/node/traces/staging.ts";
-import { finishTimes, near, refusal, temporaryFolder, writeFiles } from "../helpers.js";
+import { finishTimes, gzipBomb, near, refusal, temporaryFolder, writeFiles } from "../helpers.js";
 
 const LINES = 20_000;
 const [A, B] = [0, 1].map((rank) =>
@@ -45,6 +45,10 @@ test("a wrong checksum is refused", async () => {
   const bytes = gzipSync(A);
   bytes[bytes.length - 6] ^= 1;
   expect((await refusal(() => run({ t: bytes }))).code).toBe("bad-gzip");
+});
+
+test("a bomb is refused", async () => {
+  expect((await refusal(() => run({ t: "a\nb\n", a: A, b: gzipBomb() }))).message).toContain("200 times its size");
 });
 
 test("staged files that are filled in turns read back from any position", () => {

@@ -1,14 +1,13 @@
 import type { Argv, CommandModule } from "yargs";
 import { locate } from "../../base/errors.ts";
 import { readText } from "../../base/files.ts";
+import { LIMITS } from "../../base/limits.ts";
 import { plural } from "../../base/text.ts";
 import { diskFiles } from "../../node/files.ts";
 import { resolveSettings } from "../../simulation/options.ts";
 import { JSON_FLAG, pairs, repeatable, single, wholeNumber, withExamples } from "../flags.ts";
 import { printDiagnostic, printJson } from "../terminal.ts";
 
-/** The syntax tree of a file takes some hundred times its size. */
-const MOST_FILE_BYTES = 2 ** 23;
 const MOST_JSON_BLOCKS = 100_000;
 const MOST_SKETCHED_BLOCKS = 4096;
 
@@ -46,7 +45,7 @@ export const datatypeCommand: CommandModule<object, Arguments> = {
     ]);
     const overrides = pairs(cfg, "--cfg", ":", "packing/per-byte:0.1ns");
     const settings = resolveSettings(new Map(), overrides, (warning) => printDiagnostic("warning", warning));
-    const described = readDescription(readText(diskFiles, file, MOST_FILE_BYTES), file);
+    const described = readDescription(readText(diskFiles, file, LIMITS.typeFileBytes), file);
     const most = json ? MOST_JSON_BLOCKS : MOST_SKETCHED_BLOCKS;
     const report = locate({ file }, () => reportOn(described.type, count ?? described.count ?? 1, settings, most));
     if (!json) {

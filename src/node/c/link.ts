@@ -1,6 +1,8 @@
 // Links objects into a module, and makes that count its instructions and suspend.
+
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { LIMITS } from "../../base/limits.ts";
 import { indexed } from "./archives.ts";
 import { compiler, kitOf } from "./kit.ts";
 import { meter } from "./rewrite/meter.ts";
@@ -9,8 +11,6 @@ import { consult, execute, passOn } from "./tools.ts";
 
 /** Linux's usual. Pages that a rank does not touch cost nothing. */
 const STACK_BYTES = 8 << 20;
-/** So that no pointer is negative in JavaScript. */
-const MOST_MEMORY = 2 ** 31;
 const OPTIMIZER_FEATURES = [
   "simd",
   "bulk-memory",
@@ -73,7 +73,13 @@ export function link(toolchain: Toolchain, language: Language, inputs: readonly 
     ...EXPORTS.map((name) => `--export=${name}`),
     ...WRAPPED.map((name) => `--wrap=${name}`),
     // With the stack below the data, an overflow traps instead of overwriting it.
-    ...["--export-table", "--stack-first", "-z", `stack-size=${stackBytes}`, `--max-memory=${MOST_MEMORY}`],
+    ...[
+      "--export-table",
+      "--stack-first",
+      "-z",
+      `stack-size=${stackBytes}`,
+      `--max-memory=${LIMITS.compiledRankBytes}`,
+    ],
   ];
   // No -O here: clang would run wasm-opt itself, and change the code that is counted.
   const command = [

@@ -6,7 +6,7 @@ export function parseLists(text: string, hint: string): number[][] {
   return text.split(";").map((list) =>
     list.split(",").map((item) => {
       if (/^\d{1,9}$/.test(item.trim()) && Number(item) > 0) return Number(item);
-      throw badParameters(`${quote(item)} in ${quote(text)} is not a positive whole number`, hint);
+      throw badParameters(`${quote(item)} in ${quote(text)} is not a positive whole number of up to nine digits`, hint);
     }),
   );
 }

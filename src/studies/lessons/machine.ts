@@ -1,12 +1,12 @@
 // The small machines of lessons and of the playground's controls.
+
 import * as v from "valibot";
+import { LIMITS } from "../../base/limits.ts";
 import { escapeXml } from "../../base/markup.ts";
 import { bandwidth, positive, time, wholeNumber } from "../../base/options.ts";
 import type { RunOptions } from "../../simulation/simulation.ts";
 
 export const PLATFORM_FILE = "platform.xml";
-/** More would make a browser's tab crawl. */
-const MOST_RANKS = 4096;
 
 /** The two sides of the squarest grid of at least `count` cells. */
 function sides(count: number): [number, number] {
@@ -42,7 +42,7 @@ export const TOPOLOGIES = {
 } satisfies Record<string, { words: string; shape(ranks: number, bw: string): [hosts: number, attributes: string] }>;
 
 export const SMALL_MACHINE = v.object({
-  ranks: v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(MOST_RANKS)),
+  ranks: v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(LIMITS.lessonRanks)),
   bandwidth: v.string(),
   latency: v.string(),
   topology: v.picklist(Object.keys(TOPOLOGIES) as (keyof typeof TOPOLOGIES)[]),
@@ -61,7 +61,7 @@ export const USUAL_MACHINE: SmallMachine = {
   cfg: {},
 };
 
-export const parseRanks = wholeNumber(1, MOST_RANKS).parse;
+export const parseRanks = wholeNumber(1, LIMITS.lessonRanks).parse;
 
 /** How each quantity is read. */
 export const QUANTITIES = { bandwidth: positive(bandwidth), latency: time };

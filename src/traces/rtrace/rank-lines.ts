@@ -1,5 +1,6 @@
 // The lines that concern one rank alone, and those that start and join its threads.
 
+import { LIMITS } from "../../base/limits.ts";
 import { percent, quote } from "../../base/text.ts";
 import { formatSpeed } from "../../base/units.ts";
 import type { Member } from "../../smpi/communicator.ts";
@@ -11,8 +12,6 @@ import { fork } from "../../smpi/threads.ts";
 import type { Cursor } from "./fields.ts";
 import { bufferOf, memberOf } from "./message-lines.ts";
 import type { Action, RankReplay } from "./rank-replay.ts";
-
-const DEEPEST_REGION = 1000;
 
 function readSpeed(c: Cursor, r: RankReplay): void {
   const { job, host } = r.rank;
@@ -72,8 +71,12 @@ export const RANK_LINES: Readonly<Record<string, Action>> = {
     r.names.set(c.integer("a name's number"), c.text("a name"));
   },
   enter(c, r) {
-    if (r.outerRegions.length >= DEEPEST_REGION)
-      throw c.error("too-large", `regions are nested more than ${DEEPEST_REGION} deep`, "each enter needs its leave");
+    if (r.outerRegions.length >= LIMITS.regionDepth)
+      throw c.error(
+        "too-large",
+        `regions are nested more than ${LIMITS.regionDepth} deep`,
+        "each enter needs its leave",
+      );
     r.outerRegions.push(r.rank.enterRegion(c.known(r.names, "a name")));
   },
   leave(c, r) {

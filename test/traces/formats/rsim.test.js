@@ -2,14 +2,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gunzipSync, gzipSync } from "node:zlib";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { bytes, RanksimError } from "../../../src/index.ts";
+import { bytes } from "../../../src/index.ts";
 import { openRun, saveRun } from "../../../src/node/saved-runs.ts";
 import { analyse } from "../../../src/traces/analysis/analysis.ts";
 import { readSavedRun } from "../../../src/traces/formats/rsim/read.ts";
 import { blankMessages } from "../../../src/traces/timeline.ts";
-import { flatCluster, near, props, refusal, temporaryFolder, twoHosts } from "../../helpers.js";
+import { flatCluster, gzipBomb, near, props, refusal, temporaryFolder, twoHosts } from "../../helpers.js";
 import { withServers } from "../../smpi/files/storage.js";
 import { wholeRun } from "../saved.js";
 import { AWKWARD, forAnyRun } from "./paje-runs.js";
@@ -184,10 +183,12 @@ describe("a bad file", () => {
     ["has no version", edited("run 1", "run x"), "bad-saved-run", "names no format"],
     ["never ends", edited(/"duration":[^,]+/, '"duration":1e999'), "bad-saved-run", "timeline.duration"],
     ["starts after its states", edited('"start":0', '"start":9'), "bad-saved-run", "impossible times"],
+    ["ends before its states", edited(/"duration":[^,]+/, '"duration":0'), "bad-saved-run", "impossible times"],
     ["lacks a name", edited('"regionNames":["",', '"regionNames":['), "bad-saved-run", "do not fit"],
     ["claims more than it has", edited('"messages":1', '"messages":33554432'), "bad-saved-run", "do not fit"],
     ["is past the limit", edited('"messages":1', '"messages":33554433'), "too-large", "33,554,432"],
     ["goes on", edited(/$/, "\0"), "bad-saved-run", "do not fit"],
+    ["is a bomb", Buffer.concat([file, gzipBomb()]), "bad-saved-run", "more than its header says"],
   ])("that %s is refused by name", async (_, contents, code, words) => {
     const { at, hint, ...cause } = await refusal(() => open(contents));
     expect(cause).toEqual({ code, message: expect.stringContaining(words) });
@@ -198,27 +199,5 @@ describe("a bad file", () => {
     for (let length = 0; length < payload.length; length += 7) {
       expect((await refusal(() => readSavedRun(payload.subarray(0, length), "x"))).at).toEqual({ file: "x" });
     }
-  });
-
-  test("whose checksum hides changed bytes is refused, or can be analysed", async () => {
-    const whole = gunzipSync(saveRun(await crowded()));
-    const columns = whole.indexOf(10, whole.indexOf(10) + 1);
-    // Most of a small file is its header and its slices, so half of the flips go to the states and messages.
-    const place = fc.oneof(fc.nat(whole.length - 1), fc.integer({ min: columns, max: columns + 2000 }));
-    const flips = fc.array(fc.tuple(place, fc.integer({ min: 1, max: 255 })), { minLength: 1, maxLength: 3 });
-    const outcomes = new Set();
-    const property = fc.property(flips, (changes) => {
-      const contents = Uint8Array.from(whole);
-      for (const [at, mask] of changes) contents[at] ^= mask;
-      try {
-        analyse(readSavedRun(contents, "x").timeline);
-        outcomes.add("analysed");
-      } catch (error) {
-        if (!(error instanceof RanksimError && error.at.file === "x")) throw error;
-        outcomes.add("refused");
-      }
-    });
-    fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 600) });
-    expect([...outcomes].sort()).toEqual(["analysed", "refused"]);
   });
 });

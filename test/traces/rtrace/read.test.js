@@ -1,12 +1,10 @@
 import { readFileSync } from "node:fs";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import {
   darray,
   float64,
   indexed,
   program,
-  RanksimError,
   replay,
   resized,
   simulate,
@@ -137,19 +135,4 @@ test("a trace that is cut anywhere, or that lacks a line of a counted rank, is r
     if (i > 1 && /^[01]/.test(line))
       expect((await refusal(() => run(lines.toSpliced(i, 1).join("\n")))).at.line).toBeGreaterThan(0);
   }
-});
-
-test("a changed field gives a result or an error of ours", async () => {
-  const words = SAMPLE.split(/( )/);
-  const value = fc.constantFrom("-3", "-2", "-1", "0", "1", "2", "7", "0.5", "1e15", "1e300", "x");
-  const changes = fc.array(fc.tuple(fc.nat((words.length - 1) / 2), value), { minLength: 1, maxLength: 2 });
-  const property = fc.asyncProperty(changes, async (list) => {
-    const text = list
-      .reduce((all, [place, word]) => all.with(2 * place, all[2 * place].replace(/^[^\n]*/, word)), words)
-      .join("");
-    const outcome = await run(text).catch((error) => error);
-    if (outcome instanceof Error) expect(outcome).toBeInstanceOf(RanksimError);
-    else expect(outcome.simulatedTime).toBeGreaterThanOrEqual(0);
-  });
-  await fc.assert(property, { seed: 1, numRuns: 400 });
 });

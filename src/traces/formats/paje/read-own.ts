@@ -82,7 +82,8 @@ class OwnReader {
       expect(this.lastState && Number.isInteger(Number(words[0])));
       if (this.lastState) this.lastState.cause = Number(words[0]);
     } else if (kind === "message") {
-      expect(words.length === NOTED_COLUMNS.length && words.every((word) => word === "NaN" || Number(word) >= -1));
+      const isFigure = (word: string) => word === "NaN" || (Number(word) >= -1 && Number.isFinite(Number(word)));
+      expect(words.length === NOTED_COLUMNS.length && words.every(isFigure));
       for (const [i, name] of NOTED_COLUMNS.entries()) this.columns[name][this.lastMessage] = Number(words[i]);
       this.lineCounts.message++;
     } else if (kind === "rank") {

@@ -1,7 +1,6 @@
 import { RanksimError } from "../../../base/errors.ts";
+import { LIMITS } from "../../../base/limits.ts";
 import type { RankTrack } from "../../timeline.ts";
-
-const MOST_NAMES = 2 ** 16;
 
 /** Numbers names in the order in which they come. */
 export class Names {
@@ -16,8 +15,8 @@ export class Names {
   numberOf(name: string): number {
     const known = this.numbers.get(name);
     if (known !== undefined) return known;
-    if (this.list.length === MOST_NAMES) {
-      throw new RanksimError("too-large", `the file names more than ${MOST_NAMES} calls or regions`, {
+    if (this.list.length === LIMITS.pajeNames) {
+      throw new RanksimError("too-large", `the file names more than ${LIMITS.pajeNames} calls or regions`, {
         at: { file: this.file },
         hint: "give the Paje file as smpirun -trace or ranksim wrote it",
       });

@@ -67,6 +67,20 @@ export function longestColumn({ ranks, messages, conditions }: Header["timeline"
   });
 }
 
+/** No value takes more than 8 bytes, and each column has one more. */
+export function mostColumnBytes({ ranks, messages, conditions, links, power, storage }: Header["timeline"]): number {
+  const states = ranks.reduce((sum, track) => sum + track.states, 0);
+  const lengths = [
+    ...STATE_COLUMNS.map(() => states),
+    ...MESSAGE_COLUMNS.map(() => messages),
+    ...CONDITIONS.map(() => conditions),
+    links ? links.links.length * links.busy.count : 0,
+    power ? power.hosts.length * power.energy.count : 0,
+    storage ? storage.disks.length * storage.busy.count : 0,
+  ];
+  return lengths.reduce((sum, length) => sum + 1 + 8 * length, 0);
+}
+
 function blankStates(count: number): States {
   const names = () => new Uint16Array(count);
   const causes = new Int32Array(count);

@@ -3,9 +3,10 @@ import * as v from "valibot";
 import { RanksimError } from "../../../base/errors.ts";
 import { MACHINE } from "../../../platforms/machine-schema.ts";
 import { ACTIVITIES } from "../../../smpi/activity.ts";
+import { sumTerms } from "../../analysis/message-terms.ts";
 import { type SavedRun, WHAT_IF_WORDS, type WhatIf } from "../../run.ts";
 import type { Timeline } from "../../timeline.ts";
-import { FORMAT_VERSION, type Header, longestColumn, MAGIC, splitSaved, unpackRun } from "./codec.ts";
+import { FORMAT_VERSION, type Header, longestColumn, MAGIC, mostColumnBytes, splitSaved, unpackRun } from "./codec.ts";
 
 const [text, number] = [v.string(), v.pipe(v.number(), v.finite())];
 const time = v.pipe(number, v.minValue(0));
@@ -80,13 +81,14 @@ function isCoherent({ ranks, messages, callNames, regionNames, collectives, cond
   );
 }
 
-/** Whether each rank's states are in order, and each message's figures are amounts or times that were not reached. */
-function isInOrder({ ranks, messages }: Timeline): boolean {
+/** Whether each rank's states are in order and within the run, and each message's figures are amounts or times that were not reached. */
+function isInOrder({ duration, ranks, messages }: Timeline): boolean {
   const { sendPosted, receivePosted, departed, arrived } = messages;
   const { bytes, packing, sendOverhead, receiveOverhead, unpacking } = messages;
   const isAmount = (value: number) => value >= 0 && Number.isFinite(value);
   return (
     ranks.every(({ start, ends }) => ends.every((end, i) => isAmount(end - (i > 0 ? ends[i - 1] : start)))) &&
+    ranks.every(({ start, ends }) => (ends.at(-1) ?? start) <= duration) &&
     [bytes, packing, sendOverhead, receiveOverhead, unpacking].every((column) => column.every(isAmount)) &&
     [sendPosted, receivePosted, departed, arrived].every((column) =>
       column.every((value) => isAmount(value) || Number.isNaN(value)),
@@ -101,8 +103,7 @@ export function damaged(file: string, how: string): RanksimError {
   });
 }
 
-/** `bytes` are those of `file`, once gunzipped. */
-export function readSavedRun(bytes: Uint8Array, file: string): SavedRun {
+function readHeader(bytes: Uint8Array, file: string): { header: Header; columns: Uint8Array } {
   const { name, json, columns } = splitSaved(bytes);
   const at = { file };
   if (!name.startsWith(MAGIC)) {
@@ -119,10 +120,24 @@ export function readSavedRun(bytes: Uint8Array, file: string): SavedRun {
   }
   const parsed = v.safeParse(v.pipe(text, v.parseJson(), HEADER), json);
   if (!parsed.success) throw damaged(file, `${v.getDotPath(parsed.issues[0]) ?? "its header"} is not valid`);
+  return { header: parsed.output, columns };
+}
+
+/** The most bytes that a saved run can have which starts with these. */
+export function mostSavedBytes(start: Uint8Array, file: string): number {
+  const { header, columns } = readHeader(start, file);
+  longestColumn(header.timeline, file);
+  return start.length - columns.length + mostColumnBytes(header.timeline);
+}
+
+/** `bytes` are those of `file`, once gunzipped. */
+export function readSavedRun(bytes: Uint8Array, file: string): SavedRun {
+  const { header, columns } = readHeader(bytes, file);
   // A state or a message takes a byte at least, so a wrong count is found before memory is set aside for it.
-  const run = longestColumn(parsed.output.timeline, file) <= columns.length && unpackRun(parsed.output, columns);
+  const run = longestColumn(header.timeline, file) <= columns.length && unpackRun(header, columns);
   if (!run || !isCoherent(run.timeline) || (run.failedRank ?? -1) >= run.timeline.ranks.length)
     throw damaged(file, "its columns do not fit its header");
-  if (!isInOrder(run.timeline)) throw damaged(file, "it holds impossible times or sizes");
+  const addsUp = Object.values(sumTerms(run.timeline).terms).every(Number.isFinite);
+  if (!isInOrder(run.timeline) || !addsUp) throw damaged(file, "it holds impossible times or sizes");
   return run;
 }

@@ -1,0 +1,123 @@
+// Every reader, with a sound file for it. Files are strings of bytes, so that text and binary ones are damaged alike.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { locate, RanksimError } from "../../src/base/errors.ts";
+import { memoryFiles } from "../../src/base/files.ts";
+import { checkPlatform } from "../../src/platforms/check.ts";
+import { resolveSettings } from "../../src/simulation/options.ts";
+import { replaySetup, seeThrough } from "../../src/simulation/simulate.ts";
+import { readDescription } from "../../src/smpi/datatypes/description.ts";
+import { reportOn } from "../../src/smpi/datatypes/report.ts";
+import { calibrate } from "../../src/studies/calibration/calibrate.ts";
+import { readLesson } from "../../src/studies/lessons/lesson.ts";
+import { planStudy } from "../../src/studies/plan.ts";
+import { readMaps } from "../../src/studies/workloads/e3sm/map-files.ts";
+import { analyse } from "../../src/traces/analysis/analysis.ts";
+import { readPaje } from "../../src/traces/formats/paje/read.ts";
+import { writePaje } from "../../src/traces/formats/paje/write.ts";
+import { readSavedRun } from "../../src/traces/formats/rsim/read.ts";
+import { flatCluster, PLAIN, ROOT, traceOf, twoHosts } from "../helpers.js";
+import { withServers } from "../smpi/files/storage.js";
+import { csv, imb, netpipe, osu } from "../studies/calibration/measured.js";
+import { F_MAPS, F_TEXTS, ncOf } from "../studies/e3sm/maps.js";
+import { FILES } from "../studies/study.js";
+
+const stored = (path) => readFileSync(join(ROOT, path), "latin1");
+const own = (name) => stored(`test/input/samples/${name}`);
+const ignore = () => {};
+
+const SAVED = gunzipSync(readFileSync(join(ROOT, "test/traces/formats/rsim-samples/finished-1.rsim")));
+
+/** What the samples refer to. */
+const OTHERS = {
+  "cluster.xml": flatCluster(),
+  "served.xml": withServers(2),
+  "profiled.xml": twoHosts({ a: { speed_file: "input" } }),
+  "trace.txt": FILES["in/trace.txt"],
+  "p.xml": FILES["in/p.xml"],
+  "ring.txt": traceOf([1, 2, 3, 0].map((to) => `send ${to} 0 10;recv ${(to + 2) % 4} 0 10`)),
+  "work.txt": traceOf(["compute 1e7"]),
+  "rank-0.txt": "0 send 1 0 10\n",
+  "rank-1.txt": "1 recv 0 0 10\n",
+  "start.ts": "",
+  ...F_TEXTS,
+};
+
+/** The file "input" holds `content`. */
+export const filesWith = (content) => memoryFiles({ ...OTHERS, input: Buffer.from(content, "latin1") });
+
+async function replayed(trace, files, options) {
+  const prepare = () => replaySetup(trace, { platform: "cluster.xml", cfg: PLAIN, ...options }, files);
+  const { status, ranks, energy } = (await seeThrough({ prepare })).result;
+  return { status, ranks, energy };
+}
+
+const trace = (files) => replayed("input", files);
+const profile = (files) => replayed("work.txt", files, { platform: "profiled.xml" });
+const paje = (files) => analyse(readPaje(files, "input", ignore).timeline);
+const measurements = (files) => calibrate({ paths: ["input"] }, files).network;
+const map = (names) => (files) => readMaps(names, files, "F", 4).map(({ entriesOf }) => [0, 1, 2, 3].map(entriesOf));
+
+function bytesOf(files) {
+  const bytes = new Uint8Array(files.size("input"));
+  files.read("input", bytes, 0);
+  return bytes;
+}
+
+function platform(files) {
+  const { platform: found, errors } = checkPlatform("input", files);
+  // The sample leaves some zones unconnected.
+  if (!found) throw new RanksimError(errors[0].code, errors[0].message, { ...errors[0], others: errors.slice(1) });
+  const { hosts, links } = found;
+  return [hosts.slice(0, 20).map(({ name, speeds }) => [name, speeds]), links.bandwidth.slice(0, 99)];
+}
+
+function datatype(files) {
+  const { type, count = 1 } = readDescription(new TextDecoder().decode(bytesOf(files)), "input");
+  return locate({ file: "input" }, () => reportOn(type, count, resolveSettings(new Map(), [], ignore), 100));
+}
+
+async function study(files) {
+  const same = (text) => text;
+  const inspect = async (_, path) => ({ path, digest: "", params: {}, ranks: 2 });
+  const planner = { files, inspect, digest: same, digestFile: same, keep: same, absolute: same };
+  const { designs, ...plan } = await planStudy("input", planner);
+  return [plan, designs.map(({ jobs }) => jobs)];
+}
+
+/** By name: the sample, what reads the file "input" and returns what it found, and whether the file is binary. */
+export const READERS = {
+  platform: { sample: own("platform.xml"), read: platform },
+  "platform that is run on": {
+    sample: own("cluster.xml"),
+    read: (files) => replayed("ring.txt", files, { platform: "input", cfg: {} }),
+  },
+  "dated profile": { sample: own("dated.profile"), read: profile },
+  "stochastic profile": { sample: own("stochastic.profile"), read: profile },
+  "host file": { sample: own("hosts.txt"), read: (files) => replayed("ring.txt", files, { hostfile: "input" }) },
+  "SimGrid trace": { sample: own("simgrid.txt"), read: trace },
+  "trace index": { sample: "rank-0.txt\nrank-1.txt\n", read: trace },
+  ".rtrace": { sample: stored("test/traces/rtrace/format-1.rtrace"), read: trace },
+  ".rtrace of types, windows and files": {
+    sample: own("calls.rtrace"),
+    read: (files) => replayed("input", files, { platform: "served.xml" }),
+  },
+  "GOAL schedule": { sample: own("schedule.goal"), read: trace },
+  "Paje file of SimGrid": { sample: stored("test/traces/formats/paje-samples/ring-detailed.paje"), read: paje },
+  "Paje file of ours": { sample: [...writePaje(readSavedRun(SAVED, "saved"))].join(""), read: paje },
+  "saved run": {
+    sample: SAVED.toString("latin1"),
+    read: (files) => analyse(readSavedRun(bytesOf(files), "input").timeline),
+    isBinary: true,
+  },
+  datatype: { sample: own("datatype.json"), read: datatype },
+  study: { sample: stored("test/studies/sample/study.yaml"), read: study },
+  lesson: { sample: stored("lessons/2-deadlock/lesson.yaml"), read: (files) => readLesson("x", "input", files) },
+  osu_latency: { sample: osu(), read: measurements },
+  "IMB PingPong": { sample: imb(), read: measurements },
+  NetPIPE: { sample: netpipe(), read: measurements },
+  "CSV of times": { sample: csv(), read: measurements },
+  ".dat map": { sample: F_TEXTS["2.dat"], read: map("1.dat,input,3.dat") },
+  "CDF-5 map": { sample: Buffer.from(ncOf(F_MAPS)).toString("latin1"), read: map("input"), isBinary: true },
+};
