@@ -25,7 +25,7 @@ function readSpeed(c: Cursor, r: RankReplay): void {
   r.trace.warnOnce({
     code: "recorded-speed",
     message: `computation was measured as time and counted at ${formatSpeed(stated)}; ${effect}`,
-    hint: `give the recording machine's speed per core with --cfg ${mpiOptions.hostSpeed.key}:SPEED`,
+    hint: `if a core of the recording machine has another speed, give that with --cfg ${mpiOptions.hostSpeed.key}:SPEED`,
   });
 }
 
