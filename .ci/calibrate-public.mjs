@@ -1,28 +1,27 @@
 // Usage: node .ci/calibrate-public.mjs FOLDER
 // Every latency file under the folder must calibrate, and ranksim and smpirun must give its fitted times.
+
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { max, median, quantile } from "d3-array";
+import { CLI, DIST, scratchFolder } from "../bench/setup.mjs";
 import { ranksimTimes, simgridTimes } from "../test/studies/calibration/ping-pong.js";
 
 const MOST_MEDIAN_ERROR = 0.05;
 /** The platform's figures have seven digits. */
 const SAME = 1e-5;
 
-const dist = resolve(process.env.RANKSIM_DIST ?? "dist");
-const api = await import(pathToFileURL(join(dist, "index.js")));
+const api = await import(pathToFileURL(join(DIST, "index.js")));
 const folder = process.argv[2];
 const names = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".out"));
-const scratch = mkdtempSync(join(tmpdir(), "ranksim-ci-"));
-process.on("exit", () => rmSync(scratch, { recursive: true }));
+const scratch = scratchFolder();
 const platform = join(scratch, "written.xml");
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const calibrate = (...words) =>
-  spawnSync("node", [join(dist, "cli.js"), "calibrate", ...words, "-o", platform, "--json"], { encoding: "utf8" });
+  spawnSync("node", [CLI, "calibrate", ...words, "-o", platform, "--json"], { encoding: "utf8" });
 
 function report(holds, text) {
   console.log(`${holds ? "ok    " : "FAILED"} ${text}`);

@@ -1,12 +1,13 @@
 // Usage: node .ci/e3sm-maps.mjs FOLDER
 // The folder holds E3SM-IO's maps for 16 ranks. The totals for F and G are those of the benchmark itself. Those for I
 // are computed from the maps, because the benchmark gives a rank the wrong slice of a map that has filler.
+
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { CLI } from "../bench/setup.mjs";
 
-const CLI = resolve(process.env.RANKSIM_DIST ?? "dist", "cli.js");
 const folder = process.argv[2];
 
 /** For each file: requests, bytes, bytes as floats, and blob's requests. */

@@ -1,23 +1,22 @@
 // Usage: node .ci/replay-traces.mjs FOLDER
 // Every trace under the folder must replay, and take longer on a slower network if it sends anything.
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
 
-const cli = join(process.env.RANKSIM_DIST ?? "dist", "cli.js");
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { CLI, scratchFolder } from "../bench/setup.mjs";
+
 const folder = process.argv[2];
 const traces = readdirSync(folder, { recursive: true }).filter((name) => /\.(otf2|goal)$|traces\.txt$/.test(name));
 if (traces.length === 0) throw new Error(`${folder} holds no trace`);
 
-const scratch = mkdtempSync(join(tmpdir(), "ranksim-ci-"));
-process.on("exit", () => rmSync(scratch, { recursive: true }));
+const scratch = scratchFolder();
 
 function timeOn(trace, bandwidth, latency) {
   const platform = join(scratch, "platform.xml");
   const cluster = `<cluster id="c" prefix="h" suffix="" radical="0-255" speed="1Gf" bw="${bandwidth}" lat="${latency}"/>`;
   writeFileSync(platform, `<platform version="4.1">${cluster}</platform>`);
-  const json = execFileSync("node", [cli, "replay", trace, "--platform", platform, "--json"], { stdio: "pipe" });
+  const json = execFileSync("node", [CLI, "replay", trace, "--platform", platform, "--json"], { stdio: "pipe" });
   return JSON.parse(json).simulatedTime;
 }
 

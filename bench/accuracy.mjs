@@ -1,22 +1,22 @@
 // Compares predictions with reality: calibrates on the local MPICH, records and replays three programs at two ranks,
 // and prints the table of docs/accuracy.md. It needs two idle cores.
 // Usage: node bench/accuracy.mjs
+
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { cpus, loadavg, tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { writeFileSync } from "node:fs";
+import { cpus, loadavg } from "node:os";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { max, median, min } from "d3-array";
+import { CLI, scratchFolder } from "./setup.mjs";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const CLI = resolve(ROOT, process.env.RANKSIM_DIST ?? "dist", "cli.js");
 const PROGRAMS = ["heat", "transpose", "fetch"];
 const ROUNDS = 3;
 const RUNS_PER_ROUND = 3;
 const MPIRUN = ["mpirun.mpich", "-bind-to", "core", "-np", "2"];
 
-const cwd = mkdtempSync(join(tmpdir(), "ranksim-accuracy-"));
-process.on("exit", () => rmSync(cwd, { recursive: true }));
+const cwd = scratchFolder();
 const run = (program, ...words) => execFileSync(program, words, { cwd, encoding: "utf8", stdio: "pipe" });
 const ranksim = (...words) => run(process.execPath, CLI, ...words);
 const build = (source, name) =>

@@ -1,12 +1,13 @@
 // Times C programs beside smpirun. It needs SimGrid, and the toolchain of `ranksim cc`.
+
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { CLI, scratchFolder } from "./setup.mjs";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const RANKSIM = [process.execPath, here("../dist/cli.js")];
+const RANKSIM = [process.execPath, CLI];
 /** SimGrid's fastest settings that still give each rank its own globals. */
 const SIMGRID = [
   "smpirun",
@@ -27,7 +28,7 @@ const CASES = [
   { name: "halo", ranks: 10_000, steps: 10 },
 ];
 
-const folder = mkdtempSync(join(tmpdir(), "ranksim-bench-"));
+const folder = scratchFolder();
 
 function secondsOf(...words) {
   const [program, ...rest] = words.map(String);
@@ -36,25 +37,21 @@ function secondsOf(...words) {
   return (performance.now() - start) / 1000;
 }
 
-try {
-  writeFileSync(join(folder, "p.xml"), PLATFORM);
-  for (const { name, ranks, steps, least } of CASES) {
-    secondsOf(...RANKSIM, "cc", "-O2", here(`c/${name}.c`), "-o", "app.wasm", "-lm");
-    secondsOf("smpicc", "-O2", here(`c/${name}.c`), "-o", "native", "-lm");
-    const ours = () => secondsOf(...RANKSIM, "run", "app.wasm", "--np", ranks, "--platform", "p.xml", "--", steps);
-    const theirs = () => secondsOf(...SIMGRID, "-np", ranks, "-platform", "p.xml", "./native", steps);
-    if (least === undefined) {
-      console.log(`${name} on ${ranks} ranks: ranksim ${ours().toFixed(2)} s`);
-      continue;
-    }
-    const rounds = [1, 2].map(() => [theirs(), ours()]);
-    const [simgrid, ranksim] = [0, 1].map((i) => Math.min(...rounds.map((round) => round[i])));
-    const verdict = simgrid / ranksim >= least ? "" : "  MISSED";
-    console.log(
-      `${name} on ${ranks} ranks: smpirun ${simgrid.toFixed(2)} s, ranksim ${ranksim.toFixed(2)} s, ${(simgrid / ranksim).toFixed(2)}x${verdict}`,
-    );
-    if (verdict) process.exitCode = 1;
+writeFileSync(join(folder, "p.xml"), PLATFORM);
+for (const { name, ranks, steps, least } of CASES) {
+  secondsOf(...RANKSIM, "cc", "-O2", here(`c/${name}.c`), "-o", "app.wasm", "-lm");
+  secondsOf("smpicc", "-O2", here(`c/${name}.c`), "-o", "native", "-lm");
+  const ours = () => secondsOf(...RANKSIM, "run", "app.wasm", "--np", ranks, "--platform", "p.xml", "--", steps);
+  const theirs = () => secondsOf(...SIMGRID, "-np", ranks, "-platform", "p.xml", "./native", steps);
+  if (least === undefined) {
+    console.log(`${name} on ${ranks} ranks: ranksim ${ours().toFixed(2)} s`);
+    continue;
   }
-} finally {
-  rmSync(folder, { recursive: true });
+  const rounds = [1, 2].map(() => [theirs(), ours()]);
+  const [simgrid, ranksim] = [0, 1].map((i) => Math.min(...rounds.map((round) => round[i])));
+  const verdict = simgrid / ranksim >= least ? "" : "  MISSED";
+  console.log(
+    `${name} on ${ranks} ranks: smpirun ${simgrid.toFixed(2)} s, ranksim ${ranksim.toFixed(2)} s, ${(simgrid / ranksim).toFixed(2)}x${verdict}`,
+  );
+  if (verdict) process.exitCode = 1;
 }

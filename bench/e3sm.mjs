@@ -1,9 +1,9 @@
 // Usage: node bench/e3sm.mjs [MAP]
 // The CPU time and the memory of e3sm-io. MAP is a map of case F for 16 ranks; without it, one of that size is made up.
-import { execFileSync } from "node:child_process";
-import { resolve } from "node:path";
 
-const CLI = resolve(process.env.RANKSIM_DIST ?? resolve(import.meta.dirname, "../dist"), "cli.js");
+import { execFileSync } from "node:child_process";
+import { CLI } from "./setup.mjs";
+
 const REPORT_USAGE =
   'data:text/javascript,import{writeSync}from"node:fs";process.on("exit",()=>writeSync(1,"\\0"+JSON.stringify(process.resourceUsage())))';
 

@@ -1,9 +1,8 @@
 // The time from pressing Run to the drawn chart, for each lesson on 64 ranks. It needs Chromium.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+
 import { launchChromium, openPage } from "../test/viz/browser.js";
 import { student, writePlayground } from "../test/viz/playground/page.js";
+import { scratchFolder } from "./setup.mjs";
 
 const MOST_MS = 300;
 
@@ -23,7 +22,7 @@ function timeRun() {
   });
 }
 
-const folder = mkdtempSync(join(tmpdir(), "ranksim-bench-"));
+const folder = scratchFolder();
 const browser = await launchChromium();
 try {
   const { page } = await openPage(browser, writePlayground(folder));
@@ -43,5 +42,4 @@ try {
   }
 } finally {
   await browser.close();
-  rmSync(folder, { recursive: true });
 }

@@ -1,9 +1,10 @@
 // What recording adds to a real MPI run: node bench/recorder.mjs [SUFFIX], where SUFFIX is such as .mpich.
+
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { scratchFolder } from "./setup.mjs";
 
 const REPEATS = 7;
 const suffix = process.argv[2] ?? "";
@@ -57,29 +58,25 @@ const CASES = [
   { name: "A stencil step of 1,024 rows", kind: "1024", ranks: 2, steps: 6 },
 ];
 
-const folder = mkdtempSync(join(tmpdir(), "ranksim-bench-"));
+const folder = scratchFolder();
 const parts = join(folder, "parts");
 const run = (name, ...words) => execFileSync(name, words, { cwd: folder, encoding: "utf8" });
-try {
-  writeFileSync(join(folder, "loop.c"), PROGRAM);
-  run(`mpicc${suffix}`, "-O2", "loop.c", "-o", "loop");
-  run(`mpicc${suffix}`, "-O2", "-shared", "-fPIC", RECORDER, "-o", "recorder.so", "-ldl", "-lpthread");
-  const recording = [`LD_PRELOAD=${join(folder, "recorder.so")}`, `RANKSIM_RECORD_DIR=${parts}`];
-  console.log("| Step | Plain | Recorded | Added | Trace per rank |\n| --- | --- | --- | --- | --- |");
-  for (const { name, kind, ranks, steps } of CASES) {
-    const time = (variables) =>
-      1e6 * Number(run(`mpirun${suffix}`, "-np", `${ranks}`, "env", ...variables, "./loop", kind, `${steps}`));
-    let [plain, recorded] = [Infinity, Infinity];
-    for (let i = 0; i < REPEATS; i++) {
-      rmSync(parts, { recursive: true, force: true });
-      mkdirSync(parts);
-      plain = Math.min(plain, time([]));
-      recorded = Math.min(recorded, time(recording));
-    }
-    const bytes = statSync(join(parts, readdirSync(parts)[0])).size / (20 * steps);
-    const times = [plain, recorded, recorded - plain].map((each) => `${each.toFixed(2)} µs`);
-    console.log(`| ${[name, ...times, `${bytes.toFixed(0)} B`].join(" | ")} |`);
+writeFileSync(join(folder, "loop.c"), PROGRAM);
+run(`mpicc${suffix}`, "-O2", "loop.c", "-o", "loop");
+run(`mpicc${suffix}`, "-O2", "-shared", "-fPIC", RECORDER, "-o", "recorder.so", "-ldl", "-lpthread");
+const recording = [`LD_PRELOAD=${join(folder, "recorder.so")}`, `RANKSIM_RECORD_DIR=${parts}`];
+console.log("| Step | Plain | Recorded | Added | Trace per rank |\n| --- | --- | --- | --- | --- |");
+for (const { name, kind, ranks, steps } of CASES) {
+  const time = (variables) =>
+    1e6 * Number(run(`mpirun${suffix}`, "-np", `${ranks}`, "env", ...variables, "./loop", kind, `${steps}`));
+  let [plain, recorded] = [Infinity, Infinity];
+  for (let i = 0; i < REPEATS; i++) {
+    rmSync(parts, { recursive: true, force: true });
+    mkdirSync(parts);
+    plain = Math.min(plain, time([]));
+    recorded = Math.min(recorded, time(recording));
   }
-} finally {
-  rmSync(folder, { recursive: true, force: true });
+  const bytes = statSync(join(parts, readdirSync(parts)[0])).size / (20 * steps);
+  const times = [plain, recorded, recorded - plain].map((each) => `${each.toFixed(2)} µs`);
+  console.log(`| ${[name, ...times, `${bytes.toFixed(0)} B`].join(" | ")} |`);
 }

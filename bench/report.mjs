@@ -1,12 +1,11 @@
 // Measures what recording costs, and the report of a run of 1,024 ranks and over 2 million states. It needs Chromium.
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { launchChromium, openPage } from "../test/viz/browser.js";
 
-const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
+import { execFileSync } from "node:child_process";
+import { statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { launchChromium, openPage } from "../test/viz/browser.js";
+import { CLI, scratchFolder } from "./setup.mjs";
+
 const PROGRAM = `import { bytes, program } from "ranksim";
 export default program(function* (mpi) {
   const { world } = mpi;
@@ -21,7 +20,7 @@ export default program(function* (mpi) {
   }
 });`;
 
-const folder = mkdtempSync(join(tmpdir(), "ranksim-bench-"));
+const folder = scratchFolder();
 const report = join(folder, "report.html");
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
@@ -66,34 +65,30 @@ async function slowestRedraw(page) {
   return slowest;
 }
 
-try {
-  writeFileSync(join(folder, "ring.ts"), PROGRAM);
-  const [plain, recorded, written] = secondsOf([], ["--explain"], ["-o", report]);
-  const browser = await launchChromium();
-  const start = performance.now();
-  const { page } = await openPage(browser, report);
-  await page.waitForSelector(".gantt[data-from]");
-  const opening = (performance.now() - start) / 1000;
-  const states = Number((await page.textContent("#details h2")).replace(/\D/g, ""));
-  const frame = await slowestRedraw(page);
-  await page.keyboard.press("p");
-  const frameWithPath = await slowestRedraw(page);
-  await browser.close();
+writeFileSync(join(folder, "ring.ts"), PROGRAM);
+const [plain, recorded, written] = secondsOf([], ["--explain"], ["-o", report]);
+const browser = await launchChromium();
+const start = performance.now();
+const { page } = await openPage(browser, report);
+await page.waitForSelector(".gantt[data-from]");
+const opening = (performance.now() - start) / 1000;
+const states = Number((await page.textContent("#details h2")).replace(/\D/g, ""));
+const frame = await slowestRedraw(page);
+await page.keyboard.press("p");
+const frameWithPath = await slowestRedraw(page);
+await browser.close();
 
-  const rows = [
-    ["states, in millions", states / 1e6, (value) => value >= 2],
-    ["the run alone, s", plain],
-    ["recorded and analysed, times that", recorded / plain, (value) => value <= 2],
-    ["with the report written too, times that", written / plain],
-    ["the report, MB", statSync(report).size / 1e6, (value) => value < 30],
-    ["usable after, s", opening, (value) => value < 3],
-    ["slowest redraw, ms", frame, (value) => value < 33],
-    ["with the critical path, ms", frameWithPath, (value) => value < 33],
-  ];
-  for (const [name, value, passes = () => true] of rows) {
-    console.log(`${name.padEnd(42)}${value.toFixed(2).padStart(8)}${passes(value) ? "" : "  MISSED"}`);
-    if (!passes(value)) process.exitCode = 1;
-  }
-} finally {
-  rmSync(folder, { recursive: true });
+const rows = [
+  ["states, in millions", states / 1e6, (value) => value >= 2],
+  ["the run alone, s", plain],
+  ["recorded and analysed, times that", recorded / plain, (value) => value <= 2],
+  ["with the report written too, times that", written / plain],
+  ["the report, MB", statSync(report).size / 1e6, (value) => value < 30],
+  ["usable after, s", opening, (value) => value < 3],
+  ["slowest redraw, ms", frame, (value) => value < 33],
+  ["with the critical path, ms", frameWithPath, (value) => value < 33],
+];
+for (const [name, value, passes = () => true] of rows) {
+  console.log(`${name.padEnd(42)}${value.toFixed(2).padStart(8)}${passes(value) ? "" : "  MISSED"}`);
+  if (!passes(value)) process.exitCode = 1;
 }

@@ -1,11 +1,10 @@
 // Times one study on one core and on two.
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 
-const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
+import { execFileSync } from "node:child_process";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { CLI, scratchFolder } from "./setup.mjs";
+
 const LEAST = 1.7;
 const STUDY = `program: stencil3d
 platform: torus
@@ -16,7 +15,7 @@ vary:
   map-by: [node, random]
 `;
 
-const folder = mkdtempSync(join(tmpdir(), "ranksim-bench-"));
+const folder = scratchFolder();
 
 /** taskset also keeps the collector's and the compiler's threads off the other core. */
 function secondsOn(cores) {
@@ -29,14 +28,10 @@ function secondsOn(cores) {
   return (performance.now() - start) / 1000;
 }
 
-try {
-  writeFileSync(join(folder, "s.yaml"), STUDY);
-  const rounds = [1, 2].map(() => [1, 2].map(secondsOn));
-  const [one, two] = [0, 1].map((i) => Math.min(...rounds.map((round) => round[i])));
-  console.log(
-    `one core ${one.toFixed(1)} s, two ${two.toFixed(1)} s: ${(one / two).toFixed(2)}x${one / two < LEAST ? "  MISSED" : ""}`,
-  );
-  if (one / two < LEAST) process.exitCode = 1;
-} finally {
-  rmSync(folder, { recursive: true });
-}
+writeFileSync(join(folder, "s.yaml"), STUDY);
+const rounds = [1, 2].map(() => [1, 2].map(secondsOn));
+const [one, two] = [0, 1].map((i) => Math.min(...rounds.map((round) => round[i])));
+console.log(
+  `one core ${one.toFixed(1)} s, two ${two.toFixed(1)} s: ${(one / two).toFixed(2)}x${one / two < LEAST ? "  MISSED" : ""}`,
+);
+if (one / two < LEAST) process.exitCode = 1;

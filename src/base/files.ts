@@ -22,6 +22,14 @@ export function fileSize(files: Files, path: string): number {
   });
 }
 
+/** The first `most` bytes of a file, or all of a shorter one. */
+export function readStart(files: Files, path: string, most: number): Uint8Array {
+  const start = new Uint8Array(most);
+  return start.subarray(0, files.read(path, start, 0));
+}
+
+export const isGzip = (start: Uint8Array): boolean => start[0] === 0x1f && start[1] === 0x8b;
+
 /** A whole UTF-8 file, without its byte order mark. */
 export function readText(files: Files, path: string, maxBytes: number): string {
   const size = fileSize(files, path);

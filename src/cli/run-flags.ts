@@ -1,6 +1,7 @@
 // The flags that `run` and `replay` share.
 import type { Argv } from "yargs";
 import type { Outputs } from "../node/run.ts";
+import { MAP_BY } from "../platforms/placement.ts";
 import type { RunOptions } from "../simulation/simulation.ts";
 import { JSON_FLAG, pairs, repeatable, single, TIMELINE_FORMATS, wholeNumber } from "./flags.ts";
 
@@ -13,7 +14,7 @@ export function runFlags<T>(yargs: Argv<T>) {
         "The number of ranks. By default a trace's own, or one for each host or line of the host file, or 4 with no platform",
     },
     hostfile: { ...single("hostfile", String), describe: "A file of host names, one for each rank" },
-    "map-by": { ...single("map-by", String), choices: ["core", "node", "random"], describe: "How ranks are placed" },
+    "map-by": { ...single("map-by", String), choices: MAP_BY, describe: "How ranks are placed" },
     seed: { ...single("seed", wholeNumber), describe: "The seed of all randomness", defaultDescription: "0" },
     cfg: { ...repeatable, describe: "KEY:VALUE, one of `ranksim options`" },
     out: { ...repeatable, alias: "o", describe: `A file to write: ${TIMELINE_FORMATS}, or a trace: .rtrace, .ti` },

@@ -1,5 +1,6 @@
 // Tells the kinds of program apart.
 import { RanksimError } from "../base/errors.ts";
+import { readStart } from "../base/files.ts";
 import { quote, suggest } from "../base/text.ts";
 import { type BuiltinWorkload, WORKLOADS } from "../studies/workloads/catalogue.ts";
 import { languageOf } from "./c/arguments.ts";
@@ -16,10 +17,8 @@ export function builtinWorkload(name: string, path = name): BuiltinWorkload | un
 
 /** Whether it is C or C++, or what `ranksim cc` has made of that under any name. */
 export function isCompiled(path: string): boolean {
-  const start = Buffer.alloc(4);
-  diskFiles.read(path, start, 0);
-  if (start.toString("latin1") !== "\x7fELF")
-    return languageOf(path) !== undefined || path.endsWith(".wasm") || start.toString() === "\0asm";
+  const start = String.fromCharCode(...readStart(diskFiles, path, 4));
+  if (start !== "\x7fELF") return languageOf(path) !== undefined || path.endsWith(".wasm") || start === "\0asm";
   throw new RanksimError("no-program", "this is a native executable, which cannot be simulated", {
     at: { file: path },
     hint: "build it with ranksim cc in the place of mpicc, or trace a real run of it with ranksim record",

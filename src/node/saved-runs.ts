@@ -2,7 +2,7 @@
 import { constants } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import { type Diagnostic, RanksimError, toDiagnostic } from "../base/errors.ts";
-import { fileSize } from "../base/files.ts";
+import { fileSize, isGzip, readStart } from "../base/files.ts";
 import { analyse } from "../traces/analysis/analysis.ts";
 import { looksLikePaje, readPaje } from "../traces/formats/paje/read.ts";
 import { packRun } from "../traces/formats/rsim/codec.ts";
@@ -37,14 +37,12 @@ function gunzip(path: string): Uint8Array {
 }
 
 function startOf(path: string): Uint8Array {
-  const start = new Uint8Array(Math.min(fileSize(diskFiles, path), LOOK_AHEAD));
-  diskFiles.read(path, start, 0);
-  return start;
+  return readStart(diskFiles, path, Math.min(fileSize(diskFiles, path), LOOK_AHEAD));
 }
 
 function readRecording(path: string): SavedRun {
   const start = startOf(path);
-  if (start[0] === 0x1f && start[1] === 0x8b) return readSavedRun(gunzip(path), path);
+  if (isGzip(start)) return readSavedRun(gunzip(path), path);
   if (looksLikePaje(start)) {
     const warnings: Diagnostic[] = [];
     const run = readPaje(diskFiles, path, (warning) => warnings.push(toDiagnostic(warning)));

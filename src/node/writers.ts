@@ -1,10 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
-import { extname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { RanksimError } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { describeRun, type Run } from "../traces/run.ts";
 import type { OpenTraceWriter } from "../traces/trace-writer.ts";
 import { requireWritable, writeWhole } from "./files.ts";
+import { extensionOf } from "./paths.ts";
 
 type Writer = (...runs: Run[]) => Promise<Iterable<string | Uint8Array>>;
 
@@ -32,8 +33,6 @@ const TRACE_WRITERS: Readonly<Record<string, () => Promise<OpenTraceWriter>>> = 
   ".rtrace": async () => (await import("../traces/rtrace/write/write.ts")).openRtraceWriter,
   ".ti": async () => (await import("../traces/simgrid/write/write.ts")).openSimgridWriter,
 };
-
-const extensionOf = (path: string) => extname(path).toLowerCase();
 
 export const isTrace = (path: string): boolean => Object.hasOwn(TRACE_WRITERS, extensionOf(path));
 

@@ -8,12 +8,14 @@ import { plural, quote } from "../base/text.ts";
 import { type HostEntry, readHostfile } from "./hostfile.ts";
 import { type Host, isServer, type Platform } from "./platform.ts";
 
+export const MAP_BY = ["core", "node", "random"] as const;
+
 export interface Placement {
   /** By default, as many as there are slots; with `mapBy: "node"`, as many as there are hosts. */
   readonly ranks?: number;
   /** The path of a host file. */
   readonly hostfile?: string;
-  readonly mapBy?: "core" | "node" | "random";
+  readonly mapBy?: (typeof MAP_BY)[number];
   readonly seed: number;
 }
 

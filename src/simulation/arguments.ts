@@ -2,6 +2,7 @@
 import { RanksimError } from "../base/errors.ts";
 import { LIMITS } from "../base/limits.ts";
 import { quote, suggest } from "../base/text.ts";
+import { MAP_BY } from "../platforms/placement.ts";
 
 /** What an option must be, and the test of it. */
 type Rule = readonly [wanted: string, holds: (value: unknown) => boolean];
@@ -23,7 +24,7 @@ export const RUN_RULES: Rules = {
   platform: TEXT,
   np: whole(1, LIMITS.ranks),
   hostfile: TEXT,
-  mapBy: ['"core", "node" or "random"', (value) => value === "core" || value === "node" || value === "random"],
+  mapBy: ['"core", "node" or "random"', (value) => MAP_BY.some((name) => name === value)],
   seed: whole(0, 2 ** 32 - 1),
   check: FLAG,
   explain: FLAG,

@@ -3,7 +3,7 @@ import { type Diagnostic, locate, RanksimError, toDiagnostic, withoutRepeats } f
 import { LIMITS } from "../base/limits.ts";
 import { oneOf, wholeNumber } from "../base/options.ts";
 import { plural } from "../base/text.ts";
-import { placeRanks } from "../platforms/placement.ts";
+import { MAP_BY, placeRanks } from "../platforms/placement.ts";
 import { allOptions, resolveSettings } from "../simulation/options.ts";
 import { DEFAULT_RANKS } from "../simulation/simulation.ts";
 import { readParam, resolveParams } from "../smpi/api/workload.ts";
@@ -138,7 +138,7 @@ export class Designer {
     const { platform } = planned;
     const rules = {
       hostfile: hostfile && this.besideStudy(hostfile.text),
-      mapBy: mapping && read(mapping, "map-by", oneOf(["core", "node", "random"]).parse),
+      mapBy: mapping && read(mapping, "map-by", oneOf(MAP_BY).parse),
     };
     resolveSettings(platform.config, [], this.warn);
     const hostOfRank = locate((hostfile ?? count)?.at, () =>

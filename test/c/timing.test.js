@@ -21,7 +21,8 @@ function prepare(name, cluster) {
   return { folder, app: join(folder, "app"), platform: join(folder, "p.xml") };
 }
 
-withBoth.each(["farm.c", "heat.c", "nbody.c", "samplesort.c"])("%s gets smpirun's times", async (name) => {
+withBoth.each(["farm.c", "heat.c", "nbody.c", "samplesort.c"])("%s gets smpirun's times", async (file) => {
+  const name = `../../conformance/generator/programs/${file}`;
   const { folder, app, platform } = prepare(name, { bw: "125MBps", lat: "20us", bb_bw: "300MBps", bb_lat: "5us" });
   execFileSync("smpicc", ["-O2", source(name), "-o", "native"], { cwd: folder });
   for (const [np, length] of [

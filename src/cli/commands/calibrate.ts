@@ -1,9 +1,10 @@
-import { extname, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { CommandModule } from "yargs";
 import { RanksimError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { quote } from "../../base/text.ts";
 import { diskFiles, requireWritable, writeWhole } from "../../node/files.ts";
+import { extensionOf } from "../../node/paths.ts";
 import { shippedPath } from "../../node/shipped.ts";
 import { coreSpeed, JSON_FLAG, repeatable, single, wholeNumberIn, withExamples } from "../flags.ts";
 import { printDiagnostic, printJson, printWritten } from "../terminal.ts";
@@ -22,8 +23,6 @@ const EXAMPLES = {
   "Write a platform, and a plot of the fit": "calibrate osu_latency.out --hosts 64 -o cluster.xml -o fit.svg",
 };
 
-const extension = (path: string) => extname(path).toLowerCase();
-
 function checkPaths(inputs: readonly string[], outputs: readonly string[]): void {
   if (inputs.length === 0) {
     throw new RanksimError("usage", "name a file with the output of osu_latency, IMB PingPong or NetPIPE, or a CSV", {
@@ -31,7 +30,7 @@ function checkPaths(inputs: readonly string[], outputs: readonly string[]): void
     });
   }
   for (const path of outputs) {
-    if (![".xml", ".svg"].includes(extension(path)) || inputs.some((input) => resolve(input) === resolve(path))) {
+    if (![".xml", ".svg"].includes(extensionOf(path)) || inputs.some((input) => resolve(input) === resolve(path))) {
       const hint = "-o takes a platform, NAME.xml, or a plot of the fit, NAME.svg, and neither may be an input";
       throw new RanksimError("usage", `calibrate cannot write ${quote(path)}`, { hint });
     }
@@ -48,7 +47,7 @@ async function run({ files = [], loopback = [], out = [], hosts, cores, speed, j
     import("../calibration-text.ts"),
   ]);
   const calibration = calibrate({ paths: files, loopbackPaths: loopback, hosts, cores, speed }, diskFiles);
-  for (const path of out) writeWhole(path, (extension(path) === ".xml" ? platformXml : fitSvg)(calibration));
+  for (const path of out) writeWhole(path, (extensionOf(path) === ".xml" ? platformXml : fitSvg)(calibration));
   if (json) printJson(calibration);
   else process.stdout.write(formatCalibration(calibration));
   for (const warning of calibration.warnings) printDiagnostic("warning", warning);

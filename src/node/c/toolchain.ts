@@ -1,8 +1,9 @@
 // Finds the programs and libraries that build WebAssembly: those of wasi-sdk if WASI_SDK_PATH is set, else the system's.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { RanksimError } from "../../base/errors.ts";
+import { onPath } from "../paths.ts";
 
 export type Language = "c" | "c++";
 
@@ -20,11 +21,6 @@ export interface Toolchain {
   includes(language: Language): string[];
   readonly optimizer: string;
 }
-
-const onPath = (name: string, first?: string) =>
-  [...(first ? [first] : []), ...(process.env.PATH ?? "").split(delimiter)]
-    .map((folder) => join(folder, name))
-    .find((path) => existsSync(path));
 
 export function findToolchain(language: Language): Toolchain {
   const sdk = process.env.WASI_SDK_PATH || undefined;

@@ -1,9 +1,10 @@
 // What differs between MPI's launchers: which compiler is theirs, and how variables reach the ranks.
 import { spawnSync } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
-import { basename, delimiter, dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { RanksimError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
+import { onPath } from "../paths.ts";
 
 /** Where two MPIs share a folder, as on Debian, the launchers' real names tell whose compiler is meant. */
 const SUFFIXES: Readonly<Record<string, string>> = {
@@ -19,8 +20,7 @@ export interface Launch {
 
 /** The launcher's file, behind any links. */
 export function findLauncher(name: string): string {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const path = (name.includes("/") ? [name] : folders.map((folder) => join(folder, name))).find(existsSync);
+  const path = name.includes("/") ? [name].find(existsSync) : onPath(name);
   if (path) return realpathSync(path);
   throw new RanksimError("no-launcher", `there is no program ${quote(name)}`, {
     hint: "after --, write the command that starts your MPI program, such as mpirun -np 4 ./app",

@@ -2,10 +2,11 @@
 import { spawn, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { constants } from "node:os";
-import { basename, dirname, extname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { RanksimError } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { attempt, requireWritable } from "../files.ts";
+import { extensionOf } from "../paths.ts";
 import { shippedPath } from "../shipped.ts";
 import { compilerOf, findLauncher, forwarding, type Launch } from "./launchers.ts";
 import { joinRankFiles, type Recording } from "./rank-files.ts";
@@ -75,7 +76,7 @@ async function launch({ command: [name, ...rest], env }: Launch): Promise<number
 }
 
 function check({ out, speed }: RecordOptions): void {
-  if (extname(out).toLowerCase() !== ".rtrace") {
+  if (extensionOf(out) !== ".rtrace") {
     throw new RanksimError("usage", `a recording cannot go to ${quote(out)}`, { hint: "end the name with .rtrace" });
   }
   if (/[:;]/.test(resolve(out))) {

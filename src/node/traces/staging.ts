@@ -3,7 +3,7 @@ import { closeSync, existsSync, openSync, readSync, writeFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { lastAtMost } from "../../base/columns.ts";
-import type { Files } from "../../base/files.ts";
+import { type Files, isGzip, readStart } from "../../base/files.ts";
 import { attempt, diskFiles } from "../files.ts";
 import { withScratchFolder } from "../scratch.ts";
 import type { gunzip } from "./gzip.ts";
@@ -89,9 +89,7 @@ export class Staging implements Files {
   private isPacked(path: string): boolean {
     const isUnlikely = this.plain.size >= PLAIN_FILES_TRIED && this.staged.size === 0 && !path.endsWith(".gz");
     if (isUnlikely || this.plain.has(path)) return false;
-    const magic = new Uint8Array(2);
-    diskFiles.read(path, magic, 0);
-    if (magic[0] === 0x1f && magic[1] === 0x8b) return true;
+    if (isGzip(readStart(diskFiles, path, 2))) return true;
     this.plain.add(path);
     return false;
   }

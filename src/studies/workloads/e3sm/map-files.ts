@@ -1,7 +1,7 @@
 // Finds and reads the maps that a user names, and checks them against the case and the ranks.
 import { cumsum, range, sum } from "d3-array";
 import { RanksimError } from "../../../base/errors.ts";
-import { type Files, fileSize, readText } from "../../../base/files.ts";
+import { type Files, readStart, readText } from "../../../base/files.ts";
 import { LIMITS } from "../../../base/limits.ts";
 import { product } from "../../../base/numbers.ts";
 import { plural, quote } from "../../../base/text.ts";
@@ -89,8 +89,7 @@ function readNetcdf(files: Files, file: string): GridMap[] {
 }
 
 function readFile(files: Files, file: string): GridMap[] {
-  const bytes = new Uint8Array(Math.min(4, fileSize(files, file)));
-  files.read(file, bytes, 0);
+  const bytes = readStart(files, file, 4);
   const start = String.fromCharCode(...bytes);
   if (start === "CDF\x05") return readNetcdf(files, file);
   if ("CDF".startsWith(start)) throw cutMap(`it has ${plural(bytes.length, "byte")}`, file);
