@@ -1,29 +1,14 @@
 // Replays each workload from SimGrid's format and from .rtrace, and then .rtrace files of two lengths. It needs GNU time.
-import { spawnSync } from "node:child_process";
-import { appendFileSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { inScratchFolder, measure, report } from "./measure.mjs";
 import { workloads, writeWorkload } from "./workloads.mjs";
 
-const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
 const PLACE = ["--platform", "platform.xml", "--hostfile", "hostfile"];
 /** The collector's timing moves the peak by a few percent. */
 const MEMORY_SLACK = 1.1;
 
-function replay(folder, ...words) {
-  const usage = join(folder, "usage.txt");
-  const command = ["-o", usage, "-f", "%e %M", process.execPath, CLI, "replay", ...words, "--json"];
-  const { status, stdout, stderr } = spawnSync("/usr/bin/time", command, { cwd: folder, encoding: "utf8" });
-  if (status !== 0) throw new Error(stderr);
-  const [seconds, kibibytes] = readFileSync(usage, "utf8").split(" ").map(Number);
-  return { seconds, mebibytes: kibibytes / 1024, simulatedTime: JSON.parse(stdout).simulatedTime };
-}
-
-function report(line, passes) {
-  console.log(`${line}${passes ? "" : "  MISSED"}`);
-  if (!passes) process.exitCode = 1;
-}
+const replay = (folder, ...words) => measure(folder, "replay", ...words, "--json");
 
 /** Rank after rank, as joined recordings are. */
 function writeRing(path, ranks, steps) {
@@ -39,8 +24,7 @@ function writeRing(path, ranks, steps) {
   }
 }
 
-const folder = mkdtempSync(join(tmpdir(), "ranksim-bench-"));
-try {
+inScratchFolder((folder) => {
   for (const name of Object.keys(workloads)) {
     const here = join(folder, name);
     writeWorkload(name, here);
@@ -61,6 +45,4 @@ try {
     `a trace of ${describe(short)}, and one of ${describe(long)}`,
     long.mebibytes <= MEMORY_SLACK * short.mebibytes,
   );
-} finally {
-  rmSync(folder, { recursive: true });
-}
+});

@@ -77,7 +77,8 @@ function fatTree(ranks) {
   return { hosts: 16 * leaves, cluster: `topology="FAT_TREE" topo_parameters="2;16,${leaves};1,8;1,1"` };
 }
 
-// `build(scale)` returns the trace and the cluster. Scale multiplies the number of ranks, except for `long`.
+// `build(scale, length)` returns the trace and the cluster. Scale multiplies the number of ranks, except for `long`,
+// and length the number of steps.
 // `tolerance` bounds the relative difference of simulated times; docs/performance.md says where it comes from.
 // `optim` is the value of SimGrid's network/optim that runs the workload fastest.
 export const workloads = {
@@ -85,11 +86,11 @@ export const workloads = {
   stencil: {
     tolerance: 1e-6,
     optim: "Lazy",
-    build(scale) {
+    build(scale, length) {
       const [x, y, z] = [16, 8, 8].map((size) => scaled(size, Math.cbrt(scale), 3));
       const trace = new Trace(x * y * z);
       const halo = haloMessages([x, y, z], 96 * 96);
-      for (let step = 0; step < 10; step++) {
+      for (let step = 0; step < scaled(10, length, 1); step++) {
         for (const rank of trace.ranks) trace.compute(rank, 8e6, 0.1);
         trace.exchange(halo);
       }
@@ -101,11 +102,11 @@ export const workloads = {
   cg: {
     tolerance: 1e-6,
     optim: "Full",
-    build(scale) {
+    build(scale, length) {
       const side = scaled(16, Math.sqrt(scale), 3);
       const trace = new Trace(side * side);
       const halo = haloMessages([side, side], 2048);
-      for (let step = 0; step < 40; step++) {
+      for (let step = 0; step < scaled(40, length, 1); step++) {
         trace.exchange(halo);
         for (const flops of [4e6, 1e6]) {
           for (const rank of trace.ranks) {
@@ -122,9 +123,9 @@ export const workloads = {
   fft: {
     tolerance: 1e-6,
     optim: "Lazy",
-    build(scale) {
+    build(scale, length) {
       const ranks = 2 ** Math.max(4, Math.round(Math.log2(256 * scale)));
-      return { trace: transposes(ranks, 8, 32768, 4e8), ...fatTree(ranks) };
+      return { trace: transposes(ranks, scaled(8, length, 1), 32768, 4e8), ...fatTree(ranks) };
     },
   },
 
@@ -142,12 +143,12 @@ export const workloads = {
   sparse: {
     tolerance: 1e-6,
     optim: "Full",
-    build(scale) {
+    build(scale, length) {
       const chassis = scaled(2, scale, 1);
       const ranks = 8 * chassis * 8 * 2;
       const trace = new Trace(ranks);
       const below = (n) => Math.floor(trace.random() * n);
-      for (let step = 0; step < 10; step++) {
+      for (let step = 0; step < scaled(10, length, 1); step++) {
         for (const rank of trace.ranks) trace.compute(rank, 1e7, 0.5);
         trace.exchange(
           trace.ranks.flatMap((rank) =>
@@ -166,7 +167,7 @@ export const workloads = {
   sweep: {
     tolerance: 1e-3,
     optim: "Full",
-    build(scale) {
+    build(scale, length) {
       const side = scaled(24, Math.sqrt(scale), 2);
       const trace = new Trace(side * side);
       for (const [dx, dy] of [
@@ -184,7 +185,7 @@ export const workloads = {
             ]
               .filter((point) => point.every((c) => c >= 0 && c < side))
               .map(([px, py]) => py * side + px);
-          for (let block = 0; block < 16; block++) {
+          for (let block = 0; block < scaled(16, length, 1); block++) {
             for (const from of neighbours(-1)) trace.add(rank, "recv", from, 0, 1500, DOUBLE);
             trace.compute(rank, 1e6, 0.05);
             for (const to of neighbours(1)) trace.add(rank, "send", to, 0, 1500, DOUBLE);
@@ -199,9 +200,9 @@ export const workloads = {
   long: {
     tolerance: 1e-6,
     optim: "Lazy",
-    build(scale) {
+    build(scale, length) {
       const trace = new Trace(8);
-      for (let step = 0; step < scaled(50000, scale, 1); step++) {
+      for (let step = 0; step < scaled(50000, scale * length, 1); step++) {
         const count = 16 + Math.floor(trace.random() * 1000);
         for (const rank of trace.ranks) {
           const previous = (rank + 7) % 8;
@@ -228,8 +229,8 @@ const platformXml = (hosts, cluster) => `<?xml version="1.0"?>
 `;
 
 /** Writes one workload into `dir` and returns its size. */
-export function writeWorkload(name, dir, scale = 1) {
-  const { trace, hosts, cluster } = workloads[name].build(scale);
+export function writeWorkload(name, dir, scale = 1, length = 1) {
+  const { trace, hosts, cluster } = workloads[name].build(scale, length);
   const write = (file, lines) => writeFileSync(join(dir, file), `${lines.join("\n")}\n`);
   mkdirSync(join(dir, "traces"), { recursive: true });
   writeFileSync(join(dir, "platform.xml"), platformXml(hosts, cluster));

@@ -3,11 +3,11 @@ import { formatTime } from "../base/units.ts";
 import type { Outputs } from "../node/run.ts";
 import type { RankResult, Result } from "../simulation/result.ts";
 import type { Control, RunOptions } from "../simulation/simulation.ts";
+import { heapGrowthLimiter } from "./heap-growth.ts";
 import { ProgressBar } from "./progress.ts";
 import { type RunFlags, runOptions } from "./run-flags.ts";
 import { formatSummary } from "./summary.ts";
 import { ExitStatus, printDiagnostic, printJson, printWritten } from "./terminal.ts";
-import { youngGenerationLimiter } from "./young-generation.ts";
 
 /** Keeps what the program prints clear of the bar, and off stdout if that is for JSON. Returns how to undo it. */
 function divertOutput(bar: ProgressBar, json: boolean | undefined): () => void {
@@ -40,10 +40,10 @@ function withPlainValue(rank: RankResult): RankResult {
 export async function conduct(flags: RunFlags, start: (options: RunOptions & Outputs & Control) => Promise<Result>) {
   const options = runOptions(flags);
   const bar = new ProgressBar();
-  const limitYoungGeneration = youngGenerationLimiter();
+  const limitHeapGrowth = heapGrowthLimiter(options.np);
   const onProgress: Control["onProgress"] = (progress) => {
     bar.update(progress);
-    limitYoungGeneration();
+    limitHeapGrowth();
   };
   const interruption = new AbortController();
   const interrupt = () => interruption.abort();

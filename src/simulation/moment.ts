@@ -32,7 +32,7 @@ export interface Moment {
   readonly flights: readonly Flight[];
 }
 
-export function momentOf({ job: { kernel, ranks, platform }, recorder }: Simulation): Moment {
+export function momentOf({ job: { kernel, ranks, platform, transport }, recorder }: Simulation): Moment {
   const route = new Route();
   const flights = Array.from(recorder?.inFlight() ?? [], (flight) => {
     const isRouted = platform.findRoute(ranks[flight.source].host, ranks[flight.destination].host, route);
@@ -41,12 +41,12 @@ export function momentOf({ job: { kernel, ranks, platform }, recorder }: Simulat
   return {
     instants: kernel.instants,
     time: kernel.lastInstant,
-    ranks: ranks.map(({ label, host, isOver, call, code, receives, sends }) => ({
-      label,
-      host: platform.hosts[host].name,
-      ...(!isOver && { call, at: code?.here() }),
-      posted: receives.list().map(describeWait),
-      unmatched: sends.list().map((send) => ({ ...describeWait(send), peer: send.member.rank.id })),
+    ranks: ranks.map((rank) => ({
+      label: rank.label,
+      host: platform.hosts[rank.host].name,
+      ...(!rank.isOver && { call: rank.call, at: rank.code?.here() }),
+      posted: transport.receives.list(rank).map(describeWait),
+      unmatched: transport.sends.list(rank).map((send) => ({ ...describeWait(send), peer: send.member.rank.id })),
     })),
     flights,
   };

@@ -21,6 +21,8 @@ export class Buffer {
   readonly offset: number;
   readonly count: number;
   readonly type: Datatype;
+  /** Without memory, all of its messages are the same bytes. */
+  private blank: Bytes | undefined = undefined;
 
   constructor(memory: Uint8Array | undefined, offset: number, count: number, type: Datatype) {
     this.memory = memory;
@@ -52,7 +54,7 @@ export class Buffer {
   /** Its data, to be sent: a view if it is contiguous, else a packed copy. */
   bytes(): Bytes {
     const { memory, size } = this;
-    if (memory === undefined) return new Bytes(size);
+    if (memory === undefined) return this.sizeOnly();
     if (this.isContiguous) return this.view(memory);
     const packed = new Uint8Array(size);
     let done = 0;
@@ -67,7 +69,7 @@ export class Buffer {
   /** Where to receive: a view if it is contiguous, else new room that must then be given to `unpack`. */
   room(): Bytes {
     const { memory, size } = this;
-    if (memory === undefined) return new Bytes(size);
+    if (memory === undefined) return this.sizeOnly();
     if (this.isContiguous) return this.view(memory);
     this.refuseOverlap();
     return new Bytes(size, new Uint8Array(size));
@@ -89,6 +91,11 @@ export class Buffer {
   /** `count` of its items, from item `first` on. */
   items(first: number, count: number): Buffer {
     return new Buffer(this.memory, this.offset + first * this.type.extent, count, this.type);
+  }
+
+  private sizeOnly(): Bytes {
+    this.blank ??= new Bytes(this.size);
+    return this.blank;
   }
 
   private view(memory: Uint8Array): Bytes {

@@ -47,8 +47,11 @@ export type Ending =
   | { readonly status: "deadlock" }
   | { readonly status: "failed"; readonly cause: Diagnostic; readonly rank: Rank | undefined };
 
-/** The kernel starts with room for a message between every two ranks, up to this many. */
-const MOST_ROOM = 1 << 14;
+/**
+ * The kernel starts with room for a message between every two ranks, up to 16,384, and for no fewer than two a rank.
+ * Room that is never used takes no memory, whereas a table that grows exists twice for a while.
+ */
+const roomFor = (ranks: number) => Math.max(2 * ranks, Math.min(ranks * ranks + 8 * ranks, 1 << 14));
 
 /** One MPI job: its ranks, and the models that they run on. */
 export class Job {
@@ -116,7 +119,7 @@ export class Job {
     scaling = AS_DECLARED,
   }: JobSetup) {
     const size = placement.length;
-    const kernel = new Kernel(precision, Math.min(size * size + 8 * size, MOST_ROOM));
+    const kernel = new Kernel(precision, roomFor(size));
     const fail = (cause: Diagnostic) => this.fail(cause);
     const profiles = new ProfilePlayer(kernel, seed, fail);
     const refuse = (cause: Diagnostic) => {

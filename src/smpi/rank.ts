@@ -3,7 +3,6 @@ import type { Actor } from "../engine/kernel.ts";
 import { ACTIVITIES, Activity } from "./activity.ts";
 import type { Buffer } from "./buffer.ts";
 import type { Job } from "./job.ts";
-import { MatchQueue } from "./messages/match-queue.ts";
 import type { Operation } from "./messages/operation.ts";
 import { unpackReceived } from "./messages/packing.ts";
 import { Flag, type Request } from "./messages/request.ts";
@@ -50,10 +49,6 @@ export class Rank implements Actor {
   readonly thread: number;
   readonly host: number;
   readonly overheads: Overheads;
-  /** Its own receives that no send has matched. */
-  readonly receives = new MatchQueue<Request>(true);
-  /** Sends to it that no receive has matched. */
-  readonly sends = new MatchQueue<Request>(false);
   code: RankCode | undefined = undefined;
   /** Set when it has finished. */
   isOver = false;
@@ -67,8 +62,8 @@ export class Rank implements Actor {
   region = "";
   /** What it is probing for, as a receive. */
   probe: Request | undefined = undefined;
-  /** Those that are active. */
-  operations: Operation[] | undefined = undefined;
+  /** Of those that are active. */
+  oldestOperation: Operation | undefined = undefined;
   /** The thread whose end it waits for. */
   joining: Rank | undefined = undefined;
   /** Who waits for its end. */

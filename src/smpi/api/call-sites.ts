@@ -7,6 +7,15 @@ export interface Captured {
   readonly stack?: string;
 }
 
+/** The innermost frames of the caller's stack. Each costs about a microsecond. */
+export function capture(frames: number): Captured {
+  const usual = Error.stackTraceLimit;
+  Error.stackTraceLimit = frames + 1;
+  const captured = new Error();
+  Error.stackTraceLimit = usual;
+  return captured;
+}
+
 const FRAME = /^\s*(?:at (?:.*? \()?|.*@)(.+?):(\d+):\d+\)?$/;
 
 function framesOf({ stack = "" }: Captured): (Location & { readonly line: number })[] {

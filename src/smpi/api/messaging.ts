@@ -58,11 +58,24 @@ export class ProgramMessaging {
   }
 
   isend(data: Data, to: Destination, options?: SendOptions): Call<Request<void>> {
-    return this.#code.starts(this.#sending("isend", data, to, options)(), sent);
+    this.#code.begin("isend");
+    checkOptions(options, SEND_OPTIONS);
+    const send = p2p.isend(
+      this.#member,
+      toBuffer(data),
+      toDestination(to),
+      toSendTag(options?.tag),
+      toSendMode(options?.mode),
+    );
+    return this.#code.starts(send, sent);
   }
 
   sendInit(data: Data, to: Destination, options?: SendOptions): Call<Request<void>> {
-    return this.#code.starts(this.#sending("sendInit", data, to, options), sent);
+    this.#code.begin("sendInit");
+    checkOptions(options, SEND_OPTIONS);
+    const [buffer, peer] = [toBuffer(data), toDestination(to)];
+    const [tag, mode] = [toSendTag(options?.tag), toSendMode(options?.mode)];
+    return this.#code.starts(() => p2p.isend(this.#member, buffer, peer, tag, mode), sent);
   }
 
   recv(into: Data, from: Source, options?: ReceiveOptions): Call<Status<null>> {
@@ -73,11 +86,17 @@ export class ProgramMessaging {
   }
 
   irecv(into: Data, from: Source, options?: ReceiveOptions): Call<Request<Status<null>>> {
-    return this.#code.starts(this.#receiving("irecv", into, from, options)(), received);
+    this.#code.begin("irecv");
+    checkOptions(options, RECEIVE_OPTIONS);
+    const receive = p2p.irecv(this.#member, toBuffer(into), toSource(from), toReceiveTag(options?.tag));
+    return this.#code.starts(receive, received);
   }
 
   recvInit(into: Data, from: Source, options?: ReceiveOptions): Call<Request<Status<null>>> {
-    return this.#code.starts(this.#receiving("recvInit", into, from, options), received);
+    this.#code.begin("recvInit");
+    checkOptions(options, RECEIVE_OPTIONS);
+    const [buffer, peer, tag] = [toBuffer(into), toSource(from), toReceiveTag(options?.tag)];
+    return this.#code.starts(() => p2p.irecv(this.#member, buffer, peer, tag), received);
   }
 
   sendrecv(data: Data, to: Destination, into: Data, from: Source, options?: SendrecvOptions): Call<Status<null>> {
@@ -102,22 +121,6 @@ export class ProgramMessaging {
 
   improbe(from: Source, options?: ReceiveOptions): Call<Message<null> | undefined> {
     return this.#probing("improbe", from, options, (send) => this.#claim(send));
-  }
-
-  /** Opens the call, and returns what posts its send. */
-  #sending(call: string, data: Data, to: Destination, options?: SendOptions) {
-    this.#code.begin(call);
-    checkOptions(options, SEND_OPTIONS);
-    const [buffer, peer] = [toBuffer(data), toDestination(to)];
-    const [tag, mode] = [toSendTag(options?.tag), toSendMode(options?.mode)];
-    return () => ({ requests: [p2p.isend(this.#member, buffer, peer, tag, mode)] });
-  }
-
-  #receiving(call: string, into: Data, from: Source, options?: ReceiveOptions) {
-    this.#code.begin(call);
-    checkOptions(options, RECEIVE_OPTIONS);
-    const [buffer, peer, tag] = [toBuffer(into), toSource(from), toReceiveTag(options?.tag)];
-    return () => ({ requests: [p2p.irecv(this.#member, buffer, peer, tag)] });
   }
 
   /** The calls whose names start with i look only once. */
@@ -150,7 +153,7 @@ export class ProgramMessaging {
     return {
       ...describe(send),
       recv: (into) => code.yields(post("recv", into), statusOf),
-      irecv: (into) => code.starts({ requests: [post("irecv", into)] }, received),
+      irecv: (into) => code.starts(post("irecv", into), received),
     };
   }
 }

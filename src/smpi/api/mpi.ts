@@ -1,3 +1,4 @@
+import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import type { Member } from "../communicator.ts";
 import { createEndpoints, selfOf } from "../communicators/create.ts";
 import { deleteFile } from "../files/open-file.ts";
@@ -48,7 +49,9 @@ export class ProgramMpi extends ProgramCompletion implements Mpi {
   }
 
   random(): number {
-    return this.#code.context.streams.draw(this.#code.rank);
+    const code = this.#code;
+    code.stream ??= code.context.streams.open(code.rank);
+    return uniformFloat64(code.stream);
   }
 
   log(...values: unknown[]): void {

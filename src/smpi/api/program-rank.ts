@@ -1,14 +1,17 @@
 import type { Location } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
 import type { Buffer } from "../buffer.ts";
-import { Operation, type Started } from "../messages/operation.ts";
+import { Operation, type Started, type Work } from "../messages/operation.ts";
 import { Mistake } from "../mistake.ts";
 import type { Rank, RankCode, Routine, Site } from "../rank.ts";
-import { type Captured, describeThrown, userFrames } from "./call-sites.ts";
+import { type Captured, capture, describeThrown, userFrames } from "./call-sites.ts";
 import { hintFor } from "./hints.ts";
-import type { RandomStreams } from "./random.ts";
+import type { RandomStreams, Stream } from "./random.ts";
 import type { SharedMemory } from "./shared-memory.ts";
 import type { Call, Request, Steps, Suspension } from "./types/calls.ts";
+
+/** From `begin` to the program's own frame, by the longest way: that of `waitAny`. */
+const FRAMES_TO_CALLER = 5;
 
 /** What the ranks of one program share. */
 export interface ProgramContext {
@@ -43,6 +46,8 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
   readonly rank: Rank;
   readonly context: ProgramContext;
   returned: unknown = undefined;
+  /** Opened by its first draw. */
+  stream: Stream | undefined = undefined;
   // The iterator's result.
   done = false;
   value: unknown = undefined;
@@ -80,7 +85,7 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
     const notesSite = this.context.sitesLeft > 0 || this.rank.job.history !== undefined;
     if (notesSite) this.context.sitesLeft--;
     this.#isInCall = true;
-    this.rank.begin(call, notesSite ? new Error() : undefined);
+    this.rank.begin(call, notesSite ? capture(FRAMES_TO_CALLER) : undefined);
   }
 
   /** Closes a call. Its result is `finish(subject)`, worked out once the rank is ready, or else `subject` itself. */
@@ -101,7 +106,7 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
   }
 
   /** Closes a call that gives a request. Given a function, the request is persistent. */
-  starts<Result>(work: Started | (() => Started), result: (requests: Started["requests"]) => Result) {
+  starts<Result>(work: Work, result: (requests: Started["requests"]) => Result) {
     return this.yields(new RequestHandle(new Operation(this.rank, work, result)) as unknown as Request<Result>);
   }
 

@@ -1,8 +1,10 @@
 import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
-import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";
+import { xoroshiro128plus, xoroshiro128plusFromState } from "pure-rand/generator/xoroshiro128plus";
 import type { Rank } from "../rank.ts";
 
-type Stream = ReturnType<typeof xoroshiro128plus>;
+export type Stream = ReturnType<typeof xoroshiro128plus>;
+
+const STATE_WORDS = 4;
 
 function jumped(stream: Stream): Stream {
   const next = stream.clone();
@@ -18,22 +20,26 @@ export function sharedRandom(seed: number): () => number {
 
 /** A stream for each rank, which depends on the seed and the rank alone: not on the platform, nor on other ranks. */
 export class RandomStreams {
-  /** Where the stream of each rank of the world starts, as far as one has been needed. Each is 2^64 draws on. */
-  private readonly starts: Stream[] = [];
-  private readonly streams = new Map<Rank, Stream>();
+  /** The state in which the stream of each rank of the world starts. Each is 2^64 draws past the one before. */
+  private starts: Int32Array | undefined = undefined;
 
-  draw(rank: Rank): number {
-    const stream = this.streams.get(rank) ?? this.open(rank);
-    this.streams.set(rank, stream);
-    return uniformFloat64(stream);
-  }
-
-  private open({ job, process, thread }: Rank): Stream {
+  open({ job, process, thread }: Rank): Stream {
+    this.starts ??= startsOf(job.seed, job.world.length);
     const { starts } = this;
-    while (starts.length <= process.id) starts.push(jumped(starts.at(-1) ?? jumped(xoroshiro128plus(job.seed))));
-    const stream = starts[process.id].clone();
+    const at = STATE_WORDS * process.id;
+    const stream = xoroshiro128plusFromState([starts[at], starts[at + 1], starts[at + 2], starts[at + 3]]);
     if (thread === 0) return stream;
     for (let i = 1; i < thread; i++) stream.next();
     return jumped(xoroshiro128plus(stream.next()));
   }
+}
+
+function startsOf(seed: number, ranks: number): Int32Array {
+  const starts = new Int32Array(STATE_WORDS * ranks);
+  const stream = jumped(xoroshiro128plus(seed));
+  for (let rank = 0; rank < ranks; rank++) {
+    stream.jump();
+    starts.set(stream.getState(), STATE_WORDS * rank);
+  }
+  return starts;
 }

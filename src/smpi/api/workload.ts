@@ -14,8 +14,8 @@ import { RandomStreams } from "./random.ts";
 import { SharedMemory } from "./shared-memory.ts";
 import { ProgramWindow } from "./window.ts";
 
-/** Enough for a small program to get every line, at a cost that a large run does not notice. */
-const CALLS_WITH_SITES = 10_000;
+/** Enough for a small program to get every line, at a cost that no run notices. */
+const CALLS_WITH_SITES = 2000;
 
 /** A parameter has the type of its default. Text, which is all that a command line gives, is converted. */
 function convert(value: ParamValue, usual: ParamValue): ParamValue {

@@ -32,31 +32,46 @@ export function checkTerms(entry: Entry, member: Member, terms: Terms): void {
 
 /** Compares the member with as few of those before it as will do, so that only the v forms cost O(P) for each. */
 export function checkSizes(entry: Entry, member: Member, terms: Terms): void {
+  const mine = { member, site: member.rank.site, terms };
   const { bridge, ranks } = member.communicator;
+  const { standard } = entry;
+  if (standard) {
+    checkParts(standard, mine);
+    checkPair(mine, standard);
+    if (terms.root === NO_ROOT) checkBlock(mine, mine);
+    return;
+  }
+
   const side = bridge && bridge.first > 0 ? 1 : 0;
   entry.sized ??= [new Map(), new Map()];
   const group = entry.sized[side];
   const peers = bridge ? entry.sized[1 - side] : group;
-  const mine = { member, site: member.rank.site, terms };
   group.set(member.index, mine);
   const [firstOfGroup] = group.values();
-  if (terms.sizes?.parts?.some((count, i) => count !== firstOfGroup.terms.sizes?.parts?.[i])) {
-    throw partsMismatch(firstOfGroup, mine);
-  }
+  checkParts(firstOfGroup, mine);
+  const isAlike = terms.root === NO_ROOT && !Array.isArray(terms.sizes?.expected);
+  if (!bridge && (isAlike || terms.root === member.index)) entry.standard = mine;
 
   let partners: Iterable<Entrant | undefined> = peers.values();
   if (terms.root !== NO_ROOT) {
     const peersStart = bridge && side === 0 ? ranks.length : 0;
     if (terms.root !== (member.bridged ?? member).index) partners = [peers.get(terms.root - peersStart)];
-  } else if (!Array.isArray(terms.sizes?.expected) && firstOfGroup !== mine) {
+  } else if (isAlike && firstOfGroup !== mine) {
     const [firstPeer] = partners;
-    partners = [firstPeer, bridge ? undefined : mine];
+    partners = [firstPeer];
   }
-  for (const partner of partners) {
-    if (!partner) continue;
-    checkBlock(mine, partner);
-    checkBlock(partner, mine);
+  for (const partner of partners) if (partner) checkPair(mine, partner);
+}
+
+function checkParts(first: Entrant, mine: Entrant): void {
+  if (mine.terms.sizes?.parts?.some((count, i) => count !== first.terms.sizes?.parts?.[i])) {
+    throw partsMismatch(first, mine);
   }
+}
+
+function checkPair(mine: Entrant, partner: Entrant): void {
+  checkBlock(mine, partner);
+  checkBlock(partner, mine);
 }
 
 function blockFor(blocks: Sizes["sent"], { member }: Entrant): Block | undefined {

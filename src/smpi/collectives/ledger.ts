@@ -33,7 +33,9 @@ export interface Entry {
   /** Its number with the observer. */
   readonly observed: number;
   entered: number;
-  /** For each group of the communicator, by rank: those whose sizes are checked. */
+  /** Once there is one, the only member whose sizes later ones are compared with: the root, or the first of equals. */
+  standard?: Entrant;
+  /** For each group of the communicator, by rank: those that later members may have to be compared with. */
   sized?: readonly Map<number, Entrant>[];
   /** The members that have passed UNKNOWN_ROOT. */
   idle?: Set<number>;

@@ -33,12 +33,21 @@ function commonRoot(member: Member, root: number): number {
   return bridge?.first === 0 ? ranks.length + root : root;
 }
 
-function termsOf<Name extends CollectiveName>(name: Name, member: Member, sizes: Sizes, root?: number, op?: Reduction) {
+/** One literal for all: in Node.js 20, adding a field to a spread makes a new hidden class each time. */
+function termsOf<Name extends CollectiveName>(
+  name: Name,
+  member: Member,
+  sizes: Sizes,
+  root?: number,
+  op?: Reduction,
+  unit?: number,
+) {
   return {
     name,
     root: root === undefined ? NO_ROOT : commonRoot(member, root),
     operator: op?.name,
     definition: op?.definition,
+    unit,
     sizes,
   };
 }
@@ -67,7 +76,7 @@ export function bcast(member: Member, buffer: Buffer, root: number): CollectiveC
   const s = new Staging(member);
   const unit = unitOf(member, buffer);
   const [sent, expected] = isRoot(member, root) ? [buffer] : [undefined, facesRoot(root) ? buffer : undefined];
-  const terms = { ...termsOf("bcast", member, { sent, expected }, root), unit };
+  const terms = termsOf("bcast", member, { sent, expected }, root, undefined, unit);
   const data = sent ? s.sent(sent) : s.received(expected);
   return new StandardCall(s, terms, shapeOf(peerCount(member), buffer.size, unit), [data, unit, root]);
 }
@@ -150,7 +159,7 @@ export function scatterv(member: Member, all: readonly Buffer[] | undefined, own
 export function allgather(member: Member, own: Buffer, all: Buffer): CollectiveCall {
   const s = new Staging(member);
   const unit = unitOf(member, all);
-  const terms = { ...termsOf("allgather", member, { sent: own, expected: blockOf(member, all) }), unit };
+  const terms = termsOf("allgather", member, { sent: own, expected: blockOf(member, all) }, undefined, undefined, unit);
   const blocks = split(member, s.received(all), unit);
   return new StandardCall(s, terms, shapeOf(peerCount(member), blocks.at(0).length), [s.sent(own), blocks]);
 }
@@ -159,7 +168,7 @@ export function allgather(member: Member, own: Buffer, all: Buffer): CollectiveC
 export function allgatherv(member: Member, own: Buffer, all: readonly Buffer[], reach?: number): CollectiveCall {
   const s = new Staging(member);
   const unit = unitOf(member, all[0]);
-  const terms = { ...termsOf("allgatherv", member, { sent: own, expected: all }), unit };
+  const terms = termsOf("allgatherv", member, { sent: own, expected: all }, undefined, undefined, unit);
   const blocks = list(all, (block) => s.received(block), unit, reach);
   return new StandardCall(s, terms, shapeOf(all.length, blocks.span(0, all.length), unit), [s.sent(own), blocks]);
 }

@@ -75,8 +75,9 @@ function stuckRequests(job: Job): Map<Rank, Request[]> {
   const open = new Map<Rank, Request[]>(
     job.ranks.filter((rank) => rank.code && !rank.isOver).map((rank) => [rank, rank.probe ? [rank.probe] : []]),
   );
-  for (const { receives, sends } of job.ranks) {
-    for (const request of [...receives.list(), ...sends.list()]) {
+  const { receives, sends } = job.transport;
+  for (const rank of job.ranks) {
+    for (const request of [...receives.list(rank), ...sends.list(rank)]) {
       if (!request.has(Flag.complete)) open.get(request.member.rank)?.push(request);
     }
   }
@@ -220,7 +221,9 @@ function hintFor(job: Job, requests: readonly Request[], cycle: readonly number[
 function findNearMiss(request: Request): string | undefined {
   if (request.inCollective) return undefined;
   const isSend = request.has(Flag.send);
-  const candidates = isSend ? peerOf(request)?.receives.list() : request.member.rank.sends.list();
+  const { receives, sends } = request.member.rank.job.transport;
+  const receiver = isSend ? peerOf(request) : request.member.rank;
+  const candidates = receiver && (isSend ? receives : sends).list(receiver);
   for (const other of candidates ?? []) {
     if (other.inCollective) continue;
     const [send, receive] = isSend ? [request, other] : [other, request];

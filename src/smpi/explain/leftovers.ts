@@ -1,6 +1,7 @@
 import type { Diagnostic } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import type { Job } from "../job.ts";
+import { Operation } from "../messages/operation.ts";
 import { nameCall, nameSite, placeOf } from "./calls.ts";
 
 const norOthers = (all: readonly unknown[], noun: string) =>
@@ -12,7 +13,7 @@ export function findLeftovers(job: Job): Diagnostic[] {
 }
 
 function neverCompleted(job: Job): Diagnostic | undefined {
-  const open = job.ranks.flatMap((rank) => rank.operations ?? []);
+  const open = job.ranks.flatMap((rank) => Operation.activeOf(rank));
   if (open.length === 0) return undefined;
   const [first] = open;
   return {
@@ -35,7 +36,7 @@ function neverSettled(job: Job): Diagnostic | undefined {
 }
 
 function neverReceived(job: Job): Diagnostic | undefined {
-  const unreceived = [...job.ranks.flatMap((rank) => rank.sends.list()), ...job.transport.claimed];
+  const unreceived = [...job.ranks.flatMap((rank) => job.transport.sends.list(rank)), ...job.transport.claimed];
   if (unreceived.length === 0) return undefined;
   const [first] = unreceived;
   const receiver = first.member.communicator.peers[first.destination];

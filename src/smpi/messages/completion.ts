@@ -4,14 +4,14 @@ import type { Rank, Routine } from "../rank.ts";
 import type { Operation } from "./operation.ts";
 import { Flag } from "./request.ts";
 
-/** Closes the operations and has the rank await their requests. Returns what must be done after that, if anything. */
-function collect(rank: Rank, operations: readonly Operation[]): Routine | undefined {
+/** Closes the operations and has their rank await their requests. Returns what must be done after that, if anything. */
+function collect(operations: readonly Operation[]): Routine | undefined {
   let finishes: (() => void)[] | undefined;
   for (const operation of operations) {
     if (!operation.isActive) continue;
     operation.close();
-    const { requests, finish } = operation.started;
-    for (const request of requests) rank.await(request);
+    operation.await();
+    const { finish } = operation;
     if (!finish) continue;
     finishes ??= [];
     finishes.push(finish);
@@ -27,7 +27,7 @@ const pendingOf = (operations: readonly Operation[]) => operations.filter(isActi
 
 export function waitAll(rank: Rank, operations: readonly Operation[]): void {
   rank.job.tracer?.note(rank, { kind: "wait", done: pendingOf(operations) });
-  const rest = collect(rank, operations);
+  const rest = collect(operations);
   if (rest) rank.perform(rest);
 }
 
@@ -52,8 +52,8 @@ function* collectComplete(
       others: pendingOf(operations.filter((each) => !done.has(each))),
     });
   }
-  for (const { started } of complete) for (const request of started.requests) request.flags |= Flag.polled;
-  const rest = collect(rank, complete);
+  for (const { requests } of complete) for (const request of requests) request.flags |= Flag.polled;
+  const rest = collect(complete);
   yield;
   if (rest) yield* rest;
   return places;
@@ -66,7 +66,7 @@ const isDue = (operation: Operation) => operation.isActive && operation.isComple
 export function* waitSome(rank: Rank, operations: readonly Operation[], most: number): Routine<number[]> {
   const active = operations.filter(isActive);
   while (active.length > 0 && !active.some(isDue)) {
-    yield rank.awaitAny(active.flatMap(({ started }) => started.requests));
+    yield rank.awaitAny(active.flatMap(({ requests }) => requests));
   }
   return yield* collectComplete(rank, "wait", operations, most);
 }
@@ -74,7 +74,7 @@ export function* waitSome(rank: Rank, operations: readonly Operation[], most: nu
 /** Tells the observer what a successful test found, so that the polls before it are known as a wait for that. */
 function noteFound({ id, job: { observer } }: Rank, operations: readonly Operation[]): void {
   if (!observer) return;
-  for (const request of operations.filter(isDue).flatMap(({ started }) => started.requests)) {
+  for (const request of operations.filter(isDue).flatMap(({ requests }) => requests)) {
     const send = request.has(Flag.send) ? request : request.match;
     if (send?.has(Flag.arrived) && !request.has(Flag.detached)) observer.polled(id, send.message);
   }
@@ -105,7 +105,7 @@ export function forget(rank: Rank, operation: Operation): void {
 
 /** Withdraws a send or a receive that nothing has matched, which completes its operation. Returns whether it could. */
 export function cancel(rank: Rank, operation: Operation): boolean {
-  const { requests, finish } = operation.started;
+  const { requests, finish } = operation;
   if (finish || requests.some((request) => request.inCollective)) {
     throw new Mistake("bad-request", `the request of ${operation.call} cannot be cancelled`, {
       hint: "only sends and receives can be; wait for a collective",

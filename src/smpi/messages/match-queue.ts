@@ -84,9 +84,9 @@ class Index {
  */
 export class MatchQueue<Entry extends Envelope> {
   private readonly holdsWildcards: boolean;
-  // Taking an entry leaves a hole. The entries lie in [start, end). Starting with a hole gives all queues
-  // one kind of array, which keeps V8's code for them.
-  private entries: (Entry | undefined)[] = [undefined];
+  // Taking an entry leaves a hole. The entries lie in [start, end). Starting with holes gives all queues
+  // one kind of array, which keeps V8's code for them, and spares most the 16 more places that V8 adds at once.
+  private entries: (Entry | undefined)[] = [undefined, undefined];
   private start = 0;
   private end = 0;
   size = 0;

@@ -1,7 +1,7 @@
 import { Mistake } from "../mistake.ts";
 import type { Rank, Site } from "../rank.ts";
 import type { Pending } from "../tracer.ts";
-import { Flag, type Request } from "./request.ts";
+import { Flag, Request } from "./request.ts";
 
 /** What a non-blocking call has posted. */
 export interface Started {
@@ -10,7 +10,9 @@ export interface Started {
   readonly finish?: () => void;
 }
 
-const INACTIVE = -1;
+/** What an operation stands for or, if it is persistent, what starts that. */
+export type Work = Request | Started | (() => Request | Started);
+
 const NOTHING: Started = { requests: [] };
 
 /** What a program knows as a request: one non-blocking call, from its start to the wait or test that completes it. */
@@ -19,18 +21,20 @@ export class Operation {
   /** The call that last started it. */
   call: string;
   site: Site;
-  started = NOTHING;
+  /** A lone message is held bare, since every rank of a large job may have several under way. */
+  private work: Request | Started = NOTHING;
   /** For the front end: the result of a wait, worked out from the requests. */
   private readonly result: (requests: readonly Request[]) => unknown;
   /** Only a persistent operation has one. */
-  private readonly restart: (() => Started) | undefined;
-  /** Its place in `rank.operations` while it is active. */
-  private place = INACTIVE;
+  private readonly restart: (() => Request | Started) | undefined;
+  // While it is active, its neighbours in the ring that starts at `rank.oldestOperation`.
+  private older: Operation | undefined = undefined;
+  private newer: Operation | undefined = undefined;
   /** Its first requests, this many, are known to be complete. */
   private known = 0;
 
   /** Given a function, it is persistent and waits for `start`. */
-  constructor(rank: Rank, work: Started | (() => Started), result: (requests: readonly Request[]) => unknown) {
+  constructor(rank: Rank, work: Work, result: (requests: readonly Request[]) => unknown) {
     this.rank = rank;
     this.call = rank.call;
     this.site = rank.site;
@@ -39,17 +43,35 @@ export class Operation {
     if (typeof work !== "function") this.open(work);
   }
 
+  /** The active operations of a rank, oldest first, up to `most`. */
+  static activeOf({ oldestOperation }: Rank, most = Number.POSITIVE_INFINITY): Operation[] {
+    const active: Operation[] = [];
+    for (let next = oldestOperation; next && active.length < most; ) {
+      active.push(next);
+      next = next.newer === oldestOperation ? undefined : next.newer;
+    }
+    return active;
+  }
+
   get isActive(): boolean {
-    return this.place !== INACTIVE;
+    return this.newer !== undefined;
+  }
+
+  get requests(): readonly Request[] {
+    return this.work instanceof Request ? [this.work] : this.work.requests;
+  }
+
+  get finish(): (() => void) | undefined {
+    return this.work instanceof Request ? undefined : this.work.finish;
   }
 
   /** What a tracer knows it as. */
   get pending(): Pending {
-    return this.started.finish ? this.started : this.started.requests[0];
+    return this.finish ? this.work : this.requests[0];
   }
 
   get isComplete(): boolean {
-    const { requests } = this.started;
+    const { requests } = this;
     while (this.known < requests.length && requests[this.known].has(Flag.complete)) this.known++;
     return this.known === requests.length;
   }
@@ -68,26 +90,41 @@ export class Operation {
     this.open(this.restart());
   }
 
+  /** Has its rank await all of its requests. */
+  await(): void {
+    const { rank, work } = this;
+    if (work instanceof Request) rank.await(work);
+    else for (const request of work.requests) rank.await(request);
+  }
+
   /** As in MPI, a persistent operation that is waited for again, without a new start, has an empty result. */
   takeResult(): unknown {
-    const { requests } = this.started;
-    if (this.restart) this.started = NOTHING;
+    const { requests } = this;
+    if (this.restart) this.work = NOTHING;
     return this.result(requests);
   }
 
   /** Makes an active operation inactive. */
   close(): void {
-    const operations = this.rank.operations as Operation[];
-    const last = operations.pop() as Operation;
-    if (last !== this) operations[this.place] = last;
-    last.place = this.place;
-    this.place = INACTIVE;
+    const { rank } = this;
+    const older = this.older as Operation;
+    const newer = this.newer as Operation;
+    older.newer = newer;
+    newer.older = older;
+    if (rank.oldestOperation === this) rank.oldestOperation = newer === this ? undefined : newer;
+    this.older = undefined;
+    this.newer = undefined;
   }
 
-  private open(started: Started): void {
-    this.started = started;
+  private open(work: Request | Started): void {
+    this.work = work;
     this.known = 0;
-    this.rank.operations ??= [];
-    this.place = this.rank.operations.push(this) - 1;
+    this.rank.oldestOperation ??= this;
+    const oldest = this.rank.oldestOperation;
+    const newest = oldest.older ?? this;
+    this.older = newest;
+    this.newer = oldest;
+    newest.newer = this;
+    oldest.older = this;
   }
 }

@@ -70,7 +70,7 @@ export class Polling {
     const { rank, communicator } = member;
     rank.probe = new Request(member, communicator.context, source, member.index, tag, NO_BYTES, BYTE);
     yield* this.pay(rank, this.probeCost.seconds, true);
-    const send = rank.sends.peek(rank.probe);
+    const send = this.job.transport.sends.peek(rank, rank.probe);
     if (send) {
       this.job.history?.probed(rank, send);
       this.job.observer?.polled(rank.id, send.message);
@@ -90,9 +90,10 @@ export class Polling {
 
   /** Unlike a loop around a test, a blocking probe is sure to go on, so its deadlock can be told at once. */
   private onlyProbesAreLeft(): boolean {
-    const { ranks, running } = this.job;
+    const { ranks, running, transport } = this.job;
     if (this.idlePolls <= 2 * this.blocked || this.pollers >= this.blocked) return false;
-    const isStuck = (rank: Rank) => (rank === running || !rank.isWoken) && !(rank.probe && rank.sends.peek(rank.probe));
+    const isStuck = (rank: Rank) =>
+      (rank === running || !rank.isWoken) && !(rank.probe && transport.sends.peek(rank, rank.probe));
     return ranks.every(isStuck);
   }
 

@@ -10,6 +10,7 @@ import type { Job } from "../job.ts";
 import { NO_MESSAGE } from "../observer.ts";
 import { mpiOptions, thresholds } from "../options.ts";
 import type { Rank } from "../rank.ts";
+import { Queues } from "./queues.ts";
 import { Flag, NO_PEER, Request } from "./request.ts";
 
 /** Bits that say how to send. With none, it is a standard non-blocking send. */
@@ -25,6 +26,10 @@ export const SendMode = {
 export class Transport {
   readonly network: Network<Request>;
   readonly detachedBelow: number;
+  /** Each rank's own receives that no send has matched. */
+  readonly receives = new Queues(true);
+  /** The sends to each rank that no receive has matched. */
+  readonly sends = new Queues(false);
   /** Sends that a matched probe has taken out of matching, until they are received. */
   readonly claimed = new Set<Request>();
   /** What to do when each watched request is complete. */
@@ -101,7 +106,7 @@ export class Transport {
 
   /** Takes a send that a probe has found out of matching. */
   readonly claim = (receiver: Rank, send: Request): void => {
-    receiver.sends.take(send);
+    this.sends.take(receiver, send);
     this.claimed.add(send);
   };
 
@@ -117,7 +122,8 @@ export class Transport {
   readonly withdraw = (request: Request): boolean => {
     const { rank, communicator } = request.member;
     if (request.peer === NO_PEER || request.has(Flag.departed)) return false;
-    return (request.has(Flag.send) ? communicator.peers[request.destination].sends : rank.receives).remove(request);
+    if (request.has(Flag.send)) return this.sends.remove(communicator.peers[request.destination], request);
+    return this.receives.remove(rank, request);
   };
 
   private readonly postSend = (send: Request): void => {
@@ -138,17 +144,17 @@ export class Transport {
     }
     if (send.has(Flag.detached)) this.complete(send, NO_MESSAGE);
     if (send.has(Flag.eager)) this.depart(send);
-    const receive = receiver.receives.take(send);
+    const receive = this.receives.take(receiver, send);
     if (receive !== undefined) this.match(send, receive);
     else if (send.has(Flag.ready)) this.job.fail(notReady(send), send.member.rank);
-    else receiver.sends.add(send);
+    else this.sends.add(receiver, send);
   };
 
   private readonly postReceive = (receive: Request): void => {
     const { rank } = receive.member;
     if (this.job.observer) receive.postedAt = this.job.kernel.now;
-    const send = rank.sends.take(receive);
-    if (send === undefined) rank.receives.add(receive);
+    const send = this.sends.take(rank, receive);
+    if (send === undefined) this.receives.add(rank, receive);
     else this.match(send, receive);
   };
 

@@ -112,7 +112,7 @@ class RankSchedule implements RankCode {
     rank.begin(kind === "send" ? "isend" : "irecv", line);
     const request =
       kind === "send" ? isend(member, buffer, peer, tag, SendMode.standard) : irecv(member, buffer, peer, tag);
-    const operation = new Operation(rank, { requests: [request] }, noResult);
+    const operation = new Operation(rank, request, noResult);
     const noteComplete = () => {
       this.complete.push({ task, operation });
       const send = kind === "send" ? request : request.match;
@@ -151,10 +151,10 @@ class RankSchedule implements RankCode {
   /** Returns false if nothing is left to wait for. */
   private wait(): boolean {
     const { rank } = this.member;
-    const open = rank.operations?.slice(0, MOST_AWAITED) ?? [];
+    const open = Operation.activeOf(rank, MOST_AWAITED);
     if (open.length === 0) return false;
     rank.begin("waitsome", open[0].site);
-    rank.awaitAny(open.map(({ started }) => started.requests[0]));
+    rank.awaitAny(open.map(({ requests }) => requests[0]));
     this.isWaiting = true;
     return true;
   }

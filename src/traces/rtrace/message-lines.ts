@@ -3,7 +3,7 @@ import { Buffer } from "../../smpi/buffer.ts";
 import type { Member } from "../../smpi/communicator.ts";
 import * as completion from "../../smpi/messages/completion.ts";
 import { ANY } from "../../smpi/messages/match-queue.ts";
-import { Operation, type Started } from "../../smpi/messages/operation.ts";
+import { Operation, type Work } from "../../smpi/messages/operation.ts";
 import * as p2p from "../../smpi/messages/point-to-point.ts";
 import { NO_PEER, type Request } from "../../smpi/messages/request.ts";
 import type { Routine } from "../../smpi/rank.ts";
@@ -27,8 +27,8 @@ export function newRequest(c: Cursor, r: RankReplay): number {
   throw c.error("bad-trace-field", `request ${number} is still active`);
 }
 
-export function start(r: RankReplay, number: number, started: Started): void {
-  r.requests.set(number, new Operation(r.rank, started, noResult));
+export function start(r: RankReplay, number: number, work: Work): void {
+  r.requests.set(number, new Operation(r.rank, work, noResult));
 }
 
 function outgoing(c: Cursor, r: RankReplay, { communicator }: Member): p2p.Side {
@@ -118,7 +118,7 @@ export const MESSAGE_LINES: Readonly<Record<string, Action>> = {
     const member = memberOf(c, r);
     const number = newRequest(c, r);
     const { buffer, peer, tag } = outgoing(c, r, member);
-    start(r, number, { requests: [p2p.isend(member, buffer, peer, tag, modeOf(c))] });
+    start(r, number, p2p.isend(member, buffer, peer, tag, modeOf(c)));
   },
   recv(c, r) {
     const member = memberOf(c, r);
@@ -129,7 +129,7 @@ export const MESSAGE_LINES: Readonly<Record<string, Action>> = {
     const member = memberOf(c, r);
     const number = newRequest(c, r);
     const { buffer, peer, tag } = incoming(c, r, member);
-    start(r, number, { requests: [p2p.irecv(member, buffer, peer, tag)] });
+    start(r, number, p2p.irecv(member, buffer, peer, tag));
   },
   sendrecv(c, r) {
     const member = memberOf(c, r);
@@ -164,9 +164,7 @@ export const MESSAGE_LINES: Readonly<Record<string, Action>> = {
     const { member, send } = claimed(c, r);
     const number = newRequest(c, r);
     const buffer = bufferOf(c, r);
-    start(r, number, {
-      requests: [send ? p2p.receiveClaimed("irecv", member, buffer, send) : p2p.irecv(member, buffer, NO_PEER, 0)],
-    });
+    start(r, number, send ? p2p.receiveClaimed("irecv", member, buffer, send) : p2p.irecv(member, buffer, NO_PEER, 0));
   },
 
   wait(c, r) {

@@ -1,6 +1,6 @@
 import { testAll, testSome, waitSome } from "../../smpi/messages/completion.ts";
 import { type Envelope, MatchQueue } from "../../smpi/messages/match-queue.ts";
-import { Operation, type Started } from "../../smpi/messages/operation.ts";
+import { Operation } from "../../smpi/messages/operation.ts";
 import { Flag } from "../../smpi/messages/request.ts";
 import type { Rank, Routine } from "../../smpi/rank.ts";
 import type { Pending } from "../../smpi/tracer.ts";
@@ -19,8 +19,6 @@ export const UNTOLD = -11;
 
 /** A wait must name a wildcard as the irecv did, so in a key wildcards are made ordinary numbers. */
 const literal = (value: number) => (value < 0 ? value - 1 : value);
-
-const startedOf = (pending: Pending): Started => ("requests" in pending ? pending : { requests: [pending] });
 
 /** A rank's requests that no wait has named. A trace knows them by sender, receiver and tag, oldest first. */
 export class OpenRequests {
@@ -74,7 +72,7 @@ export class OpenRequests {
   *complete(call: Completion): Routine {
     const { rank, queue } = this;
     const all = queue.list();
-    const operations = all.map(({ pending }) => new Operation(rank, startedOf(pending), () => undefined));
+    const operations = all.map(({ pending }) => new Operation(rank, pending, () => undefined));
     if (call === "waitAny") yield* waitSome(rank, operations, 1);
     else if (call === "testall") yield* testAll(rank, operations);
     else yield* testSome(rank, operations, call === "testany" ? 1 : Number.POSITIVE_INFINITY);
@@ -87,7 +85,7 @@ export class OpenRequests {
   private *poll(filed: Filed): Routine {
     const { rank } = this;
     const { pending } = filed;
-    const { requests } = startedOf(pending);
+    const requests = "requests" in pending ? pending.requests : [pending];
     const isDone = yield* rank.job.polling.test(rank, () => requests.every((request) => request.has(Flag.complete)));
     rank.job.tracer?.note(rank, { kind: "test", done: isDone ? [pending] : [], others: isDone ? [] : [pending] });
     if (!isDone) {

@@ -1,9 +1,11 @@
 import type { Diagnostic } from "../../../base/errors.ts";
 import type { Files } from "../../../base/files.ts";
-import { type Captured, userFrames } from "../call-sites.ts";
+import { type Captured, capture, userFrames } from "../call-sites.ts";
 
 /** Noting a line takes microseconds, so only a function's first calls do. */
 const CALLS_WITH_SITES = 1000;
+/** Those of `made`, of the function and of its caller, with room for a call by way of `map` or of ranksim. */
+const FRAMES_TO_CALLER = 5;
 
 /** Counts the calls of a program's own generator functions that never ran, for want of a `yield*`. */
 export class UnstartedCalls {
@@ -12,7 +14,7 @@ export class UnstartedCalls {
   made(id: string): void {
     const tally = this.byFunction.get(id) ?? { calls: 0, unstarted: [] };
     this.byFunction.set(id, tally);
-    tally.unstarted.push(tally.calls++ < CALLS_WITH_SITES ? new Error() : undefined);
+    tally.unstarted.push(tally.calls++ < CALLS_WITH_SITES ? capture(FRAMES_TO_CALLER) : undefined);
   }
 
   started(id: string): void {

@@ -223,7 +223,7 @@ export const COMPLETION_CALLS: readonly Binding[] = [
     const { operation, generalized, comm } = p.objects.requests.get(handle);
     p.objects.blamed = comm;
     if (operation?.isActive) {
-      const { finish, requests } = operation.started;
+      const { finish, requests } = operation;
       const isCollective = finish || requests.some((request) => request.inCollective);
       check(!isCollective, "ERR_REQUEST", "the request of a collective must be completed, not freed");
       for (const request of requests) if (request.unpackInto) adopt(p, request);

@@ -1,0 +1,34 @@
+// Times the command as a whole process. It needs GNU time.
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
+
+/** Runs `ranksim WORDS` in `folder`. With `--json`, it also gives the simulated time. */
+export function measure(folder, ...words) {
+  const usage = join(folder, "usage.txt");
+  const command = ["-o", usage, "-f", "%e %U %S %M", process.execPath, CLI, ...words];
+  const options = { cwd: folder, encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY };
+  const { status, stdout, stderr } = spawnSync("/usr/bin/time", command, options);
+  if (status !== 0) throw new Error(stderr);
+  const [seconds, user, system, kibibytes] = readFileSync(usage, "utf8").split(" ").map(Number);
+  const simulatedTime = words.includes("--json") ? JSON.parse(stdout).simulatedTime : undefined;
+  return { seconds, cpuSeconds: user + system, mebibytes: kibibytes / 1024, simulatedTime };
+}
+
+export function report(line, passes) {
+  console.log(`${line}${passes ? "" : "  MISSED"}`);
+  if (!passes) process.exitCode = 1;
+}
+
+export function inScratchFolder(work) {
+  const folder = mkdtempSync(join(tmpdir(), "ranksim-bench-"));
+  try {
+    work(folder);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
