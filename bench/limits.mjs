@@ -5,9 +5,9 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
+import { CLI } from "./setup.mjs";
 
 const ROOT = resolve(import.meta.dirname, "..");
-const CLI = resolve(process.env.RANKSIM_DIST ?? join(ROOT, "dist"), "cli.js");
 const REPORT_USAGE =
   'data:text/javascript,import{writeSync}from"node:fs";process.on("exit",()=>writeSync(1,"\\0"+JSON.stringify(process.resourceUsage())))';
 const [MOST_SECONDS, MOST_MEBIBYTES] = [1, 1024];

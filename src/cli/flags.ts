@@ -23,7 +23,7 @@ export const JSON_FLAG = { type: "boolean", describe: "Print the result as JSON"
 export const TIMELINE_FORMATS = ".html report, .svg Gantt chart, .rsim saved run, .paje, .json for Perfetto, .csv";
 
 /** For a flag's conversion. yargs keeps only the message of what that throws. */
-export const badFlag = (flag: string, wanted: string, text: string) =>
+const badFlag = (flag: string, wanted: string, text: string) =>
   new RanksimError("usage", `${flag} needs ${wanted}, and got ${quote(text)}`);
 
 export function wholeNumber(text: string, flag: string): number {

@@ -30,7 +30,7 @@ Examples:
 `;
 
 /** Does what a C compiler does with these words. If that includes linking, it returns the module instead of writing it. */
-export function build(language: Language, words: readonly string[]): { module?: Uint8Array; output: string } {
+function build(language: Language, words: readonly string[]): { module?: Uint8Array; output: string } {
   const sorted = sortArguments(words);
   const { compiling, linking, output, links } = sorted;
   const inputs = inputsOf(sorted);
