@@ -1,11 +1,8 @@
 // Times the command as a whole process. It needs GNU time.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-
-const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
+import { CLI } from "./setup.mjs";
 
 /** Runs `ranksim WORDS` in `folder`. With `--json`, it also gives the simulated time. */
 export function measure(folder, ...words) {
@@ -22,13 +19,4 @@ export function measure(folder, ...words) {
 export function report(line, passes) {
   console.log(`${line}${passes ? "" : "  MISSED"}`);
   if (!passes) process.exitCode = 1;
-}
-
-export function inScratchFolder(work) {
-  const folder = mkdtempSync(join(tmpdir(), "ranksim-bench-"));
-  try {
-    work(folder);
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
 }

@@ -1,7 +1,8 @@
 // Replays each workload from SimGrid's format and from .rtrace, and then .rtrace files of two lengths. It needs GNU time.
 import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { inScratchFolder, measure, report } from "./measure.mjs";
+import { measure, report } from "./measure.mjs";
+import { scratchFolder } from "./setup.mjs";
 import { workloads, writeWorkload } from "./workloads.mjs";
 
 const PLACE = ["--platform", "platform.xml", "--hostfile", "hostfile"];
@@ -24,25 +25,21 @@ function writeRing(path, ranks, steps) {
   }
 }
 
-inScratchFolder((folder) => {
-  for (const name of Object.keys(workloads)) {
-    const here = join(folder, name);
-    writeWorkload(name, here);
-    replay(here, "index.txt", ...PLACE, "-o", "t.rtrace");
-    const rounds = [1, 2].map(() => ["index.txt", "t.rtrace"].map((trace) => replay(here, trace, ...PLACE)));
-    const [theirs, ours] = [0, 1].map((i) => Math.min(...rounds.map((round) => round[i].seconds)));
-    const isSame = rounds[0][0].simulatedTime === rounds[0][1].simulatedTime;
-    const line = `${name.padEnd(8)} SimGrid's format ${theirs.toFixed(2)} s, .rtrace ${ours.toFixed(2)} s: ${(theirs / ours).toFixed(2)} of the speed`;
-    report(`${line}${isSame ? "" : ", and another time"}`, isSame && theirs / ours >= 0.5);
-  }
-  const [short, long] = [10_000, 100_000].map((steps) => {
-    const path = join(folder, `${steps}.rtrace`);
-    writeRing(path, 64, steps);
-    return { megabytes: statSync(path).size / 1e6, ...replay(folder, path) };
-  });
-  const describe = ({ megabytes, mebibytes }) => `${megabytes.toFixed(0)} MB in ${mebibytes.toFixed(0)} MiB`;
-  report(
-    `a trace of ${describe(short)}, and one of ${describe(long)}`,
-    long.mebibytes <= MEMORY_SLACK * short.mebibytes,
-  );
+const folder = scratchFolder();
+for (const name of Object.keys(workloads)) {
+  const here = join(folder, name);
+  writeWorkload(name, here);
+  replay(here, "index.txt", ...PLACE, "-o", "t.rtrace");
+  const rounds = [1, 2].map(() => ["index.txt", "t.rtrace"].map((trace) => replay(here, trace, ...PLACE)));
+  const [theirs, ours] = [0, 1].map((i) => Math.min(...rounds.map((round) => round[i].seconds)));
+  const isSame = rounds[0][0].simulatedTime === rounds[0][1].simulatedTime;
+  const line = `${name.padEnd(8)} SimGrid's format ${theirs.toFixed(2)} s, .rtrace ${ours.toFixed(2)} s: ${(theirs / ours).toFixed(2)} of the speed`;
+  report(`${line}${isSame ? "" : ", and another time"}`, isSame && theirs / ours >= 0.5);
+}
+const [short, long] = [10_000, 100_000].map((steps) => {
+  const path = join(folder, `${steps}.rtrace`);
+  writeRing(path, 64, steps);
+  return { megabytes: statSync(path).size / 1e6, ...replay(folder, path) };
 });
+const describe = ({ megabytes, mebibytes }) => `${megabytes.toFixed(0)} MB in ${mebibytes.toFixed(0)} MiB`;
+report(`a trace of ${describe(short)}, and one of ${describe(long)}`, long.mebibytes <= MEMORY_SLACK * short.mebibytes);
