@@ -33,8 +33,9 @@ const library = await build({
   entryPoints: {
     index: "src/index.ts",
     node: "src/node/index.ts",
-    "slurm-task": "src/node/study/slurm/task.ts",
-    "study-worker": "src/node/study/worker.ts",
+    // Code that names a file by its own place must lie in chunks/, whichever bundle it ends up in.
+    "chunks/slurm-task": "src/node/study/slurm/task.ts",
+    "chunks/study-worker": "src/node/study/worker.ts",
   },
   outdir,
   chunkNames: "chunks/[name]-[hash]",

@@ -271,7 +271,7 @@ test("a bad value is bad usage, and in a study is found at its line before any r
 test("list shows the workloads and their parameters", () => {
   const { workloads } = JSON.parse(ranksim("list --json").stdout);
   expect(workloads.map(({ name }) => name).join(" ")).toBe(
-    "pingpong stencil3d cg fft hpl wavefront master-worker training collective",
+    "pingpong stencil3d cg fft hpl wavefront master-worker training collective e3sm-io",
   );
   expect(ranksim("list").stdout).toMatch(/^ +bucket-size=25MiB +The gradients of one allreduce$/m);
 });

@@ -4,8 +4,8 @@ import type { Executor, Outcome } from "../../studies/study.ts";
 import type { StudyTerms } from "./terms.ts";
 import type { WorkerInput } from "./worker.ts";
 
-/** The build puts it beside the folder of chunks. */
-const WORKER = new URL("../study-worker.js", import.meta.url).href;
+/** The build puts it among the chunks, as it does this code. */
+const WORKER = new URL("study-worker.js", import.meta.url).href;
 /** A timer cannot wait longer. */
 const LONGEST_MS = 2 ** 31 - 1;
 

@@ -16,8 +16,8 @@ export interface Orders extends StudyTerms {
   readonly jobs: readonly StudyJob[];
 }
 
-/** The build puts it beside the folder of chunks. */
-const TASK = fileURLToPath(new URL("../slurm-task.js", import.meta.url));
+/** The build puts it among the chunks, as it does this code. */
+const TASK = fileURLToPath(new URL("slurm-task.js", import.meta.url));
 
 /** A node that cannot write to the folder has only its exit status to say what it lacks. */
 const LACKS = { folder: 81, node: 82, ranksim: 83, workingFolder: 84 };
