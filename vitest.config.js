@@ -1,10 +1,30 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 const source = (path) => fileURLToPath(new URL(`src/${path}`, import.meta.url));
 
+/** These spend their time in compilers, real MPI runs, a browser or a mock of Slurm. */
+const SLOW = [
+  "test/c/{build,suite}.test.js",
+  "test/record/*.test.js",
+  "test/studies/slurm.test.js",
+  "test/viz/{report,study-report}.test.js",
+  "test/viz/playground/*.test.js",
+];
+
 export default defineConfig({
   // The examples import the package by name.
   resolve: { alias: { "ranksim/node": source("node/index.ts"), ranksim: source("index.ts") } },
-  test: { include: ["test/**/*.test.{js,ts}"], testTimeout: 60_000, isolate: false },
+  test: {
+    testTimeout: 120_000,
+    isolate: false,
+    maxWorkers: availableParallelism(),
+    // Tests start Node.js hundreds of times and open no TLS connection. Loading certificates can double each start.
+    env: { NODE_EXTRA_CA_CERTS: "" },
+    projects: [
+      { extends: true, test: { name: "quick", include: ["test/**/*.test.{js,ts}"], exclude: SLOW } },
+      { extends: true, test: { name: "slow", include: SLOW } },
+    ],
+  },
 });

@@ -1,18 +1,23 @@
+import { pathToFileURL } from "node:url";
 import { Tinypool } from "tinypool";
 import { formatTime } from "../../base/units.ts";
 import type { Executor, Outcome } from "../../studies/study.ts";
+import { shippedPath } from "../shipped.ts";
 import type { StudyTerms } from "./terms.ts";
 import type { WorkerInput } from "./worker.ts";
 
-/** The build puts it among the chunks, as it does this code. */
-const WORKER = new URL("study-worker.js", import.meta.url).href;
 /** A timer cannot wait longer. */
 const LONGEST_MS = 2 ** 31 - 1;
 
 /** Runs jobs on threads of this process, which end with it however it ends. */
 export function localExecutor(terms: StudyTerms, threads: number): Executor {
   const { timeout } = terms;
-  const pool = new Tinypool({ filename: WORKER, minThreads: 0, maxThreads: threads, idleTimeout: 5000 });
+  const pool = new Tinypool({
+    filename: pathToFileURL(shippedPath("study-worker.js")).href,
+    minThreads: 0,
+    maxThreads: threads,
+    idleTimeout: 5000,
+  });
   const waiting: (() => void)[] = [];
   let busy = 0;
   return {

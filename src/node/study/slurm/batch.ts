@@ -2,11 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { shellWord } from "../../../base/quoting.ts";
 import { VERSION } from "../../../base/version.ts";
 import type { Outcome, StudyJob } from "../../../studies/study.ts";
 import { attempt, writeWhole } from "../../files.ts";
+import { shippedPath } from "../../shipped.ts";
 import type { StudyTerms } from "../terms.ts";
 import type { Listing } from "./client.ts";
 
@@ -16,9 +16,6 @@ export interface Orders extends StudyTerms {
   readonly jobs: readonly StudyJob[];
 }
 
-/** The build puts it among the chunks, as it does this code. */
-const TASK = fileURLToPath(new URL("slurm-task.js", import.meta.url));
-
 /** A node that cannot write to the folder has only its exit status to say what it lacks. */
 const LACKS = { folder: 81, node: 82, ranksim: 83, workingFolder: 84 };
 
@@ -27,6 +24,7 @@ const SHARE_HINT = "put it on a file system that all nodes share, under the same
 export class Batch {
   private readonly studyFolder: string;
   private readonly folder: string;
+  private readonly task = shippedPath("slurm-task.js");
   private hasLosses = false;
 
   constructor(orders: Omit<Orders, "version">) {
@@ -38,7 +36,7 @@ export class Batch {
 
   /** It waits for up to `patience` seconds for the folder to show on the node. */
   script(patience: number): string {
-    const [folder, node, task, here] = [this.folder, process.execPath, TASK, process.cwd()].map(shellWord);
+    const [folder, node, task, here] = [this.folder, process.execPath, this.task, process.cwd()].map(shellWord);
     return `#!/bin/sh
 folder=${folder}
 waited=0
@@ -91,7 +89,7 @@ exec ${node} ${task} "$folder/orders.json" "$folder/$SLURM_ARRAY_TASK_ID.json" "
     if (state === "OUT_OF_MEMORY") return ["ran out of memory", "ask for more, as in --sbatch mem=8G"];
     if (exitStatus === LACKS.folder) return [`cannot see or write to the folder ${this.studyFolder}`, SHARE_HINT];
     if (exitStatus === LACKS.node) return [`cannot run Node.js at ${process.execPath}`, SHARE_HINT];
-    if (exitStatus === LACKS.ranksim) return [`cannot see ranksim at ${TASK}`, SHARE_HINT];
+    if (exitStatus === LACKS.ranksim) return [`cannot see ranksim at ${this.task}`, SHARE_HINT];
     if (exitStatus === LACKS.workingFolder) return [`cannot see the working folder ${process.cwd()}`, SHARE_HINT];
     return [`ended as ${state}${exitStatus ? ` with status ${exitStatus}` : ""} and left no result`, seeLog];
   }
