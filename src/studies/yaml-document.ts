@@ -17,6 +17,9 @@ export interface Kind<Data> {
   readonly aliasHint: string;
 }
 
+/** valibot would leave these out of a record, in silence. */
+const DROPPED_KEYS = ["__proto__", "constructor", "prototype"];
+
 /** parseDocument would read all of the text before it ran out of stack. */
 function requireShallow(text: string, file: string, hint: string): void {
   const lines = new LineCounter();
@@ -53,6 +56,13 @@ export class YamlDocument<Data> {
         hint: kind.syntaxHint,
       });
     visit(this.document, {
+      Pair: (_, { key }) => {
+        if (isScalar(key) && !DROPPED_KEYS.includes(String(key.value))) return;
+        throw new RanksimError(`bad-${kind.name}`, `${quote(String(key))} cannot be a key`, {
+          at: this.placeOf(key),
+          hint: "choose another name",
+        });
+      },
       Alias: (_, node) => {
         throw new RanksimError(`bad-${kind.name}`, `a ${kind.name} cannot hold YAML aliases`, {
           at: this.placeOf(node),

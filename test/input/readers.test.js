@@ -77,9 +77,16 @@ test.each([
   ["dated profile", /.*/s, "0 1\n1e-320 0.5\nLOOPAFTER 1e-320", "without letting time pass"],
   ["stochastic profile", /.*/s, "STOCHASTIC LOOP\nEXP 1e308 DET 1", "without letting time pass"],
   ["Paje file of ours", "message 984", "message 1e999", "note"],
+  ["study", "network:", "prototype:", '"prototype" cannot be a key'],
+  ["study", "network:", "[a]:", "cannot be a key"],
   ["study", "[1ms, 100ms]", "[".repeat(200), "nested more than 100 deep"],
 ])("%s with %s as %s is refused", async (name, from, to, words) => {
   const { sample, read } = READERS[name];
   const { message, at } = await refusal(() => read(filesWith(sample.replace(from, to))));
   expect([message, at.line]).toEqual([expect.stringContaining(words), expect.any(Number)]);
+});
+
+test("a Paje file of ours in which a message has no size is refused", async () => {
+  const { sample, read } = READERS["Paje file of ours"];
+  expect((await refusal(() => read(filesWith(sample.replace("message 984", "message NaN"))))).code).toBe("bad-paje");
 });

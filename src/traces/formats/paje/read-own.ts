@@ -5,6 +5,7 @@ import { ACTIVITIES, Activity, type ActivityName } from "../../../smpi/activity.
 import { endOfThread, NO_MESSAGE } from "../../../smpi/observer.ts";
 import type { Run } from "../../run.ts";
 import { blankMessages, type RankTrack, type Timeline } from "../../timeline.ts";
+import { hasSoundMessages } from "../sound-messages.ts";
 import { callOfState, FORMAT_VERSION, NOTED_COLUMNS, UNDELIVERED, unescaped } from "./dialect.ts";
 import { Entities } from "./entities.ts";
 import { cutShort, type PajeLines } from "./lines.ts";
@@ -167,12 +168,7 @@ class OwnReader {
       Object.values(this.lineCounts).every((lines) => lines === count) &&
       this.columns.collectives.every((collective) => collective < this.collectives.length) &&
       [...this.ranks.values()].every(({ open, states }) => !open && states.causes.every(isCause));
-    if (!isSound) {
-      throw new RanksimError("bad-paje", "lines are missing: the file's states, links and notes do not agree", {
-        at: { file: this.lines.path },
-        hint: "give the Paje file as ranksim wrote it",
-      });
-    }
+    if (!isSound) throw this.disagreement();
     const messages = blankMessages(count);
     for (const name of COLUMNS) messages[name].set(this.columns[name]);
     const ranks = [...this.ranks.values()].map(({ label, host, parent, states }) => {
@@ -185,6 +181,23 @@ class OwnReader {
       };
     });
     const [callNames, regionNames] = [this.callNames.list, this.regionNames.list];
-    return { duration, ranks, messages, callNames, regionNames, collectives: this.collectives, conditions: [] };
+    const timeline = {
+      duration,
+      ranks,
+      messages,
+      callNames,
+      regionNames,
+      collectives: this.collectives,
+      conditions: [],
+    };
+    if (!hasSoundMessages(timeline)) throw this.disagreement();
+    return timeline;
+  }
+
+  private disagreement(): RanksimError {
+    return new RanksimError("bad-paje", "lines are missing: the file's states, links and notes do not agree", {
+      at: { file: this.lines.path },
+      hint: "give the Paje file as ranksim wrote it",
+    });
   }
 }

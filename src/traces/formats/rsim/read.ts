@@ -3,9 +3,9 @@ import * as v from "valibot";
 import { RanksimError } from "../../../base/errors.ts";
 import { MACHINE } from "../../../platforms/machine-schema.ts";
 import { ACTIVITIES } from "../../../smpi/activity.ts";
-import { sumTerms } from "../../analysis/message-terms.ts";
 import { type SavedRun, WHAT_IF_WORDS, type WhatIf } from "../../run.ts";
 import type { Timeline } from "../../timeline.ts";
+import { hasSoundMessages } from "../sound-messages.ts";
 import { FORMAT_VERSION, type Header, longestColumn, MAGIC, mostColumnBytes, splitSaved, unpackRun } from "./codec.ts";
 
 const [text, number] = [v.string(), v.pipe(v.number(), v.finite())];
@@ -81,20 +81,9 @@ function isCoherent({ ranks, messages, callNames, regionNames, collectives, cond
   );
 }
 
-/** Whether each rank's states are in order and within the run, and each message's figures are amounts or times that were not reached. */
-function isInOrder({ duration, ranks, messages }: Timeline): boolean {
-  const { sendPosted, receivePosted, departed, arrived } = messages;
-  const { bytes, packing, sendOverhead, receiveOverhead, unpacking } = messages;
-  const isAmount = (value: number) => value >= 0 && Number.isFinite(value);
-  return (
-    ranks.every(({ start, ends }) => ends.every((end, i) => isAmount(end - (i > 0 ? ends[i - 1] : start)))) &&
-    ranks.every(({ start, ends }) => (ends.at(-1) ?? start) <= duration) &&
-    [bytes, packing, sendOverhead, receiveOverhead, unpacking].every((column) => column.every(isAmount)) &&
-    [sendPosted, receivePosted, departed, arrived].every((column) =>
-      column.every((value) => isAmount(value) || Number.isNaN(value)),
-    )
-  );
-}
+/** Whether each rank's states are in order, and within the run. */
+const isInOrder = ({ duration, ranks }: Timeline) =>
+  ranks.every(({ start, ends }) => ends.every((end, i) => end >= (i > 0 ? ends[i - 1] : start) && end <= duration));
 
 export function damaged(file: string, how: string): RanksimError {
   return new RanksimError("bad-saved-run", `the saved run is damaged: ${how}`, {
@@ -137,7 +126,7 @@ export function readSavedRun(bytes: Uint8Array, file: string): SavedRun {
   const run = longestColumn(header.timeline, file) <= columns.length && unpackRun(header, columns);
   if (!run || !isCoherent(run.timeline) || (run.failedRank ?? -1) >= run.timeline.ranks.length)
     throw damaged(file, "its columns do not fit its header");
-  const addsUp = Object.values(sumTerms(run.timeline).terms).every(Number.isFinite);
-  if (!isInOrder(run.timeline) || !addsUp) throw damaged(file, "it holds impossible times or sizes");
+  if (!isInOrder(run.timeline) || !hasSoundMessages(run.timeline))
+    throw damaged(file, "it holds impossible times or sizes");
   return run;
 }
