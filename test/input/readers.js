@@ -86,9 +86,9 @@ async function study(files) {
   return [plan, designs.map(({ jobs }) => jobs)];
 }
 
-/** By name: the sample, what reads the file "input" and returns what it found, and whether the file is binary. */
+/** The sample, what reads the file "input" and returns its findings, whether it is binary, and how many tries are cheap. */
 export const READERS = {
-  platform: { sample: own("platform.xml"), read: platform },
+  platform: { sample: own("platform.xml"), read: platform, runs: 60 },
   "platform that is run on": {
     sample: own("cluster.xml"),
     read: (files) => replayed("ring.txt", files, { platform: "input", cfg: {} }),
@@ -110,14 +110,15 @@ export const READERS = {
     sample: SAVED.toString("latin1"),
     read: (files) => analyse(readSavedRun(bytesOf(files), "input").timeline),
     isBinary: true,
+    runs: 100,
   },
-  datatype: { sample: own("datatype.json"), read: datatype },
+  datatype: { sample: own("datatype.json"), read: datatype, runs: 60 },
   study: { sample: stored("test/studies/sample/study.yaml"), read: study },
   lesson: { sample: stored("lessons/2-deadlock/lesson.yaml"), read: (files) => readLesson("x", "input", files) },
   osu_latency: { sample: osu(), read: measurements },
   "IMB PingPong": { sample: imb(), read: measurements },
   NetPIPE: { sample: netpipe(), read: measurements },
   "CSV of times": { sample: csv(), read: measurements },
-  ".dat map": { sample: F_TEXTS["2.dat"], read: map("1.dat,input,3.dat") },
-  "CDF-5 map": { sample: Buffer.from(ncOf(F_MAPS)).toString("latin1"), read: map("input"), isBinary: true },
+  ".dat map": { sample: F_TEXTS["2.dat"], read: map("1.dat,input,3.dat"), runs: 100 },
+  "CDF-5 map": { sample: Buffer.from(ncOf(F_MAPS)).toString("latin1"), read: map("input"), isBinary: true, runs: 100 },
 };

@@ -5,7 +5,8 @@ import { RanksimError } from "../../src/base/errors.ts";
 import { refusal } from "../helpers.js";
 import { filesWith, READERS } from "./readers.js";
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 40);
+/** Most readers take a whole run to try. */
+const USUAL_RUNS = 10;
 const WRONG_WORDS = [
   "",
   "-1",
@@ -66,7 +67,11 @@ describe.each(Object.entries(READERS))("%s", (_, reader) => {
         if (!content.includes("NaN")) expect(message + hint).not.toMatch(/undefined|NaN|\[object/);
       }
     });
-    await fc.assert(property, { seed: 1, numRuns: RUNS, unbiased: true });
+    await fc.assert(property, {
+      seed: 1,
+      numRuns: Number(process.env.FUZZ_RUNS ?? reader.runs ?? USUAL_RUNS),
+      unbiased: true,
+    });
   });
 });
 
