@@ -25,9 +25,12 @@ class Trace {
     this.ranks = range(ranks);
     this.lines = this.ranks.map((rank) => [`${rank} init`]);
     this.random = seededRandom(2024);
+    this.messages = 0;
   }
 
   add(rank, ...fields) {
+    // By default an allreduce is a reduce and a broadcast.
+    this.messages += { send: 1, isend: 1, allreduce: 2, alltoall: this.ranks.length - 1 }[fields[0]] ?? 0;
     this.lines[rank].push(`${rank} ${fields.join(" ")}`);
   }
 
@@ -246,7 +249,11 @@ export function writeWorkload(name, dir, scale = 1, length = 1) {
     trace.add(rank, "finalize");
     write(`traces/${rank}.txt`, trace.lines[rank]);
   }
-  return { ranks: trace.ranks.length, lines: trace.lines.reduce((sum, lines) => sum + lines.length, 0) };
+  return {
+    ranks: trace.ranks.length,
+    messages: trace.messages,
+    lines: trace.lines.reduce((sum, lines) => sum + lines.length, 0),
+  };
 }
 
 /** Checks workload names; none means all. */
