@@ -205,7 +205,7 @@ export class Solver {
     this.groups.updateTimers();
   };
 
-  /** Lowest level first, since low levels never depend on higher ones. A resource without one has its disturber's. */
+  /** Lowest level first, since low levels never depend on higher ones. A resource without one follows its disturber. */
   private readonly nextToMend = (): number => {
     const { queue, disturbed, disturbedCount } = this;
     this.disturbedCount = 0;
@@ -213,7 +213,8 @@ export class Solver {
     for (let i = 0; i < disturbedCount; i++) {
       const resource = disturbed[i];
       if (this.load[resource] <= this.alarm[resource]) this.disturber[resource] = NO_OWNER;
-      else queue.push(resource, this.groups.rates[this.ownFlows[resource] ? resource : this.disturber[resource]]);
+      else if (this.ownFlows[resource] !== 0) queue.push(resource, this.groups.rates[resource]);
+      else queue.push(resource, this.groups.rates[this.disturber[resource]] * (1 + TIE));
     }
     return queue.size === 0 ? NO_OWNER : queue.pop();
   };
@@ -339,6 +340,8 @@ export class Solver {
     const end = this.boundUse[flow];
     let best = NO_OWNER;
     let lowest = Number.POSITIVE_INFINITY;
+    let crowded = NO_OWNER;
+    let lowestCrowded = Number.POSITIVE_INFINITY;
     let needsBound = true;
     let traits = 0;
     for (let use = this.firstUse[flow]; use < end; use++) {
@@ -350,6 +353,10 @@ export class Solver {
         const own = ownDemand[resource];
         offer = (capacity[resource] - load[resource] + own * levels[resource]) / (own + share);
         if (capacity[resource] <= bound * weight[use]) needsBound = false;
+        if (own > 0 && this.ownFlows[resource] > LOOSE_FLOWS && offer < lowestCrowded) {
+          crowded = resource;
+          lowestCrowded = offer;
+        }
       } else {
         // A flow that cannot fill the pipe gets a ceiling that it never reaches.
         const canFill = this.canFill(flow, use);
@@ -362,6 +369,11 @@ export class Solver {
         best = resource;
         lowest = offer;
       }
+    }
+    // A resource that a crowded owner's flows fill seems to offer nothing. It would capture them all, only to lose them.
+    if (crowded !== NO_OWNER && this.ownFlows[best] === 0 && isFatpipe[best] === 0) {
+      best = crowded;
+      lowest = lowestCrowded;
     }
     this.traits[flow] = traits;
     this.endUse[flow] = end;
