@@ -51,7 +51,6 @@ function variablesFor(folder: string, { speed, regions }: RecordOptions): Record
 
 /** Gives the exit status as a shell would. A signal is left to the launcher, so that it can end its ranks. */
 async function launch({ command: [name, ...rest], env }: Launch): Promise<number> {
-  const child = spawn(name, rest, { env, stdio: "inherit" });
   // MPICH's launcher exits with 0 after one.
   let received: NodeJS.Signals | undefined;
   const passOn = (signal: NodeJS.Signals) => {
@@ -59,7 +58,9 @@ async function launch({ command: [name, ...rest], env }: Launch): Promise<number
     // A terminal sends Ctrl-C to the launcher too, and launchers take a second one as an order to leave ranks behind.
     if (signal !== "SIGINT" || !process.stdin.isTTY) child.kill(signal);
   };
+  // Before the launcher starts, or a signal in between would end this process and leave it running.
   for (const signal of SIGNALS) process.on(signal, passOn);
+  const child = spawn(name, rest, { env, stdio: "inherit" });
   try {
     return await new Promise((resolve, reject) => {
       child.on("exit", (status, signal) => {
