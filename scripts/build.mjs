@@ -61,6 +61,10 @@ const command = await build({
   supported: { "dynamic-import": false },
   plugins: [pagesBesideChunks, launchersImport],
 });
+// One character past ASCII would make V8 keep the whole script in two bytes each. esbuild leaves those of patterns.
+const commandFile = join(outdir, "chunks/command.js");
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+writeFileSync(commandFile, readFileSync(commandFile, "utf8").replace(/[\x80-\uffff]/g, escaped));
 await build({ ...FOR_NODE, entryPoints: { cli: "src/cli/launch.ts" }, outdir, format: "esm" });
 saveBytecode(outdir);
 

@@ -17,9 +17,8 @@ interface Stage {
   readonly parents: number;
   /** Parallel cables between a child and a parent. */
   readonly width: number;
-  /** Of the lower level: replicas of each element, and hosts under each. */
+  /** Of the lower level: the replicas of each element. */
   readonly replicas: number;
-  readonly span: number;
   /** Elements are numbered by level and then position, hosts first. */
   readonly firstChild: number;
   readonly firstParent: number;
@@ -55,7 +54,7 @@ function layOut([childCounts, parentCounts, widths]: number[][]): Tree {
   for (const [i, children] of childCounts.entries()) {
     const [parents, width] = [parentCounts[i], widths[i]];
     const firstParent = firstChild + (hosts / span) * replicas;
-    stages.push({ children, parents, width, replicas, span, firstChild, firstParent, firstCable });
+    stages.push({ children, parents, width, replicas, firstChild, firstParent, firstCable });
     firstCable += (firstParent - firstChild) * parents * width;
     firstChild = firstParent;
     replicas *= parents;
@@ -70,6 +69,9 @@ export class FatTreeRouting extends ClusterRouting {
   readonly firstLink: number;
   /** SimGrid numbers hosts across all fat trees, and picks parents and cables by those numbers. */
   private readonly hostsBefore: number;
+  // By level, noted on the way up for the way down.
+  private readonly subtrees: Int32Array;
+  private readonly parentsTaken: Int32Array;
 
   constructor(spec: ClusterSpec, links: LinkTable, { stages, switches, cables }: Tree, carried: Carried) {
     const hosts = spec.hostCount;
@@ -78,6 +80,8 @@ export class FatTreeRouting extends ClusterRouting {
     super(spec, links, switches, id);
     const cablesBefore = carried.fatTreeCables;
     this.stages = stages;
+    this.subtrees = new Int32Array(stages.length);
+    this.parentsTaken = new Int32Array(stages.length);
     this.hostsBefore = carried.fatTreeHosts;
     this.firstLink = links.generate({
       ...spec.cable,
@@ -90,38 +94,49 @@ export class FatTreeRouting extends ClusterRouting {
     carried.fatTreeCables += cables;
   }
 
+  // Divisions are most of a route's cost, so each level goes on from the quotients of the one below.
   protected cross(from: number, to: number, route: Route): void {
-    const stages = this.stages;
+    const { stages, subtrees, parentsTaken } = this;
     let level = 0;
     let replica = 0;
-    let above: number;
+    let fromTree = from;
+    let toTree = to;
+    let choices = to + this.hostsBefore;
     do {
-      const { children, parents, width, replicas, span, firstChild, firstCable } = stages[level++];
-      const position = replica + replicas * quotient(from, span);
-      const choice = quotient(to + this.hostsBefore, replicas) % (parents * width);
-      const parent = choice % parents;
+      const { children, parents, width, replicas, firstChild, firstCable } = stages[level];
+      const position = replica + replicas * fromTree;
+      const laterChoices = parents === 1 ? choices : quotient(choices, parents);
+      const parent = choices - laterChoices * parents;
+      const cable = width === 1 ? 0 : laterChoices % width;
       this.pushLimiter(firstChild + position, route);
-      route.push(
-        this.up(this.firstLink, firstCable + (position * parents + parent) * width + quotient(choice, parents)),
-      );
+      route.push(this.up(this.firstLink, firstCable + (position * parents + parent) * width + cable));
+      subtrees[level] = toTree;
+      parentsTaken[level++] = parent;
       replica += replicas * parent;
-      above = span * children;
-    } while (quotient(from, above) !== quotient(to, above));
+      choices = laterChoices;
+      fromTree = quotient(fromTree, children);
+      toTree = quotient(toTree, children);
+    } while (fromTree !== toTree);
 
     let lastPort = -1;
     while (level > 0) {
-      const { children, parents, width, replicas, span, firstParent, firstCable } = stages[--level];
-      const subtree = quotient(to, span);
-      const child = subtree % children;
-      // SimGrid goes on scanning ports from where it left the switch above, and only then starts afresh.
-      let cable = lastPort < child ? 0 : quotient(lastPort - child, children) + 1;
-      if (lastPort < 0 || cable >= width) cable = (from + this.hostsBefore) % width;
+      const { children, parents, width, replicas, firstParent, firstCable } = stages[--level];
+      const subtree = subtrees[level];
+      const parent = parentsTaken[level];
+      const child = subtree - children * toTree;
+      let cable = 0;
+      if (width > 1) {
+        // SimGrid goes on scanning ports from where it left the switch above, and only then starts afresh.
+        if (lastPort >= child) cable = quotient(lastPort - child, children) + 1;
+        if (lastPort < 0 || cable >= width) cable = (from + this.hostsBefore) % width;
+      }
       lastPort = child + children * cable;
-      const position = (replica % replicas) + replicas * subtree;
-      const parent = quotient(replica, replicas);
+      const above = firstParent + replica + replicas * parents * toTree;
+      replica -= replicas * parent;
+      const position = replica + replicas * subtree;
       route.push(this.down(this.firstLink, firstCable + (position * parents + parent) * width + cable));
-      this.pushLimiter(firstParent + replica + replicas * parents * quotient(subtree, children), route);
-      replica %= replicas;
+      this.pushLimiter(above, route);
+      toTree = subtree;
     }
     this.pushLimiter(to, route);
   }

@@ -33,6 +33,8 @@ export class Fields extends LineScanner {
   readonly ranks: number;
 
   private readonly types = traceTypes();
+  /** Sizes repeat, and a buffer without memory can serve any number of calls. */
+  private lastBuffer: Buffer | undefined = undefined;
   private readonly tallies = new Map<string, Tally>();
   /** What `insert` has put into a line, so that messages quote the right words. */
   private inserted: { readonly index: number; readonly at: Location | undefined } | undefined = undefined;
@@ -71,7 +73,11 @@ export class Fields extends LineScanner {
 
   /** `count` elements without data, of the type in field `typeIndex` if the line is that long. */
   buffer(count: number, typeIndex: number): Buffer {
-    return new Buffer(undefined, 0, count, this.type(typeIndex));
+    const type = this.type(typeIndex);
+    const last = this.lastBuffer;
+    if (last?.count === count && last.type === type) return last;
+    this.lastBuffer = new Buffer(undefined, 0, count, type);
+    return this.lastBuffer;
   }
 
   /** One count for each rank, from `index` on. */

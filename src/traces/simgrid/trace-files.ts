@@ -23,14 +23,14 @@ export interface TraceFiles {
 /** Opens a merged trace, or an index: a list of one file per rank, or of one merged file. */
 export function openTrace(path: string, files: Files, warn: Warn): TraceFiles {
   if (holdsActions(path, files)) return openMerged(path, files);
-  const paths = readIndex(path, files, warn);
-  if (paths.every((each) => each === paths[0])) return openMerged(paths[0], files);
+  const listed = readIndex(path, files, warn);
+  if (listed.every((each) => each.path === listed[0].path)) return openMerged(listed[0].path, files);
 
-  const bufferBytes = Math.max(SMALLEST_BUFFER, Math.min(LARGEST_BUFFER, Math.floor(BUFFER_BUDGET / paths.length)));
-  const readers = paths.map((each) => new ChunkReader(files, each, bufferBytes));
+  const bufferBytes = Math.max(SMALLEST_BUFFER, Math.min(LARGEST_BUFFER, Math.floor(BUFFER_BUDGET / listed.length)));
+  const readers = listed.map((each) => new ChunkReader(files, each.path, bufferBytes, each.size));
   const total = readers.reduce((sum, reader) => sum + reader.size, 0);
   return {
-    ranks: paths.length,
+    ranks: listed.length,
     silence: silentRanks(path, readers.length, (rank) => readers[rank].size > 0),
     sourceOf: (rank) => wholeFile(readers[rank]),
     fractionRead: () => readers.reduce((sum, reader) => sum + reader.position, 0) / total,
@@ -91,7 +91,7 @@ function holdsActions(path: string, files: Files): boolean {
 }
 
 /** SimGrid takes the paths from the working directory. They are looked for beside the index first. */
-function readIndex(index: string, files: Files, warn: Warn): string[] {
+function readIndex(index: string, files: Files, warn: Warn): { path: string; size: number }[] {
   const entries = readText(files, index, LIMITS.textFileBytes)
     .split("\n")
     .map((text, i) => ({ name: text.trim(), at: { file: index, line: i + 1 } }))
@@ -111,7 +111,8 @@ function readIndex(index: string, files: Files, warn: Warn): string[] {
   }
   return entries.map(({ name, at }) => {
     const path = isBeside ? files.beside(index, name) : name;
-    if (exists(path)) return path;
+    const size = files.size(path);
+    if (size !== undefined) return { path, size };
     throw new RanksimError("no-such-file", `${quote(name)} is neither a trace line nor the path of a file`, {
       at,
       hint: "an index lists one file a line, from its own folder or the working directory; a comment starts with #",

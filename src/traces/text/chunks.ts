@@ -16,10 +16,10 @@ export class ChunkReader {
   position = 0;
   private readonly files: Files;
 
-  constructor(files: Files, path: string, chunkBytes: number) {
+  constructor(files: Files, path: string, chunkBytes: number, size = fileSize(files, path)) {
     this.files = files;
     this.path = path;
-    this.size = fileSize(files, path);
+    this.size = size;
     this.bytes = new Uint8Array(Math.min(chunkBytes, this.size + 1));
   }
 

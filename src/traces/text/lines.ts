@@ -78,7 +78,7 @@ export class LineScanner {
       if (byte !== NEWLINE && byte !== HASH) break;
       at = bytes.indexOf(NEWLINE, at) + 1;
     }
-    this.bytes = bytes;
+    if (this.bytes !== bytes) this.bytes = bytes;
     this.lineStart = at;
 
     let rank = 0;
@@ -119,13 +119,19 @@ export class LineScanner {
     return true;
   };
 
-  /** Settles what equal hashes leave open. */
   readonly actionIs = (name: string): boolean => {
-    const start = this.actionStart;
-    if (this.actionEnd - start !== name.length) return false;
-    for (let i = 0; i < name.length; i++) if (this.bytes[start + i] !== name.charCodeAt(i)) return false;
-    return true;
+    return (
+      this.actionEnd - this.actionStart === name.length && textOf(this.bytes, this.actionStart, this.actionEnd) === name
+    );
   };
+
+  /** Settles what equal hashes leave open. */
+  actionSpells(letters: Uint8Array): boolean {
+    const { bytes, actionStart } = this;
+    if (this.actionEnd - actionStart !== letters.length) return false;
+    for (let i = 0; i < letters.length; i++) if (bytes[actionStart + i] !== letters[i]) return false;
+    return true;
+  }
 
   readonly wholeLine = (): string => {
     return new TextDecoder().decode(this.bytes.subarray(this.lineStart, this.bytes.indexOf(NEWLINE, this.lineStart)));
