@@ -1,5 +1,5 @@
 /** Holding the young generation at this size does not slow a small job, whose requests end between two collections. */
-const ENOUGH_YOUNG_BYTES = 16 * 2 ** 20;
+const ENOUGH_YOUNG_BYTES = 8 * 2 ** 20;
 /** From this size on, the old generation may gather only so much garbage, in percent of what is alive. */
 const LARGE_OLD_BYTES = 512 * 2 ** 20;
 const GARBAGE_PERCENT = 20;
@@ -11,8 +11,8 @@ const MANY_RANKS = 250_000;
  * process, which is why the library does not do it.
  *
  * V8 doubles its young generation whenever the survivors of all collections so far add up to its size, so mere length
- * makes a run grow. That is stopped while the old generation is the smaller one: a job that needs more room fills the
- * old generation, and so gets it. V8 also lets the old generation grow to four times what is alive.
+ * makes a run grow. That is stopped while the old generation is under twice its size: a job that needs more room
+ * fills the old generation, and so gets it. V8 also lets the old generation grow to four times what is alive.
  */
 export function heapGrowthLimiter(ranks = 0): () => void {
   let isYoungHeld = false;
@@ -27,7 +27,7 @@ export function heapGrowthLimiter(ranks = 0): () => void {
       isOldHeld = true;
       setFlagsFromString(`--heap-growing-percent=${GARBAGE_PERCENT}`);
     }
-    if (isYoungHeld === (young >= ENOUGH_YOUNG_BYTES && old < young)) return;
+    if (isYoungHeld === (young >= ENOUGH_YOUNG_BYTES && old < 2 * young)) return;
     isYoungHeld = !isYoungHeld;
     setFlagsFromString(`--semi-space-growth-factor=${isYoungHeld ? 1 : 2}`);
   };
