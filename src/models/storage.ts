@@ -1,10 +1,10 @@
 // Disks, and what their props say of the file system that they serve.
 import { locate, RanksimError } from "../base/errors.ts";
-import { nonNegative, type OptionType, oneOf, positive, size, time } from "../base/options.ts";
+import { nonNegative, type OptionType, positive, size, time } from "../base/options.ts";
 import { quote, suggest } from "../base/text.ts";
 import { IdPool } from "../engine/id-pool.ts";
 import { Solver } from "../engine/solver/solver.ts";
-import { type Disk, isServer } from "../platforms/platform.ts";
+import type { Disk } from "../platforms/platform.ts";
 import { type Binned, Bins } from "./bins.ts";
 import type { ModelContext } from "./context.ts";
 
@@ -37,7 +37,6 @@ export interface Drive {
   readonly index: number;
   readonly host: number;
   readonly disk: Disk;
-  readonly isServer: boolean;
   readonly requestTime: number;
   readonly lockTime: number;
   readonly use: { -readonly [Figure in keyof DiskUse]: DiskUse[Figure] };
@@ -69,7 +68,7 @@ export class Storage {
     this.context = context;
     for (const [host, { name, disks }] of context.platform.hosts.entries())
       for (const disk of disks) this.add(host, name, disk);
-    this.servers = this.drives.filter((drive) => drive.isServer);
+    this.servers = this.drives.filter((drive) => drive.disk.isServer);
     const first = this.servers[0]?.disk;
     this.stripeBytes = Math.ceil((first && read(first, "io/stripe-size", positive(size))) ?? USUAL_STRIPE_BYTES);
     this.stripeCount = Math.ceil(
@@ -126,7 +125,7 @@ export class Storage {
   }
 
   read(): StorageLog {
-    const shown = this.drives.filter((drive) => drive.isServer || drive.use.requests > 0);
+    const shown = this.drives.filter((drive) => drive.disk.isServer || drive.use.requests > 0);
     for (const drive of shown) if (drive.transfers > 0) this.account(drive);
     return {
       disks: shown.map(({ use }) => ({ ...use })),
@@ -152,11 +151,9 @@ export class Storage {
         hint: suggest(key, PROPS, `its props are ${PROPS.join(", ")}`),
       });
     }
-    const role = disk.props.get("io/server");
-    if (role) locate(role.at, () => oneOf(["yes", "no"]).parse(role.value), "io/server");
     const name = `${hostName}/${disk.name}`;
     const drive: Drive = {
-      ...{ index: this.drives.length, host, disk, isServer: isServer(disk), transfers: 0, busySince: 0 },
+      ...{ index: this.drives.length, host, disk, transfers: 0, busySince: 0 },
       requestTime: read(disk, "io/request-time", time) ?? 0,
       lockTime: read(disk, "io/lock-time", time) ?? 0,
       use: { name, requests: 0, bytesRead: 0, bytesWritten: 0, busyTime: 0, requestTime: 0, lockTime: 0 },

@@ -12,7 +12,7 @@ export type NodeKind = "host" | "router" | "zone";
 /** What the hosts of a series have in common. */
 export type HostModel = Omit<Host, "name" | "speedProfile" | "stateProfile">;
 
-interface Junction {
+interface NonHost {
   readonly name: string;
   readonly at: Location;
   /** The zone that holds it. Only the root zone has none. */
@@ -30,7 +30,7 @@ const MOST_CANDIDATES = 50_000;
 export class NodeTable {
   readonly hosts: Host[] = [];
   readonly hostZones: Zone[] = [];
-  private readonly junctions: Junction[] = [];
+  private readonly nonHosts: NonHost[] = [];
   private readonly byName = new Map<string, Node>();
   private readonly patterns: { readonly series: Series; readonly firstHost: number }[] = [];
 
@@ -45,38 +45,38 @@ export class NodeTable {
   }
 
   name(node: Node): string {
-    return (node >= 0 ? this.hosts[node] : this.junctions[~node]).name;
+    return (node >= 0 ? this.hosts[node] : this.nonHosts[~node]).name;
   }
 
   at(node: Node): Location {
-    return (node >= 0 ? this.hosts[node] : this.junctions[~node]).at;
+    return (node >= 0 ? this.hosts[node] : this.nonHosts[~node]).at;
   }
 
   kind(node: Node): NodeKind {
     if (node >= 0) return "host";
-    return this.junctions[~node].zone ? "zone" : "router";
+    return this.nonHosts[~node].zone ? "zone" : "router";
   }
 
   /** The zone that directly holds a node. The root zone counts as its own. */
   owner(node: Node): Zone {
     if (node >= 0) return this.hostZones[node];
-    const { owner, zone } = this.junctions[~node];
+    const { owner, zone } = this.nonHosts[~node];
     return (owner ?? zone) as Zone;
   }
 
   asZone(node: Node): Zone | undefined {
-    return node >= 0 ? undefined : this.junctions[~node].zone;
+    return node >= 0 ? undefined : this.nonHosts[~node].zone;
   }
 
   get routerCount(): number {
-    return this.junctions.filter(({ zone }) => !zone).length;
+    return this.nonHosts.filter(({ zone }) => !zone).length;
   }
 
   /** A hint for a name that was not found among the nodes of these kinds. */
   suggest(name: string, kinds: readonly NodeKind[], otherwise: string): string {
-    const junctions = this.junctions.filter((_, i) => kinds.includes(this.kind(~i)));
+    const nonHosts = this.nonHosts.filter((_, i) => kinds.includes(this.kind(~i)));
     const hosts = kinds.includes("host") ? this.hosts.slice(0, MOST_CANDIDATES) : [];
-    const names = [...hosts, ...junctions].map((each) => each.name);
+    const names = [...hosts, ...nonHosts].map((each) => each.name);
     return suggest(name, names, otherwise);
   }
 
@@ -107,13 +107,13 @@ export class NodeTable {
   }
 
   addRouter(name: string, at: Location, owner: Zone): Node {
-    this.claim(name, ~this.junctions.length);
-    return ~(this.junctions.push({ name, at, owner }) - 1);
+    this.claim(name, ~this.nonHosts.length);
+    return ~(this.nonHosts.push({ name, at, owner }) - 1);
   }
 
   addZone(zone: Zone): Node {
-    this.claim(zone.name, ~this.junctions.length);
-    return ~(this.junctions.push({ name: zone.name, at: zone.at, owner: zone.parent, zone }) - 1);
+    this.claim(zone.name, ~this.nonHosts.length);
+    return ~(this.nonHosts.push({ name: zone.name, at: zone.at, owner: zone.parent, zone }) - 1);
   }
 
   requireRoom(count: number): void {

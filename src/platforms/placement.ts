@@ -6,7 +6,7 @@ import type { Files } from "../base/files.ts";
 import { LIMITS } from "../base/limits.ts";
 import { plural, quote } from "../base/text.ts";
 import { type HostEntry, readHostfile } from "./hostfile.ts";
-import { type Host, isServer, type Platform } from "./platform.ts";
+import type { Host, Platform } from "./platform.ts";
 
 export const MAP_BY = ["core", "node", "random"] as const;
 
@@ -45,7 +45,7 @@ export function placeRanks(platform: Platform, placement: Placement, files: File
 /** File servers take no ranks, unless a host file names them or there is no other host. */
 function computingHosts(hosts: readonly Host[]): number[] {
   const all = hosts.map((_, host) => host);
-  const others = all.filter((host) => !hosts[host].disks.some(isServer));
+  const others = all.filter((host) => !hosts[host].disks.some((disk) => disk.isServer));
   return others.length > 0 ? others : all;
 }
 

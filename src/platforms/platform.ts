@@ -40,11 +40,10 @@ export interface Disk {
   readonly name: string;
   readonly readBandwidth: number;
   readonly writeBandwidth: number;
+  /** Whether all hosts reach it over the network, as part of the parallel file system. */
+  readonly isServer: boolean;
   readonly props: Props;
 }
-
-/** Whether all hosts reach the disk over the network, as part of the parallel file system. */
-export const isServer = ({ props }: Disk): boolean => props.get("io/server")?.value === "yes";
 
 export interface Host {
   readonly name: string;

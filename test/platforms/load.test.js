@@ -94,3 +94,34 @@ describe("built-in platforms", () => {
     expect(between(platform, "node-02", "node-02").names).toEqual(["default_link_2_loopback"]);
   });
 });
+
+const withRole = (value) => {
+  const disk = tag("disk", { id: "d", read_bw: "1GBps", write_bw: "1GBps" }, tag("prop", { id: "io/server", value }));
+  return zone("z", "Full", tag("host", { id: "s", speed: "1Gf" }, disk));
+};
+
+test.each([
+  ["yes", true],
+  [" YES ", true],
+  ["true", true],
+  ["No", false],
+])("a disk whose io/server is %j is a server: %s", (value, isServer) => {
+  expect(load(withRole(value)).hosts[0].disks[0].isServer).toBe(isServer);
+});
+
+test("an io/server that is neither yes nor no is refused when the platform loads", () => {
+  expect(() => load(withRole("maybe"))).toThrow(/io\/server.*"maybe"/);
+});
+
+test("a limiter_link without a unit gets a warning", () => {
+  expect(load(cluster({ limiter_link: "100" })).warnings).toMatchObject([{ code: "missing-unit" }]);
+});
+
+test.each([
+  [["load.txt", "site/load.txt"], ["ambiguous-profile"]],
+  [["site/load.txt"], []],
+])("a profile that is at %j warns of %j", (paths, codes) => {
+  const files = Object.fromEntries(paths.map((path) => [path, "0 0.5"]));
+  const platform = load(zone("z", "Full", host("a", { speed_file: "load.txt" })), files);
+  expect(platform.warnings.map(({ code }) => code)).toEqual(codes);
+});

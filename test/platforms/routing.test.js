@@ -158,3 +158,23 @@ test("the way to a Full zone's gateway is free if undeclared, with a warning", (
   expect(between(platform, "a", "b").names).toEqual(["l"]);
   expect(platform.warnings.map(({ code }) => code)).toEqual(["free-gateway"]);
 });
+
+test.each([
+  ["Floyd", [], ["free-gateway"]],
+  ["Floyd", [route("r1", "r2", "wan")], []],
+  // Its routes end in the middle zone, and none crosses it.
+  ["Full", [], []],
+])("under %s, the way between two gateways is free if undeclared, with a warning", (routing, inner, codes) => {
+  const middle = zone("M", "Full", tag("router", { id: "r1" }), tag("router", { id: "r2" }), link("wan"), ...inner);
+  const zones = [zone("A", "Full", host("a")), middle, zone("B", "Full", host("b"))];
+  const routes = [zoneRoute("A", "M", "a", "r1", "l1"), zoneRoute("M", "B", "r2", "b", "l2")];
+  const platform = load(zone("w", routing, ...zones, link("l1"), link("l2"), ...routes));
+  expect(platform.warnings.map(({ code }) => code)).toEqual(codes);
+});
+
+test("a host without a link in a Cluster zone has its part of a route free, with a warning", () => {
+  const attached = tag("host_link", { id: "a", up: "l", down: "l" });
+  const platform = load(zone("z", "Cluster", host("a"), host("b"), link("l"), attached));
+  expect(between(platform, "a", "b").names).toEqual(["l"]);
+  expect(platform.warnings).toMatchObject([{ code: "unlinked-host", message: expect.stringContaining('"b"') }]);
+});

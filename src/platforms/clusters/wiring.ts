@@ -39,7 +39,7 @@ const ABSENT = -1;
  */
 export abstract class ClusterRouting implements Routing {
   /** Those with limiters of their own. */
-  private readonly limited: number;
+  private readonly switchCount: number;
   private readonly firstHost: number;
   private readonly firstLoopback: number;
   private readonly firstLimiter: number;
@@ -50,7 +50,7 @@ export abstract class ClusterRouting implements Routing {
   constructor(spec: ClusterSpec, links: LinkTable, switches: number, limiterId: (element: number) => number) {
     const { at, hostCount, loopback, limiterBandwidth } = spec;
     const common = { at, stem: `${spec.id}_link_`, duplex: false, bought: 0 };
-    this.limited = switches;
+    this.switchCount = switches;
     this.firstHost = spec.firstHost;
     this.split = spec.cable.duplex ? 1 : 0;
     this.firstLoopback = loopback
@@ -75,7 +75,7 @@ export abstract class ClusterRouting implements Routing {
   }
 
   get switches(): number {
-    return this.limited;
+    return this.switchCount;
   }
 
   route(from: number, to: number, route: Route): boolean {

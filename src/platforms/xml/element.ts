@@ -7,7 +7,7 @@ import type { Problems } from "../problems.ts";
 const QUANTITIES = [
   { names: /(^|_)lat(ency)?$/, isOdd: (value: number) => value >= 1, unit: "s", example: "us" },
   {
-    names: /(^|_)(bw|bandwidth)(_|$)/,
+    names: /(^|_)(bw|bandwidth)(_|$)|^limiter_link$/,
     isOdd: (value: number) => value > 0 && value < 1000,
     unit: "B/s",
     example: "Gbps",

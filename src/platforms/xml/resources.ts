@@ -1,3 +1,4 @@
+import { yesOrNo } from "../../base/options.ts";
 import { parseTime } from "../../base/units.ts";
 import type { Node } from "../nodes.ts";
 import { type Disk, type LinkDetails, Sharing } from "../platform.ts";
@@ -21,11 +22,14 @@ export function readHost(element: Element, zone: Zone, draft: Draft): Node | und
 }
 
 function readDisk(element: Element): Disk {
+  const props = readProps(element.all("prop"));
+  const role = props.get("io/server");
   return {
     name: element.get("id") ?? "/",
     readBandwidth: element.read("read_bw", parsePositiveBandwidth) ?? 1,
     writeBandwidth: element.read("write_bw", parsePositiveBandwidth) ?? 1,
-    props: readProps(element.all("prop")),
+    isServer: (role && element.problems.attempt(role.at, () => yesOrNo.parse(role.value), "io/server")) ?? false,
+    props,
   };
 }
 

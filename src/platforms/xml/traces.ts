@@ -23,7 +23,14 @@ export function readProfileFile(element: Element, attribute: string, draft: Draf
   const { files, profileFiles } = draft;
   if (profileFiles.has(name)) return profileFiles.get(name);
   const profile = element.read(attribute, () => {
-    const path = [name, files.beside(draft.path, name)].find((each) => files.size(each) !== undefined);
+    const [path, other] = [name, files.beside(draft.path, name)].filter((each) => files.size(each) !== undefined);
+    if (other !== undefined && files.shorten(path) !== files.shorten(other)) {
+      element.warn(
+        "ambiguous-profile",
+        `${quote(name)} exists both in the working directory and beside the platform; the first is read`,
+        "write an absolute path to leave no doubt",
+      );
+    }
     if (path !== undefined) return parseProfile(readText(files, path, LIMITS.textFileBytes), { file: path });
     throw new RanksimError("no-such-file", `cannot find the profile ${quote(name)}`, {
       hint: "it is looked for in the working directory, then beside the platform",
