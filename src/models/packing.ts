@@ -1,7 +1,7 @@
 // What it costs a processor to gather scattered data into a message, or to scatter it again. See docs/datatypes.md.
-import { locate } from "../base/errors.ts";
 import { type Option, type Settings, size, time, yesOrNo } from "../base/options.ts";
 import type { Props } from "../platforms/platform.ts";
+import { hostOption } from "./host-options.ts";
 
 export const CACHE_LINE = 64;
 
@@ -59,10 +59,7 @@ export interface PackingWork {
 
 /** The seconds that work takes on a host with these props. */
 export function packingModel(settings: Settings, props: Props): (work: PackingWork) => number {
-  const read = <T>(option: Option<T> & { default: string }) => {
-    const prop = props.get(option.key);
-    return prop ? locate(prop.at, () => option.type.parse(prop.value), option.key) : settings.get(option);
-  };
+  const read = <T>(option: Option<T> & { default: string }) => hostOption(settings, props, option);
   const perCall = read(packingOptions.perCall);
   const perContiguousByte = read(packingOptions.perContiguousByte);
   const perByte = read(packingOptions.perByte);

@@ -1,5 +1,7 @@
-import { locate, RanksimError } from "../base/errors.ts";
+import { RanksimError, type Warn } from "../base/errors.ts";
 import { bandwidth, type Option, positive, type Settings, size, speed, time, yesOrNo } from "../base/options.ts";
+import { hostOption, warnOfIdleProps } from "../models/host-options.ts";
+import { packingOptions } from "../models/packing.ts";
 import { overheadTable, type Piecewise } from "../models/piecewise.ts";
 import type { Props } from "../platforms/platform.ts";
 import type { Buffer } from "./buffer.ts";
@@ -92,12 +94,10 @@ export interface Overheads {
   readonly packing: (buffer: Buffer) => number;
 }
 
-export function hostOverheads(settings: Settings, props: Props): Overheads {
-  const read = (option: Option<Piecewise> & { default: string }) => {
-    const prop = props.get(option.key);
-    return prop ? locate(prop.at, () => option.type.parse(prop.value), option.key) : settings.get(option);
-  };
+export function hostOverheads(settings: Settings, props: Props, warn: Warn): Overheads {
+  const read = (option: Option<Piecewise> & { default: string }) => hostOption(settings, props, option);
   const { sendOverhead, isendOverhead, receiveOverhead } = mpiOptions;
+  warnOfIdleProps(props, [sendOverhead, isendOverhead, receiveOverhead, ...Object.values(packingOptions)], warn);
   return {
     send: read(sendOverhead),
     isend: read(isendOverhead),

@@ -1,0 +1,23 @@
+// The options that a host's props override.
+import { locate, type Warn } from "../base/errors.ts";
+import type { Option, Settings } from "../base/options.ts";
+import { quote, suggest } from "../base/text.ts";
+import type { Props } from "../platforms/platform.ts";
+
+/** Other props are the user's own. */
+const LIKE_AN_OPTION = /^\s*(packing|smpi|network|noise|io)\//i;
+
+export function hostOption<T>(settings: Settings, props: Props, option: Option<T> & { default: string }): T {
+  const prop = props.get(option.key);
+  return prop ? locate(prop.at, () => option.type.parse(prop.value), option.key) : settings.get(option);
+}
+
+/** Warns of each prop that looks like an option, but is none of the `options` that a host can set. */
+export function warnOfIdleProps(props: Props, options: readonly Option<unknown>[], warn: Warn): void {
+  const keys = options.map(({ key }) => key);
+  for (const [key, { at }] of props) {
+    if (!LIKE_AN_OPTION.test(key) || keys.includes(key)) continue;
+    const hint = suggest(key, keys, `a host can set only ${keys.join(", ")}`);
+    warn({ code: "ignored-prop", message: `the prop ${quote(key)} has no effect on a host`, at, hint });
+  }
+}
