@@ -1,9 +1,9 @@
 // esbuild makes a `var` of each constant, which V8 must load and check at every use, even in optimised code.
 import { parse } from "@babel/parser";
-import { getAssignmentIdentifiers, isReferenced, traverse } from "@babel/types";
+import { getBindingIdentifiers, isReferenced, traverse } from "@babel/types";
 
 const CONSTANT_NAME = /^[A-Z][A-Z_\d]*$/;
-/** Tables of numbers that the hot path reads. Nothing writes to them: they are declared `as const`. */
+/** Tables of numbers that the hot path reads. */
 const TABLES = ["Activity", "Flag", "SendMode", "Sharing"];
 
 const numberOf = (node) => {
@@ -13,6 +13,7 @@ const numberOf = (node) => {
 };
 
 const isField = (node) => node.type === "MemberExpression" && !node.computed && node.object.type === "Identifier";
+const isLoop = (node) => /^For(In|Of)Statement$/.test(node.type);
 const nameOf = (node) => (isField(node) ? `${node.object.name}.${node.property.name}` : node.name);
 
 /** By name, what each variable is ever given. An entry is undefined where that cannot be told. */
@@ -22,10 +23,14 @@ function writesOf(program) {
   traverse(program, (node) => {
     if (node.type === "VariableDeclarator" && node.id.type === "Identifier") {
       if (node.init) note(node.id.name, node.init);
+    } else if (node.type === "VariableDeclarator" || isLoop(node)) {
+      for (const name of Object.keys(getBindingIdentifiers(node.id ?? node.left))) note(name, undefined);
     } else if (node.type === "AssignmentExpression" && node.operator === "=" && node.left.type === "Identifier") {
       note(node.left.name, node.right);
-    } else if (/^(Assignment|Update)Expression$|^For(In|Of)Statement$/.test(node.type)) {
-      for (const name of Object.keys(getAssignmentIdentifiers(node))) note(name, undefined);
+    } else if (/^(Assignment|Update)Expression$/.test(node.type)) {
+      const target = node.left ?? node.argument;
+      const names = isField(target) ? [target.object.name] : Object.keys(getBindingIdentifiers(target));
+      for (const name of names) note(name, undefined);
     }
   });
   return writes;

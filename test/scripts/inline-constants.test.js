@@ -16,6 +16,9 @@ test.each([
   ["added to", "var N = 1; N += 1; return N;"],
   ["assigned by a pattern", "var N = 1; [N] = [2]; return N;"],
   ["the variable of a loop", "var N = 1; for (N of [2]); return N;"],
+  ["declared by a loop", "var N = 1; for (var N of [2]); return N;"],
+  ["declared by a pattern", "var N = 1; var { N } = { N: 2 }; return N;"],
+  ["a table that is written to", "var Flag = { send: 1 }; Flag.send = 2; return Flag.send;"],
   ["also a key", "var N = 1; return { N: 2 }.N;"],
   ["a shorthand property", "var N = 2; return { N }.N;"],
 ])("a name that is %s keeps its meaning", (_, body) => {

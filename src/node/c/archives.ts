@@ -5,7 +5,7 @@ const MAGIC = "!<arch>\n";
 const HEADER = { bytes: 60, nameBytes: 16, size: 48, sizeBytes: 10 };
 const SYMBOL_TABLE = 8;
 const Kind = { data: 1, section: 3 };
-const Flag = { local: 0x02, undefined: 0x10, named: 0x40 };
+const SymbolFlag = { local: 0x02, undefined: 0x10, named: 0x40 };
 
 /** The names that an object defines for others, from its "linking" section. */
 function definedIn(object: Buffer): string[] {
@@ -18,13 +18,13 @@ function definedIn(object: Buffer): string[] {
 
 function readSymbol(r: Reader): string[] {
   const [kind, flags] = [r.byte(), r.unsigned()];
-  const isDefined = !(flags & Flag.undefined);
+  const isDefined = !(flags & SymbolFlag.undefined);
   if (kind !== Kind.data) r.unsigned();
   if (kind === Kind.section) return [];
-  const name = kind === Kind.data || isDefined || flags & Flag.named ? r.name() : "";
+  const name = kind === Kind.data || isDefined || flags & SymbolFlag.named ? r.name() : "";
   // Its segment, offset and size.
   if (kind === Kind.data && isDefined) for (let i = 0; i < 3; i++) r.unsigned();
-  return isDefined && !(flags & Flag.local) ? [name] : [];
+  return isDefined && !(flags & SymbolFlag.local) ? [name] : [];
 }
 
 /** The archive with a new index, or undefined if it is none in GNU's format. */

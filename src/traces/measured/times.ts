@@ -4,13 +4,13 @@ import type { Files } from "../../base/files.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { plural } from "../../base/text.ts";
 import { Cursor } from "../rtrace/fields.ts";
+import { TYPE_LINES } from "../rtrace/type-lines.ts";
 import { ChunkReader } from "../text/chunks.ts";
 import { UNKNOWN_HOST } from "../timeline.ts";
 
 const CHUNK_BYTES = 1 << 18;
 /** The actions that stand for no call. */
-const NOTES =
-  /^(rtrace|end|speed|caveat|loose|group|predefined|opaque|contiguous|h?vector|h?indexed|struct|subarray|darray|resized|parts)$/;
+const NOTES = new Set(["rtrace", "end", "speed", "caveat", "loose", "group", ...Object.keys(TYPE_LINES)]);
 
 /** A computation, or the calls between two. */
 export interface Stretch {
@@ -54,7 +54,7 @@ class RankReader {
       // A call that cannot be replayed leaves an empty region of its name.
       const call = this.entered?.toLowerCase().replace(/^mpi_/, "");
       if (call !== undefined) this.calls ??= { call, region: this.regions.at(-1) as string };
-    } else if (!NOTES.test(action)) {
+    } else if (!NOTES.has(action)) {
       this.calls = { call: action, region };
     }
   }

@@ -120,12 +120,13 @@ export class LineScanner {
   };
 
   readonly actionIs = (name: string): boolean => {
-    return (
-      this.actionEnd - this.actionStart === name.length && textOf(this.bytes, this.actionStart, this.actionEnd) === name
-    );
+    const start = this.actionStart;
+    if (this.actionEnd - start !== name.length) return false;
+    for (let i = 0; i < name.length; i++) if (this.bytes[start + i] !== name.charCodeAt(i)) return false;
+    return true;
   };
 
-  /** Settles what equal hashes leave open. */
+  /** Settles what equal hashes leave open. Bytes compare faster than the letters of a string. */
   actionSpells(letters: Uint8Array): boolean {
     const { bytes, actionStart } = this;
     if (this.actionEnd - actionStart !== letters.length) return false;
