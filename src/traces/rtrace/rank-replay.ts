@@ -8,7 +8,6 @@ import type { Operation } from "../../smpi/messages/operation.ts";
 import type { Request } from "../../smpi/messages/request.ts";
 import type { Rank, RankCode, Routine, Site } from "../../smpi/rank.ts";
 import type { WindowMember } from "../../smpi/windows/window.ts";
-import type { ActionTable } from "../text/action-table.ts";
 import type { Span, SpanSource } from "../text/lines.ts";
 import type { Cursor } from "./fields.ts";
 import type { Groups } from "./groups.ts";
@@ -22,7 +21,8 @@ export type Doubt = "wildcard" | "choice" | "poll" | "atomic";
 export interface Trace {
   readonly ranks: number;
   readonly cursor: Cursor;
-  readonly actions: ActionTable<{ readonly name: string; readonly replay: Action }>;
+  /** By `nameHash`. */
+  readonly actions: ReadonlyMap<number, { readonly name: string; readonly replay: Action }>;
   readonly groups: Groups;
   readonly doubts: Record<Doubt, number>;
   /** The numbers of the threads that each rank is about to start. */
@@ -74,8 +74,8 @@ export class RankReplay implements RankCode, Span {
   step(): boolean {
     const c = this.trace.cursor;
     if (!this.scan()) return false;
-    const action = this.trace.actions.find(c);
-    if (action === undefined) throw this.unknownAction();
+    const action = this.trace.actions.get(c.actionHash);
+    if (action === undefined || !c.actionIs(action.name)) throw this.unknownAction();
     this.rank.begin(action.name, this.line);
     action.replay(c, this);
     c.requireEnd();
@@ -141,7 +141,7 @@ export class RankReplay implements RankCode, Span {
     if (name === undefined) return c.error("cut-trace-line", "the line ends after its rank");
     if (name === "rtrace")
       return c.error("damaged-trace", `${this.rank.name} starts a second time`, "were two recordings joined?");
-    const names = this.trace.actions.names();
+    const names = Array.from(this.trace.actions.values(), (action) => action.name);
     return c.error(
       "unknown-action",
       `${quote(name)} is not an action`,

@@ -3,8 +3,8 @@ import { LIMITS } from "../../base/limits.ts";
 import { formatCount, listSome, plural } from "../../base/text.ts";
 import { wrongRankCount } from "../rank-count.ts";
 import type { Replay } from "../replay.ts";
-import { ActionTable } from "../text/action-table.ts";
 import { scanFirstLine } from "../text/first-line.ts";
+import { nameHash } from "../text/lines.ts";
 import { MergedFile } from "../text/merged-file.ts";
 import { COLLECTIVE_LINES } from "./collective-lines.ts";
 import { Cursor } from "./fields.ts";
@@ -72,14 +72,12 @@ export const rtraceReplay: Replay = (path, asked, files, warn) => {
   }
 
   const lines = { ...RANK_LINES, ...MESSAGE_LINES, ...COLLECTIVE_LINES, ...TYPE_LINES, ...WINDOW_LINES, ...FILE_LINES };
-  const actions: Trace["actions"] = new ActionTable();
-  for (const [name, replay] of Object.entries(lines)) actions.add({ name, replay });
   const codes = new Map<number, RankReplay>();
   const caveats = new Map<string, number>();
   const trace: Trace = {
     ranks,
     cursor,
-    actions,
+    actions: new Map(Object.entries(lines).map(([name, replay]) => [nameHash(name), { name, replay }])),
     groups: new Groups(),
     doubts: { wildcard: 0, choice: 0, poll: 0, atomic: 0 },
     unplaced: new Map(),

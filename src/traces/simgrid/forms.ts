@@ -1,6 +1,6 @@
 import type { Warn } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
-import { ActionTable } from "../text/action-table.ts";
+import { nameHash } from "../text/lines.ts";
 import type { Action, Actions } from "./action.ts";
 import { ACTIONS } from "./actions.ts";
 import { dependsOnDialect, dialectOf } from "./dialect.ts";
@@ -13,9 +13,9 @@ export interface Form extends Action {
   readonly most: number;
 }
 
-/** The actions of one trace. Those of its dialect join when a line first needs one. */
+/** The actions of one trace, by the hash of their names. Those of its dialect join when a line first needs one. */
 export class Forms {
-  readonly table = new ActionTable<Form>();
+  readonly byHash = new Map<number, Form>();
   private readonly fields: Fields;
   private readonly files: Files;
   private readonly warn: Warn;
@@ -33,7 +33,7 @@ export class Forms {
     const { fields } = this;
     if (!this.knowsDialect) this.admit(dialectOf(this.files, path, this.warn));
     this.knowsDialect = true;
-    return this.table.find(fields);
+    return this.byHash.get(fields.actionHash);
   }
 
   private admit(actions: Actions): void {
@@ -44,7 +44,7 @@ export class Forms {
       const words = fields.split(" ");
       const fewest = width(words.filter((word) => word !== "…" && !word.startsWith("[")));
       const most = fields === "…" ? 2 ** 30 : width(words);
-      this.table.add({ name, fields, restore, replay, fewest, most });
+      this.byHash.set(nameHash(name), { name, fields, restore, replay, fewest, most });
     }
   }
 }

@@ -88,8 +88,8 @@ class RankReplay implements RankCode, Replayer, Span {
       this.skipForeignLine();
       return true;
     }
-    const form = this.forms.table.find(fields) ?? this.forms.afterLearning(this.source.path);
-    if (form === undefined) throw this.unknownAction();
+    const form = this.forms.byHash.get(fields.actionHash) ?? this.forms.afterLearning(this.source.path);
+    if (form === undefined || !fields.actionIs(form.name)) throw this.unknownAction();
     form.restore?.(fields, this);
     if (fields.count < form.fewest || fields.count > form.most) this.reportFieldCount(form);
     this.hasActed = true;

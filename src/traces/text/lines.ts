@@ -78,7 +78,7 @@ export class LineScanner {
       if (byte !== NEWLINE && byte !== HASH) break;
       at = bytes.indexOf(NEWLINE, at) + 1;
     }
-    if (this.bytes !== bytes) this.bytes = bytes;
+    this.bytes = bytes;
     this.lineStart = at;
 
     let rank = 0;
@@ -119,20 +119,13 @@ export class LineScanner {
     return true;
   };
 
+  /** Settles what equal hashes leave open. */
   readonly actionIs = (name: string): boolean => {
     const start = this.actionStart;
     if (this.actionEnd - start !== name.length) return false;
     for (let i = 0; i < name.length; i++) if (this.bytes[start + i] !== name.charCodeAt(i)) return false;
     return true;
   };
-
-  /** Settles what equal hashes leave open. Bytes compare faster than the letters of a string. */
-  actionSpells(letters: Uint8Array): boolean {
-    const { bytes, actionStart } = this;
-    if (this.actionEnd - actionStart !== letters.length) return false;
-    for (let i = 0; i < letters.length; i++) if (bytes[actionStart + i] !== letters[i]) return false;
-    return true;
-  }
 
   readonly wholeLine = (): string => {
     return new TextDecoder().decode(this.bytes.subarray(this.lineStart, this.bytes.indexOf(NEWLINE, this.lineStart)));
