@@ -3,7 +3,7 @@ import type { Bytes } from "../../bytes.ts";
 import type { Routine } from "../../rank.ts";
 import type { Collective } from "../collective.ts";
 import type { Reduction } from "../signatures.ts";
-import { postReduce, settle } from "./linear.ts";
+import { postReduce } from "./linear.ts";
 import { binomialReach, placeOf } from "./trees.ts";
 
 /** The farthest child is served first, because it has the most ranks below it. */
@@ -15,6 +15,9 @@ export function* binomialBcast(c: Collective, data: Bytes, root: number): Routin
 }
 
 export function* reduceThenBcast(c: Collective, own: Bytes, result: Bytes, op: Reduction): Routine {
-  yield* settle(c, postReduce(c, own, result, op, 0));
+  // Not through `settle`, which would cost every default allreduce one more generator.
+  const finish = postReduce(c, own, result, op, 0);
+  yield c.waitAll();
+  finish?.();
   yield* binomialBcast(c, result, 0);
 }
