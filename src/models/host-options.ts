@@ -1,15 +1,14 @@
 // The options that a host's props override.
-import { locate, type Warn } from "../base/errors.ts";
+import type { Warn } from "../base/errors.ts";
 import type { Option, Settings } from "../base/options.ts";
 import { quote, suggest } from "../base/text.ts";
-import type { Props } from "../platforms/platform.ts";
+import { type Props, propValue } from "../platforms/platform.ts";
 
 /** Other props are the user's own. */
 const LIKE_AN_OPTION = /^\s*(packing|smpi|network|noise|io)\//i;
 
 export function hostOption<T>(settings: Settings, props: Props, option: Option<T> & { default: string }): T {
-  const prop = props.get(option.key);
-  return prop ? locate(prop.at, () => option.type.parse(prop.value), option.key) : settings.get(option);
+  return propValue(props, option.key, option.type) ?? settings.get(option);
 }
 
 /** Warns of each prop that looks like an option, but is none of the `options` that a host can set. */

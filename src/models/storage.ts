@@ -1,10 +1,10 @@
 // Disks, and what their props say of the file system that they serve.
-import { locate, RanksimError } from "../base/errors.ts";
-import { nonNegative, type OptionType, positive, size, time } from "../base/options.ts";
+import { RanksimError } from "../base/errors.ts";
+import { nonNegative, positive, size, time } from "../base/options.ts";
 import { quote, suggest } from "../base/text.ts";
 import { IdPool } from "../engine/id-pool.ts";
 import { Solver } from "../engine/solver/solver.ts";
-import type { Disk } from "../platforms/platform.ts";
+import { type Disk, propValue } from "../platforms/platform.ts";
 import { type Binned, Bins } from "./bins.ts";
 import type { ModelContext } from "./context.ts";
 
@@ -44,11 +44,6 @@ export interface Drive {
   busySince: number;
 }
 
-function read(disk: Disk, key: string, type: OptionType<number>): number | undefined {
-  const prop = disk.props.get(key);
-  return prop && locate(prop.at, () => type.parse(prop.value), key);
-}
-
 /** As in SimGrid, reads share a disk's read bandwidth, writes its write bandwidth, and all the larger of the two. */
 export class Storage {
   /** In the order of their declaration. */
@@ -70,9 +65,11 @@ export class Storage {
       for (const disk of disks) this.add(host, name, disk);
     this.servers = this.drives.filter((drive) => drive.disk.isServer);
     const first = this.servers[0]?.disk;
-    this.stripeBytes = Math.ceil((first && read(first, "io/stripe-size", positive(size))) ?? USUAL_STRIPE_BYTES);
+    this.stripeBytes = Math.ceil(
+      (first && propValue(first.props, "io/stripe-size", positive(size))) ?? USUAL_STRIPE_BYTES,
+    );
     this.stripeCount = Math.ceil(
-      (first && read(first, "io/stripe-count", positive(nonNegative))) ?? this.servers.length,
+      (first && propValue(first.props, "io/stripe-count", positive(nonNegative))) ?? this.servers.length,
     );
     const capacities = this.drives.flatMap(({ disk: { readBandwidth: r, writeBandwidth: w } }) => [
       r,
@@ -154,8 +151,8 @@ export class Storage {
     const name = `${hostName}/${disk.name}`;
     const drive: Drive = {
       ...{ index: this.drives.length, host, disk, transfers: 0, busySince: 0 },
-      requestTime: read(disk, "io/request-time", time) ?? 0,
-      lockTime: read(disk, "io/lock-time", time) ?? 0,
+      requestTime: propValue(disk.props, "io/request-time", time) ?? 0,
+      lockTime: propValue(disk.props, "io/lock-time", time) ?? 0,
       use: { name, requests: 0, bytesRead: 0, bytesWritten: 0, busyTime: 0, requestTime: 0, lockTime: 0 },
     };
     this.drives.push(drive);

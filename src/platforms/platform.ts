@@ -1,4 +1,5 @@
-import type { Diagnostic, Location } from "../base/errors.ts";
+import { type Diagnostic, type Location, locate } from "../base/errors.ts";
+import type { OptionType } from "../base/options.ts";
 import type { Route } from "./route.ts";
 import type { Network } from "./routing/network.ts";
 
@@ -11,6 +12,12 @@ export interface Prop {
 }
 
 export type Props = ReadonlyMap<string, Prop>;
+
+/** Undefined if there is no such prop. A bad value is refused at the prop's line. */
+export function propValue<T>(props: Props, key: string, type: OptionType<T>): T | undefined {
+  const prop = props.get(key);
+  return prop && locate(prop.at, () => type.parse(prop.value), key);
+}
 
 export type Law =
   | { readonly kind: "constant"; readonly value: number }
