@@ -1,9 +1,10 @@
 // Compares the CPU time of workloads, outputs and readers at their usual size and at ten times that.
 // Usage: node growth.mjs [name...]
-import { writeFileSync } from "node:fs";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { inScratchFolder, measure, report } from "./measure.mjs";
+import { measure, report } from "./measure.mjs";
+import { scratchFolder } from "./setup.mjs";
 import { workloads, writeWorkload } from "./workloads.mjs";
 
 /** A unit of work may cost this much more in the larger job, whose data leaves the processor's cache. */
@@ -89,16 +90,16 @@ const CASES = {
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(CASES);
+const scratch = scratchFolder();
 for (const name of names) {
   if (!Object.hasOwn(CASES, name)) throw new Error(`unknown case "${name}" (known: ${Object.keys(CASES).join(", ")})`);
-  inScratchFolder((folder) => {
-    const [usual, large] = [1, 10].map((scale) => {
-      const { units, words } = CASES[name](folder, scale);
-      return { units, ...measure(folder, ...words) };
-    });
-    const growth = large.cpuSeconds / large.units / (usual.cpuSeconds / usual.units);
-    const describe = ({ cpuSeconds, mebibytes }) => `${cpuSeconds.toFixed(2)} s and ${mebibytes.toFixed(0)} MiB`;
-    const line = `${name.padEnd(13)} ${describe(usual)}, then ${describe(large)}: ${growth.toFixed(2)} times as much a unit`;
-    report(line, growth <= MOST_GROWTH);
+  const folder = mkdtempSync(join(scratch, `${name}-`));
+  const [usual, large] = [1, 10].map((scale) => {
+    const { units, words } = CASES[name](folder, scale);
+    return { units, ...measure(folder, ...words) };
   });
+  const growth = large.cpuSeconds / large.units / (usual.cpuSeconds / usual.units);
+  const describe = ({ cpuSeconds, mebibytes }) => `${cpuSeconds.toFixed(2)} s and ${mebibytes.toFixed(0)} MiB`;
+  const line = `${name.padEnd(13)} ${describe(usual)}, then ${describe(large)}: ${growth.toFixed(2)} times as much a unit`;
+  report(line, growth <= MOST_GROWTH);
 }
