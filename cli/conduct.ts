@@ -5,6 +5,7 @@ import type { RankResult, Result } from "../simulation/result.ts";
 import type { Control, RunOptions } from "../simulation/simulation.ts";
 import { heapGrowthLimiter } from "./heap-growth.ts";
 import { ProgressBar } from "./progress.ts";
+import { relaunchedFor } from "./relaunch.ts";
 import { type RunFlags, runOptions } from "./run-flags.ts";
 import { formatSummary } from "./summary.ts";
 import { ExitStatus, printDiagnostic, printJson, printWritten } from "./terminal.ts";
@@ -39,6 +40,7 @@ function withPlainValue(rank: RankResult): RankResult {
 /** Sees a run through on the terminal: progress, Ctrl-C, the program's output, the summary and the exit status. */
 export async function conduct(flags: RunFlags, start: (options: RunOptions & Outputs & Control) => Promise<Result>) {
   const options = runOptions(flags);
+  if (await relaunchedFor(options.np)) return;
   const bar = new ProgressBar();
   const limitHeapGrowth = heapGrowthLimiter(options.np);
   const onProgress: Control["onProgress"] = (progress) => {

@@ -47,6 +47,15 @@ export class HeapForest {
     return orphans === NO_ITEM ? top : this.meld(top, orphans);
   }
 
+  /** All items of a heap, in no order. */
+  itemsOf(top: number): number[] {
+    const items = [top];
+    for (const item of items) {
+      for (let child = this.firstChild[item]; child !== NO_ITEM; child = this.nextSibling[child]) items.push(child);
+    }
+    return items;
+  }
+
   private meld(a: number, b: number): number {
     const parent = this.keys[b] < this.keys[a] ? b : a;
     const child = a + b - parent;

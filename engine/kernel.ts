@@ -1,14 +1,10 @@
-import { grown } from "../base/columns.ts";
 import { LIMITS } from "../base/limits.ts";
-import { IdPool } from "./id-pool.ts";
-import { IndexedHeap } from "./indexed-heap.ts";
+import { Timers } from "./timers.ts";
 
 /** A thread of control, such as a strand of a rank. It runs in no simulated time, until it has to wait again. */
 export interface Actor {
   resume(): void;
 }
-
-export const NO_TIMER = 0;
 
 /**
  * The clock. Each instant has three phases: due timers fire, the actors that they woke run, and then the models
@@ -34,55 +30,62 @@ export class Kernel {
   /** If set, told of the next instant while the clock still shows this one. */
   beforeAdvance: ((time: number) => void) | undefined = undefined;
 
-  private readonly timers: IndexedHeap;
-  private handlerOf: Uint8Array;
-  private argumentOf: Int32Array;
-  private readonly timerIds: IdPool;
-  private readonly handlers: ((argument: number) => void)[] = [];
+  /** What comes before this time is part of the current instant. */
+  private dueBefore: number;
+  private readonly timers: Timers;
   private readonly settlers: (() => void)[] = [];
+  /** A bit for each settler that has to run in this instant, and for each that runs in every one. */
+  private unsettled = 0;
+  private restless = 0;
   private readonly woken: Actor[] = [];
   private wokenCount = 0;
   private stopped = false;
 
   constructor(precision: number, room: number) {
     this.precision = precision;
+    this.dueBefore = precision;
     this.room = room;
-    this.handlerOf = new Uint8Array(room);
-    this.argumentOf = new Int32Array(room);
-    this.timers = new IndexedHeap(room);
-    this.timerIds = new IdPool(NO_TIMER + 1, room, (capacity) => {
-      this.timers.grow(capacity);
-      this.handlerOf = grown(this.handlerOf, capacity);
-      this.argumentOf = grown(this.argumentOf, capacity);
-    });
+    this.timers = new Timers(room);
   }
 
-  /** Registers what a kind of timer does, and returns the number by which `schedule` names it. */
-  readonly addHandler = (handler: (argument: number) => void): number => {
-    return this.handlers.push(handler) - 1;
-  };
+  /** Registers what a kind of timer does, and returns the number by which timers name it. */
+  addHandler(handler: (argument: number) => void): number {
+    return this.timers.addHandler(handler);
+  }
 
-  /** Registers a step of the last phase of every instant. Steps run in the order of registration. */
-  readonly addSettler = (settle: () => void): void => {
-    this.settlers.push(settle);
-  };
+  /** Registers a step of the last phase of an instant, and returns the number by which `unsettle` names it. */
+  addSettler(settle: () => void, runsAlways = false): number {
+    const settler = 1 << (this.settlers.push(settle) - 1);
+    if (runsAlways) this.restless |= settler;
+    return settler;
+  }
+
+  /** Has a settler run at the end of this instant, after those that were registered before it. */
+  unsettle(settler: number): void {
+    this.unsettled |= settler;
+  }
 
   /** Returns a timer, which is valid until it fires or is cancelled. */
   readonly schedule = (time: number, handler: number, argument: number): number => {
-    const timer = this.timerIds.take();
-    this.handlerOf[timer] = handler;
-    this.argumentOf[timer] = argument;
-    this.timers.push(timer, time);
-    return timer;
+    return this.timers.set(time, handler, argument);
   };
 
   readonly reschedule = (timer: number, time: number): void => {
-    this.timers.update(timer, time);
+    this.timers.move(timer, time);
   };
 
+  /** As `schedule`, and cheaper for delays that recur. Its timer cannot be rescheduled. */
+  readonly after = (seconds: number, handler: number, argument: number): number => {
+    return this.timers.setInLane(this.now + seconds, seconds, handler, argument);
+  };
+
+  /** The seconds until a timer of `after` fires. */
+  timeLeft(timer: number): number {
+    return this.timers.timeInLane(timer) - this.now;
+  }
+
   readonly cancel = (timer: number): void => {
-    this.timers.remove(timer);
-    this.timerIds.release(timer);
+    this.timers.cancel(timer);
   };
 
   /** Resumes the actor in this instant, after those woken before it. */
@@ -91,42 +94,39 @@ export class Kernel {
   };
 
   /** Makes `advance` return within this instant. */
-  readonly stop = (): void => {
+  stop(): void {
     this.stopped = true;
-  };
+  }
 
-  readonly isDue = (time: number): boolean => {
-    // Far from 0, adding the precision may not change the clock.
-    return time < this.now + this.precision || time <= this.now;
-  };
+  isDue(time: number): boolean {
+    return time < this.dueBefore;
+  }
 
   /** Runs at most `instants` instants. Returns false once stopped, or once nothing more can happen. */
   readonly advance = (instants: number): boolean => {
-    const timers = this.timers;
+    const { timers } = this;
     this.stopped = false;
     for (let done = 0; done < instants; done++) {
       this.instants++;
       this.lastInstant = this.now;
-      while (timers.size > 0 && this.isDue(timers.topKey)) this.fire(timers.pop());
+      while (timers.hasBefore(this.dueBefore)) timers.fireFirst();
       for (let i = 0; i < this.wokenCount && !this.stopped; i++) this.woken[i].resume();
       this.wokenCount = 0;
       if (this.stopped) return false;
-      for (let i = 0; i < this.settlers.length; i++) this.settlers[i]();
-      if (this.stopped || this.activities === 0 || timers.size === 0) return false;
-      if (!(timers.topKey <= LIMITS.simulatedSeconds)) {
+      this.unsettled |= this.restless;
+      for (let i = 0; this.unsettled >> i !== 0; i++) if ((this.unsettled >> i) & 1) this.settlers[i]();
+      this.unsettled = 0;
+      if (this.stopped || this.activities === 0 || !timers.hasAny()) return false;
+      const next = timers.firstTime;
+      if (!(next <= LIMITS.simulatedSeconds)) {
         this.hasOverrun = true;
         return false;
       }
-      this.beforeAdvance?.(timers.topKey);
-      this.now = timers.topKey;
+      this.beforeAdvance?.(next);
+      this.now = next;
+      // Far from 0, adding the precision may not change the clock.
+      this.dueBefore = next + this.precision > next ? next + this.precision : next * (1 + Number.EPSILON);
     }
     return true;
-  };
-
-  private readonly fire = (timer: number): void => {
-    const argument = this.argumentOf[timer];
-    const handler = this.handlers[this.handlerOf[timer]];
-    this.timerIds.release(timer);
-    handler(argument);
   };
 }

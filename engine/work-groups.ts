@@ -1,6 +1,15 @@
 import { grown } from "../base/columns.ts";
 import { HeapForest, NO_ITEM } from "./heap-forest.ts";
-import { type Kernel, NO_TIMER } from "./kernel.ts";
+import type { Kernel } from "./kernel.ts";
+import { NO_TIMER } from "./timers.ts";
+
+/** What the user of the groups does. */
+export interface GroupHooks {
+  /** An item has done its work, and has left its group. This must not change a rate. */
+  done(item: number, group: number): void;
+  /** It is the end of an instant in which a group has changed, and the last chance to set the rates. */
+  settle(): void;
+}
 
 /**
  * Items of work in groups, where all items of a group advance at the group's rate: the tasks of a host, or the flows
@@ -23,10 +32,10 @@ export class WorkGroups {
   private readonly items: HeapForest;
   private readonly kernel: Kernel;
   private readonly timerHandler: number;
-  private readonly onDone: (item: number, group: number) => void;
+  private readonly settler: number;
+  private readonly hooks: GroupHooks;
 
-  /** `onDone` is called once an item has left its group. It must not change a rate. */
-  constructor(kernel: Kernel, groups: number, items: number, onDone: (item: number, group: number) => void) {
+  constructor(kernel: Kernel, groups: number, items: number, hooks: GroupHooks) {
     this.rates = new Float64Array(groups);
     this.readings = new Float64Array(groups);
     this.readAt = new Float64Array(groups);
@@ -36,8 +45,9 @@ export class WorkGroups {
     this.isStale = new Uint8Array(groups);
     this.items = new HeapForest(items);
     this.kernel = kernel;
-    this.onDone = onDone;
-    this.timerHandler = kernel.addHandler((group) => this.finishDue(group));
+    this.hooks = hooks;
+    this.settler = kernel.addSettler(this.settle);
+    this.timerHandler = kernel.addHandler(this.finishDue);
   }
 
   growGroups(groups: number): void {
@@ -54,14 +64,14 @@ export class WorkGroups {
     this.items.grow(items);
   }
 
-  setRate(group: number, rate: number): void {
+  readonly setRate = (group: number, rate: number): void => {
     this.readings[group] = this.reading(group);
     this.readAt[group] = this.kernel.now;
     this.rates[group] = rate;
     this.markStale(group);
-  }
+  };
 
-  add(group: number, item: number, work: number): void {
+  readonly add = (group: number, item: number, work: number): void => {
     const first = this.firstItem[group];
     if (first === NO_ITEM) {
       // Starting again from 0 keeps the readings small, and so precise.
@@ -71,21 +81,32 @@ export class WorkGroups {
     this.items.keys[item] = this.reading(group) + work;
     this.firstItem[group] = this.items.insert(first, item);
     this.markStale(group);
+  };
+
+  /** Puts an item that has just been done back into its group, with more work from where it ended. */
+  extend(group: number, item: number, work: number): void {
+    this.items.keys[item] += work;
+    this.firstItem[group] = this.items.insert(this.firstItem[group], item);
   }
 
   /** Takes an unfinished item out of its group, and returns the work that it has left. */
-  remove(group: number, item: number): number {
+  readonly remove = (group: number, item: number): number => {
     this.firstItem[group] = this.items.remove(this.firstItem[group], item);
     this.markStale(group);
     return this.left(group, item);
-  }
+  };
 
   left(group: number, item: number): number {
     return Math.max(0, this.items.keys[item] - this.reading(group));
   }
 
-  /** Brings the timers up to date. Call it at the end of each instant, once the rates are final. */
-  updateTimers(): void {
+  /** Has `settle` called at the end of this instant, although no group may have changed. */
+  unsettle(): void {
+    this.kernel.unsettle(this.settler);
+  }
+
+  private readonly settle = (): void => {
+    this.hooks.settle();
     const kernel = this.kernel;
     for (let i = 0; i < this.staleCount; i++) {
       const group = this.stale[i];
@@ -101,7 +122,7 @@ export class WorkGroups {
       }
     }
     this.staleCount = 0;
-  }
+  };
 
   private reading(group: number): number {
     return this.readings[group] + this.rates[group] * (this.kernel.now - this.readAt[group]);
@@ -116,11 +137,13 @@ export class WorkGroups {
     if (this.isStale[group] !== 0) return;
     this.isStale[group] = 1;
     this.stale[this.staleCount++] = group;
+    this.unsettle();
   }
 
   /** The timer is that of the first item, unless the group has changed since it was set. */
-  private finishDue(group: number): void {
+  private readonly finishDue = (group: number): void => {
     this.timers[group] = NO_TIMER;
+    this.unsettle();
     let isDue = this.isStale[group] === 0;
     for (let item = this.firstItem[group]; item !== NO_ITEM; item = this.firstItem[group], isDue = false) {
       if (!isDue && !this.kernel.isDue(this.firstEnd(group))) {
@@ -128,7 +151,7 @@ export class WorkGroups {
         return;
       }
       this.firstItem[group] = this.items.remove(item, item);
-      this.onDone(item, group);
+      this.hooks.done(item, group);
     }
-  }
+  };
 }

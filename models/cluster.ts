@@ -73,7 +73,7 @@ export class Cluster implements ModelContext {
       for (const job of this.jobs) job.loseHost(host);
     });
     this.memory = settings.get(nodeModelOption) === "memory" ? new Memory(this) : undefined;
-    this.network = new Network(this, this.memory);
+    this.network = new Network(this, this.memory, expected.length);
     this.energy = new EnergyMeters(this, this.cpu, this.network, expected);
     this.profiles.start();
   }

@@ -1,5 +1,7 @@
+import { grown } from "../base/columns.ts";
 import { quote } from "../base/text.ts";
 import { IdPool } from "../engine/id-pool.ts";
+import { NO_TIMER } from "../engine/timers.ts";
 import { WorkGroups } from "../engine/work-groups.ts";
 import type { ModelContext } from "./context.ts";
 
@@ -27,14 +29,20 @@ export class Cpu {
   private readonly coreSpeed: Float64Array;
   private readonly off: Uint8Array;
 
+  // By worker, while it computes at a speed that nothing has changed.
+  private hostOf: Int32Array;
+  private timerOf: Int32Array;
+  /** There are none until a core is shared or a speed changes. So long, a computation is a plain timer. */
+  private groups: WorkGroups | undefined = undefined;
+
   private readonly context: ModelContext;
-  private readonly groups: WorkGroups;
   /** Hosts whose rate is due to change. It waits for the end of the instant, when their due tasks have all ended. */
   private readonly changed: number[] = [];
   private changedCount = 0;
   private readonly workers: (Worker | undefined)[] = [];
   private readonly workerIds: IdPool;
   private readonly endSleep: number;
+  private readonly endComputation: number;
   private readonly onOff: (host: number) => void;
 
   /** Tables start with room for `workers`. `onOff` is told when a profile turns a host off. */
@@ -50,25 +58,24 @@ export class Cpu {
     this.coreSpeed = new Float64Array(count);
     this.off = new Uint8Array(count);
     this.onOff = onOff;
-    const finish = (worker: number) => {
-      kernel.activities--;
-      this.workers[worker]?.noteFree();
-    };
-    this.endSleep = kernel.addHandler(finish);
-    this.workerIds = new IdPool(0, workers, (capacity) => this.groups.growItems(capacity));
-    this.groups = new WorkGroups(kernel, count, workers, (worker, host) => {
-      if (this.running[host]-- > this.cores[host]) this.changed[this.changedCount++] = host;
-      this.onChange?.(host);
-      finish(worker);
+    this.hostOf = new Int32Array(2 * workers);
+    this.timerOf = new Int32Array(2 * workers);
+    this.endSleep = kernel.addHandler(this.free);
+    this.endComputation = kernel.addHandler((worker) => {
+      this.timerOf[worker] = NO_TIMER;
+      this.finish(worker, this.hostOf[worker]);
     });
-    kernel.addSettler(() => this.settle());
+    this.workerIds = new IdPool(0, 2 * workers, (capacity) => {
+      this.groups?.growItems(capacity);
+      this.hostOf = grown(this.hostOf, capacity);
+      this.timerOf = grown(this.timerOf, capacity);
+    });
 
     for (let index = 0; index < count; index++) {
       const host = platform.hosts[index];
       this.cores[index] = host.cores;
       this.pstates[index] = host.pstate;
       this.coreSpeed[index] = host.speeds[host.pstate] * context.scaling.speed;
-      this.share(index);
       if (host.speedProfile) {
         const supply = { name: `the speed of host ${quote(host.name)}`, isNeeded: () => this.running[index] > 0 };
         profiles.add(host.speedProfile, (value) => this.setAvailability(index, value), supply);
@@ -89,18 +96,32 @@ export class Cpu {
     this.workerIds.release(worker);
   };
 
-  /** Returns the timer that ends the sleep. */
-  readonly sleep = (worker: number, seconds: number): number => {
+  readonly sleep = (worker: number, seconds: number): void => {
     const { kernel } = this.context;
     kernel.activities++;
-    return kernel.schedule(kernel.now + Math.max(seconds, kernel.precision), this.endSleep, worker);
+    kernel.after(Math.max(seconds, kernel.precision), this.endSleep, worker);
   };
 
+  /** Returns the timer that ends the sleep, which may be rescheduled. */
+  sleepUntil(worker: number, time: number): number {
+    const { kernel } = this.context;
+    kernel.activities++;
+    return kernel.schedule(Math.max(time, kernel.now + kernel.precision), this.endSleep, worker);
+  }
+
   readonly execute = (host: number, worker: number, flops: number): void => {
-    if (this.coreSpeed[host] === 0 && this.nominalSpeed(host) === 0) this.workers[worker]?.noteZeroSpeed();
-    this.context.kernel.activities++;
-    if (++this.running[host] > this.cores[host]) this.share(host);
-    this.groups.add(host, worker, flops);
+    const { kernel } = this.context;
+    const speed = this.coreSpeed[host];
+    kernel.activities++;
+    if (++this.running[host] <= this.cores[host] && speed > 0 && this.groups === undefined) {
+      this.hostOf[worker] = host;
+      this.timerOf[worker] = kernel.after(flops / speed, this.endComputation, worker);
+    } else {
+      if (speed === 0 && this.nominalSpeed(host) === 0) this.workers[worker]?.noteZeroSpeed();
+      const groups = this.groups ?? this.switchToGroups();
+      if (this.running[host] > this.cores[host]) this.share(host);
+      groups.add(host, worker, flops);
+    }
     this.onChange?.(host);
   };
 
@@ -142,12 +163,39 @@ export class Cpu {
     return this.off[host] !== 0;
   };
 
+  private readonly free = (worker: number): void => {
+    this.context.kernel.activities--;
+    this.workers[worker]?.noteFree();
+  };
+
+  private readonly finish = (worker: number, host: number): void => {
+    if (this.running[host]-- > this.cores[host]) this.changed[this.changedCount++] = host;
+    this.onChange?.(host);
+    this.free(worker);
+  };
+
+  private switchToGroups(): WorkGroups {
+    const { kernel } = this.context;
+    const hooks = { done: this.finish, settle: this.settle };
+    const groups = new WorkGroups(kernel, this.cores.length, this.timerOf.length, hooks);
+    this.groups = groups;
+    for (const [host, speed] of this.coreSpeed.entries()) groups.setRate(host, speed);
+    for (const [worker, timer] of this.timerOf.entries()) {
+      if (timer === NO_TIMER) continue;
+      const host = this.hostOf[worker];
+      groups.add(host, worker, Math.max(0, kernel.timeLeft(timer)) * this.coreSpeed[host]);
+      kernel.cancel(timer);
+    }
+    return groups;
+  }
+
   private readonly setAvailability = (host: number, fraction: number): void => {
     this.availability[host] = fraction;
     this.updateSpeed(host);
   };
 
   private readonly updateSpeed = (host: number): void => {
+    (this.groups ?? this.switchToGroups()).unsettle();
     this.coreSpeed[host] = this.nominalSpeed(host) * this.availability[host] * this.context.scaling.speed;
     this.changed[this.changedCount++] = host;
     this.onChange?.(host);
@@ -161,11 +209,10 @@ export class Cpu {
 
   private readonly share = (host: number): void => {
     const rate = this.coreSpeed[host] * Math.min(1, this.cores[host] / this.running[host]);
-    if (rate !== this.groups.rates[host]) this.groups.setRate(host, rate);
+    if (rate !== this.groups?.rates[host]) this.groups?.setRate(host, rate);
   };
 
   private readonly settle = (): void => {
     while (this.changedCount > 0) this.share(this.changed[--this.changedCount]);
-    this.groups.updateTimers();
   };
 }

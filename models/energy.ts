@@ -7,7 +7,7 @@ import type { Host, Prop, Props } from "../platforms/resources.ts";
 import { type Binned, Bins } from "./bins.ts";
 import type { ModelContext } from "./context.ts";
 import type { Cpu } from "./cpu.ts";
-import type { LinkStates } from "./network/network.ts";
+import type { Network } from "./network/network.ts";
 
 const plugin = oneOf(["host_energy", "link_energy"]);
 const plugins: OptionType<string[]> = { name: plugin.name, parse: (text) => text.split(",").map(plugin.parse) };
@@ -66,7 +66,7 @@ export class EnergyMeters {
   private readonly drawn: Meter[];
   private readonly bins: Bins;
 
-  constructor(context: ModelContext, cpu: Cpu, links: LinkStates, placement: Int32Array) {
+  constructor(context: ModelContext, cpu: Cpu, network: Network, placement: Int32Array) {
     const { hosts } = context.platform;
     this.context = context;
     this.plugins = context.settings.find(energyOptions.plugins);
@@ -78,7 +78,7 @@ export class EnergyMeters {
     } else {
       this.hosts = meterForDrawing(context, cpu, occupied);
     }
-    this.links = this.plugins?.includes("link_energy") ? meterLinks(context, links) : new Map();
+    this.links = this.plugins?.includes("link_energy") ? meterLinks(context, network) : new Map();
     this.drawn = occupied.flatMap((host) => this.hosts.get(host) ?? []);
     this.bins = new Bins(this.drawn.length);
     for (const [row, meter] of this.drawn.entries()) {
@@ -138,7 +138,7 @@ function meterHosts(context: ModelContext, cpu: Cpu, indexes: Iterable<number>):
   return meters;
 }
 
-function meterLinks(context: ModelContext, states: LinkStates): Meters {
+function meterLinks(context: ModelContext, network: Network): Meters {
   const { kernel, platform } = context;
   const { links } = platform;
   const meters: Meters = new Map();
@@ -148,9 +148,9 @@ function meterLinks(context: ModelContext, states: LinkStates): Meters {
     const [idle, busy] = parseWatts(range, range.value, [2], "idle:busy");
     const off = wattsWhenOff(props);
     const power = () => {
-      if (states.isOff(link)) return off;
-      const usage = states.solver.usage(link);
-      return usage === 0 ? idle : idle + ((busy - idle) * usage) / states.bandwidth[link];
+      if (network.links.off.has(link)) return off;
+      const usage = network.usage(link);
+      return usage === 0 ? idle : idle + ((busy - idle) * usage) / network.links.bandwidth[link];
     };
     meters.set(link, new Meter(links.name(link), power));
   }
@@ -161,10 +161,13 @@ function meterLinks(context: ModelContext, states: LinkStates): Meters {
 
   // Usage is only right once the solver has settled.
   const changed = new Set<number>();
-  states.solver.onUsageChange = (link) => changed.add(link);
-  kernel.addSettler(() => {
+  const settler = kernel.addSettler(() => {
     for (const link of changed) meters.get(link)?.update(kernel.now);
     changed.clear();
+  });
+  network.watch((link) => {
+    changed.add(link);
+    kernel.unsettle(settler);
   });
   return meters;
 }

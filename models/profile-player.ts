@@ -54,7 +54,7 @@ export class ProfilePlayer {
 
   /** Call it once, after every `add`. */
   start(): void {
-    if (this.playbacks.length > 0) this.kernel.addSettler(() => this.failIfStalled());
+    if (this.playbacks.length > 0) this.kernel.addSettler(() => this.failIfStalled(), true);
     for (const [index, playback] of this.playbacks.entries()) {
       this.beginPass(playback);
       this.kernel.schedule(playback.events[0].date, this.timerHandler, index);

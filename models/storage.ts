@@ -67,7 +67,9 @@ export class Storage {
   private readonly drives: Drive[] = [];
   private readonly localDrives = new Map<number, Drive>();
   private readonly solver: Solver;
-  private readonly flowIds = new IdPool(0, 16, () => {});
+  /** The solver's flow of each drive's reads, and then that of its writes. */
+  private readonly flows: number[] = [];
+  private readonly transferIds = new IdPool(0, 16, () => {});
   private readonly endings: (() => void)[] = [];
   private readonly bins: Bins;
 
@@ -85,17 +87,26 @@ export class Storage {
       w,
       Math.max(r, w),
     ]);
-    this.solver = new Solver(
-      context.kernel,
-      Float64Array.from(capacities),
-      new Uint8Array(capacities.length),
-      (flow) => {
-        const end = this.endings[flow];
-        this.solver.forget(flow);
-        this.flowIds.release(flow);
+    this.solver = new Solver(context.kernel, {
+      capacities: Float64Array.from(capacities),
+      isFatpipe: new Uint8Array(capacities.length),
+      onDone: (transfer) => {
+        const end = this.endings[transfer];
+        this.transferIds.release(transfer);
         end();
       },
-    );
+    });
+    for (const { index } of this.drives) {
+      for (const direction of [0, 1]) {
+        const flow = this.solver.define(
+          Int32Array.of(RESOURCES * index + direction, RESOURCES * index + 2),
+          WEIGHTS,
+          2,
+        );
+        this.solver.setTerms(flow, 1, Number.POSITIVE_INFINITY);
+        this.flows.push(flow);
+      }
+    }
     this.bins = new Bins(this.drives.length);
   }
 
@@ -118,16 +129,15 @@ export class Storage {
       done();
       return;
     }
-    const flow = this.flowIds.take();
+    const transfer = this.transferIds.take();
     kernel.activities++;
     if (drive.transfers++ === 0) drive.busySince = kernel.now;
-    this.endings[flow] = () => {
+    this.endings[transfer] = () => {
       kernel.activities--;
       if (--drive.transfers === 0) this.account(drive);
       done();
     };
-    this.solver.define(flow, Int32Array.of(RESOURCES * index + Number(isWrite), RESOURCES * index + 2), WEIGHTS, 2);
-    this.solver.activate(flow, amount, 1, Number.POSITIVE_INFINITY);
+    this.solver.start(transfer, this.flows[2 * index + Number(isWrite)], amount);
   }
 
   read(): StorageLog {

@@ -53,8 +53,8 @@ export function momentOf({ job, recorder }: Simulation): Moment {
       label: rank.label,
       host: platform.hosts[rank.host].name,
       ...(!rank.isOver && { call: rank.call, at: rank.code?.here() }),
-      posted: transport.receives.list(rank).map(describeWait),
-      unmatched: transport.sends.list(rank).map((send) => ({ ...describeWait(send), peer: send.member.rank.id })),
+      posted: transport.receives.list(rank.id).map(describeWait),
+      unmatched: transport.sends.list(rank.id).map((send) => ({ ...describeWait(send), peer: send.member.rank.id })),
     })),
     flights,
   };

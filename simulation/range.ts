@@ -5,7 +5,7 @@ import { formatSize } from "../base/units.ts";
 import { ranksByHost } from "../platforms/placement.ts";
 import { CATALOGUE } from "../smpi/collectives/catalogue.ts";
 import { Ledger } from "../smpi/collectives/ledger.ts";
-import { Activity } from "../smpi/common/activity.ts";
+import { ACTIVITIES, Activity } from "../smpi/common/activity.ts";
 import type { Job } from "../smpi/ranks/job.ts";
 import type { Ranged, RangeTerm } from "../traces/run.ts";
 import type { Coverage } from "./coverage.ts";
@@ -28,7 +28,7 @@ export const LOW_SIDE = 0.5;
 
 /** Collectives that take less of the time would widen no range that is printed. */
 const LEAST_SHARE = 0.005;
-const IN_MPI = Object.values(Activity).filter((each) => each !== Activity.computing && each !== Activity.sleeping);
+const IN_MPI = [...ACTIVITIES.keys()].filter((each) => each !== Activity.computing && each !== Activity.sleeping);
 
 /** How far a run went, in the terms of a `Coverage`. */
 interface Reach {

@@ -12,53 +12,76 @@ export class Bundles {
     this.slots = new Int32Array(2 ** Math.ceil(Math.log2(room)));
   }
 
-  /** Uses of a fat pipe share a bundle only if they share a `ceiling`. Elsewhere it is 0. */
-  readonly add = (use: number, owner: number, ceiling: number): void => {
+  /** Set the use's demand first. Uses of a fat pipe share a bundle only if they share a ceiling. */
+  readonly add = (use: number, owner: number, isFatpipe: boolean): void => {
     const { rows, slots } = this;
     const resource = rows.resource[use];
     let slot = this.home(owner, resource);
     let bundle = slots[slot];
     while (bundle !== 0) {
-      if (rows.owner[bundle] === owner && rows.resource[bundle] === resource && rows.ceiling[bundle] === ceiling) break;
+      const isHere = rows.holder[bundle] === owner && rows.resource[bundle] === resource;
+      if (isHere && (!isFatpipe || rows.ceiling[bundle] === rows.ceiling[use])) break;
       slot = (slot + 1) & (slots.length - 1);
       bundle = slots[slot];
     }
     if (bundle === 0) {
       bundle = rows.take(1);
       rows.resource[bundle] = resource;
-      rows.ceiling[bundle] = ceiling;
-      rows.demand[bundle] = 0;
+      rows.holder[bundle] = owner;
       rows.flow[bundle] = 0;
-      rows.list(bundle, bundle + 1, owner);
+      if (isFatpipe) rows.ceiling[bundle] = rows.ceiling[use];
+      rows.crossing.add(resource, bundle, owner, rows.demand[use]);
+      rows.owned.add(owner, bundle, resource, rows.demand[use]);
       slots[slot] = bundle;
       if (2 * ++this.count > slots.length) this.grow();
+    } else {
+      this.setDemand(bundle, this.demandOf(bundle) + rows.demand[use]);
     }
     const next = -rows.flow[bundle] | 0;
     rows.flow[bundle] = -use;
-    rows.nextOnResource[use] = next;
-    rows.previousOnResource[use] = 0;
-    rows.previousOnResource[next] = use;
-    rows.owner[use] = bundle;
-    rows.demand[bundle] += rows.demand[use];
+    rows.nextInBundle[use] = next;
+    rows.previousInBundle[use] = 0;
+    rows.previousInBundle[next] = use;
+    rows.holder[use] = bundle;
   };
 
   readonly remove = (use: number): void => {
-    const { flow, demand, nextOnResource, previousOnResource } = this.rows;
-    const bundle = this.rows.owner[use];
-    const next = nextOnResource[use];
-    const previous = previousOnResource[use];
-    nextOnResource[previous] = next;
-    previousOnResource[next] = previous;
+    const { flow, holder, nextInBundle, previousInBundle } = this.rows;
+    const bundle = holder[use];
+    const next = nextInBundle[use];
+    const previous = previousInBundle[use];
+    nextInBundle[previous] = next;
+    previousInBundle[next] = previous;
     if (previous === 0) flow[bundle] = 0 - next;
-    demand[bundle] -= demand[use];
-    if (previous === 0 && next === 0) {
-      this.drop(bundle);
-    } else if (demand[bundle] < demand[use] * 1e-3) {
-      // After so dominant a use has gone, what is left of the sum is mostly rounding.
-      demand[bundle] = 0;
-      for (let left = -flow[bundle]; left !== 0; left = nextOnResource[left]) demand[bundle] += demand[left];
-    }
+    if (previous === 0 && next === 0) this.drop(bundle);
+    else this.reweigh(use, 0);
   };
+
+  /** Changes the demand of a bundled use. */
+  readonly reweigh = (use: number, newDemand: number): void => {
+    const { flow, holder, demand, nextInBundle } = this.rows;
+    const bundle = holder[use];
+    const former = demand[use];
+    let sum = this.demandOf(bundle) - former + newDemand;
+    demand[use] = newDemand;
+    if (sum < former * 1e-3) {
+      // After so dominant a use has gone, what is left of the sum is mostly rounding.
+      sum = 0;
+      for (let left = -flow[bundle]; left !== 0; left = nextInBundle[left]) sum += demand[left];
+    }
+    this.setDemand(bundle, sum);
+  };
+
+  private demandOf(bundle: number): number {
+    const { owned } = this.rows;
+    return owned.demand[owned.placeOf[bundle]];
+  }
+
+  private setDemand(bundle: number, demand: number): void {
+    const { crossing, owned } = this.rows;
+    crossing.demand[crossing.placeOf[bundle]] = demand;
+    owned.demand[owned.placeOf[bundle]] = demand;
+  }
 
   private readonly drop = (bundle: number): void => {
     const { rows, slots } = this;
@@ -73,7 +96,8 @@ export class Bundles {
     }
     slots[hole] = 0;
     this.count--;
-    rows.unlist(bundle, bundle + 1);
+    rows.crossing.remove(rows.resource[bundle], bundle);
+    rows.owned.remove(rows.holder[bundle], bundle);
     rows.release(bundle, 1);
   };
 
@@ -83,7 +107,7 @@ export class Bundles {
   };
 
   private readonly homeOf = (bundle: number): number => {
-    return this.home(this.rows.owner[bundle], this.rows.resource[bundle]);
+    return this.home(this.rows.holder[bundle], this.rows.resource[bundle]);
   };
 
   private readonly grow = (): void => {

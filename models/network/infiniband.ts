@@ -11,13 +11,20 @@ interface Node {
 /** The IB model's contention: a flow's cap shrinks with the other flows that leave its source or reach its destination. */
 export class InfinibandContention {
   private readonly penalties: InfinibandPenalties;
-  private readonly setDivisor: (flow: number, divisor: number) => void;
+  private readonly onChange: (flow: number) => void;
+  private readonly divisors = new Map<number, number>();
   private readonly nodes = new Map<number, Node>();
   private readonly sourceOf = new Map<number, Node>();
 
-  constructor(penalties: InfinibandPenalties, setDivisor: (flow: number, divisor: number) => void) {
+  /** `onChange` is told of each flow that has a new divisor. */
+  constructor(penalties: InfinibandPenalties, onChange: (flow: number) => void) {
     this.penalties = penalties;
-    this.setDivisor = setDivisor;
+    this.onChange = onChange;
+  }
+
+  /** What the flow's cap is divided by. */
+  divisorOf(flow: number): number {
+    return this.divisors.get(flow) ?? 1;
   }
 
   add(flow: number, sourceHost: number, destinationHost: number): void {
@@ -36,6 +43,7 @@ export class InfinibandContention {
     const destination = source?.outgoing.get(flow);
     if (!source || !destination) return;
     this.sourceOf.delete(flow);
+    this.divisors.delete(flow);
     source.outgoing.delete(flow);
     const left = (destination.sources.get(source) ?? 0) - 1;
     if (left > 0) destination.sources.set(source, left);
@@ -68,7 +76,10 @@ export class InfinibandContention {
     for (const [flow, destination] of source.outgoing) {
       const { sources } = destination;
       const atDestination = destination.incoming === 1 ? 1 : incoming * (sources.get(source) ?? 0) * sources.size;
-      this.setDivisor(flow, Math.max(atSource, atDestination));
+      const divisor = Math.max(atSource, atDestination);
+      if (divisor === this.divisorOf(flow)) continue;
+      this.divisors.set(flow, divisor);
+      this.onChange(flow);
     }
   }
 }

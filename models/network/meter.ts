@@ -3,7 +3,6 @@ import type { Solver, SolverWatcher } from "../../engine/solver/solver.ts";
 import { type Links, Sharing } from "../../platforms/resources.ts";
 import { type Binned, Bins } from "../bins.ts";
 import type { LeadTime } from "./lead-time.ts";
-import type { Path } from "./path.ts";
 import type { TwoWayLimits } from "./two-way.ts";
 
 const NO_LINK = -1;
@@ -44,7 +43,7 @@ export interface LinkUse {
   readonly link: number;
   readonly name: string;
   readonly bandwidth: number;
-  /** A fat pipe gives each flow its whole bandwidth, so its use may pass 1. */
+  /** A fat pipe gives each transfer its whole bandwidth, so its use may pass 1. */
   readonly isFatpipe: boolean;
   /** The seconds that what it carried would take at its full bandwidth. */
   readonly busyTime: number;
@@ -60,8 +59,10 @@ export interface LinkLog {
   readonly busy: Binned;
 }
 
-class Flow {
+class Transfer {
   message = 0;
+  /** The solver's flow that it is part of. */
+  flow = 0;
   perByteAlone = Number.NaN;
   /** Its place in `active`. */
   place = 0;
@@ -74,22 +75,22 @@ class Flow {
   worstLoss = Number.NaN;
 }
 
-/** Measures what each link carries over time, and where each flow loses time. It changes no rate. */
+/** Measures what each link carries over time, and where each transfer loses time. It changes no rate. */
 export class LinkMeter implements SolverWatcher {
-  private readonly flows: Flow[] = [];
+  private readonly transfers: Transfer[] = [];
   private readonly active: number[] = [];
   private readonly busy: Bins;
   // By link.
   private readonly busyTime: Float64Array;
   private readonly bottleneckTime: Float64Array;
   private readonly delay: Float64Array;
-  /** How many flows it is the bottleneck of, and since when it has been one. */
+  /** How many transfers it is the bottleneck of, and since when it has been one. */
   private readonly holds: Int32Array;
   private readonly holdsSince: Float64Array;
   private readonly usage: Float64Array;
-  /** What the flow that is being billed has moved. */
+  /** What the transfer that is being billed has moved. */
   private billed = Number.NaN;
-  /** Of the flow about to be opened. The network fills it in: an object for each message would double a run's garbage. */
+  /** Of the transfer about to be opened. The network fills it in: an object for each message would double a run's garbage. */
   readonly conditions: { -readonly [Figure in keyof Conditions]: number } = plainConditions(Number.NaN, Number.NaN);
 
   /** `bandwidth` holds the links' current figures. */
@@ -114,44 +115,40 @@ export class LinkMeter implements SolverWatcher {
     };
   }
 
-  /** A new flow, on `path`. */
-  open(id: number, message: number, path: Path, lead: LeadTime): void {
+  open(id: number, flow: number, message: number, lead: LeadTime): void {
     const { conditions } = this;
-    let perByteAlone = conditions.perByteCapped;
-    for (let i = 0; i < path.count; i++) {
-      const bandwidth = this.bandwidth[path.links[i]];
-      if (bandwidth > 0) perByteAlone = Math.max(perByteAlone, path.weights[i] / bandwidth);
-    }
-    while (this.flows.length <= id) this.flows.push(new Flow());
-    const flow = this.flows[id];
-    flow.message = message;
-    flow.perByteAlone = perByteAlone;
-    flow.worstLink = NO_LINK;
-    flow.worstLoss = this.kernel.precision;
-    conditions.perByteAlone = perByteAlone;
+    conditions.perByteAlone = conditions.perByteCapped;
+    this.solver.visitUses(flow, this.noteSlowest);
+    while (this.transfers.length <= id) this.transfers.push(new Transfer());
+    const transfer = this.transfers[id];
+    transfer.message = message;
+    transfer.flow = flow;
+    transfer.perByteAlone = conditions.perByteAlone;
+    transfer.worstLink = NO_LINK;
+    transfer.worstLoss = this.kernel.precision;
     this.observer.travels(message, conditions, lead);
   }
 
   started(id: number, owner: number, amount: number): void {
-    const flow = this.flows[id];
-    flow.place = this.active.push(id) - 1;
-    flow.unbilled = amount;
-    this.hold(flow, owner, amount);
+    const transfer = this.transfers[id];
+    transfer.place = this.active.push(id) - 1;
+    transfer.unbilled = amount;
+    this.hold(transfer, owner, amount);
   }
 
   moved(id: number, former: number, owner: number, left: number): void {
-    this.release(this.flows[id], former, left);
-    this.hold(this.flows[id], owner, left);
+    this.release(this.transfers[id], former, left);
+    this.hold(this.transfers[id], owner, left);
   }
 
   stopped(id: number, owner: number, left: number): void {
-    const flow = this.flows[id];
+    const transfer = this.transfers[id];
     const last = this.active.pop() as number;
-    if (last !== id) this.active[flow.place] = last;
-    this.flows[last].place = flow.place;
-    this.release(flow, owner, left);
+    if (last !== id) this.active[transfer.place] = last;
+    this.transfers[last].place = transfer.place;
+    this.release(transfer, owner, left);
     this.bill(id, left);
-    this.observer.heldUp(flow.message, flow.worstLink);
+    this.observer.heldUp(transfer.message, transfer.worstLink);
   }
 
   read(): LinkLog {
@@ -170,36 +167,42 @@ export class LinkMeter implements SolverWatcher {
     return { links: used.map(describe), busy: this.busy.read(used, kernel.now) };
   }
 
-  /** Owners past the links stand for a flow's own cap. */
-  private hold(flow: Flow, resource: number, left: number): void {
+  /** Owners past the links stand for a transfer's own cap. */
+  private hold(transfer: Transfer, resource: number, left: number): void {
     const owner = this.twoWay?.linkOf(resource) ?? resource;
-    flow.since = this.kernel.now;
-    flow.leftThen = left;
+    transfer.since = this.kernel.now;
+    transfer.leftThen = left;
     if (owner < this.holds.length && this.holds[owner]++ === 0) this.holdsSince[owner] = this.kernel.now;
   }
 
-  private release(flow: Flow, resource: number, left: number): void {
+  private release(transfer: Transfer, resource: number, left: number): void {
     const owner = this.twoWay?.linkOf(resource) ?? resource;
     if (owner >= this.holds.length) return;
     const { now } = this.kernel;
     if (--this.holds[owner] === 0) this.bottleneckTime[owner] += now - this.holdsSince[owner];
-    const loss = now - flow.since - (flow.leftThen - left) * flow.perByteAlone;
-    if (loss > 1e-9 * (now - flow.since)) this.delay[owner] += loss;
-    if (owner === flow.worstLink) {
-      flow.worstLoss += loss;
-    } else if (loss > flow.worstLoss) {
-      flow.worstLink = owner;
-      flow.worstLoss = loss;
+    const loss = now - transfer.since - (transfer.leftThen - left) * transfer.perByteAlone;
+    if (loss > 1e-9 * (now - transfer.since)) this.delay[owner] += loss;
+    if (owner === transfer.worstLink) {
+      transfer.worstLoss += loss;
+    } else if (loss > transfer.worstLoss) {
+      transfer.worstLink = owner;
+      transfer.worstLoss = loss;
     }
   }
 
-  /** Charges the flow's links, in the current bin, for what it has moved since they were last charged. */
+  /** Charges the transfer's links, in the current bin, for what it has moved since they were last charged. */
   private bill(id: number, left: number): void {
-    const flow = this.flows[id];
-    this.billed = flow.unbilled - left;
-    flow.unbilled = left;
-    if (this.billed > 0) this.solver.visitUses(id, this.charge);
+    const transfer = this.transfers[id];
+    this.billed = transfer.unbilled - left;
+    transfer.unbilled = left;
+    if (this.billed > 0) this.solver.visitUses(transfer.flow, this.charge);
   }
+
+  private readonly noteSlowest = (link: number, weight: number): void => {
+    const { conditions, bandwidth } = this;
+    if (link >= bandwidth.length || bandwidth[link] === 0) return;
+    conditions.perByteAlone = Math.max(conditions.perByteAlone, weight / bandwidth[link]);
+  };
 
   private readonly charge = (link: number, weight: number): void => {
     if (link >= this.links.count) return;
@@ -208,7 +211,7 @@ export class LinkMeter implements SolverWatcher {
     this.busy.add(link, this.kernel.now, seconds);
   };
 
-  /** Flows are looked at only when the clock is about to leave a bin. Until `time`, no rate changes. */
+  /** Transfers are looked at only when the clock is about to leave a bin. Until `time`, no rate changes. */
   private advance(time: number): void {
     const { now } = this.kernel;
     const { usage } = this;
@@ -217,8 +220,8 @@ export class LinkMeter implements SolverWatcher {
       const rate = this.solver.rate(id);
       this.bill(id, this.solver.left(id));
       if (rate === 0) continue;
-      this.flows[id].unbilled -= rate * (time - now);
-      this.solver.visitUses(id, (link, weight) => {
+      this.transfers[id].unbilled -= rate * (time - now);
+      this.solver.visitUses(this.transfers[id].flow, (link, weight) => {
         if (link >= usage.length) return;
         if (usage[link] === 0) inUse.push(link);
         usage[link] += (weight * rate) / this.bandwidth[link];

@@ -8,6 +8,7 @@ import {
   oneOf,
   positive,
   type Settings,
+  share,
   size,
   time,
   yesOrNo,
@@ -92,6 +93,13 @@ export const networkOptions = {
     type: yesOrNo,
     help: "Whether acknowledgements take 5% of a message's rate on the way back. Yes except under wire and raw",
   },
+  tolerance: {
+    key: "network/tolerance",
+    type: share,
+    default: "0.01",
+    simgrid: "0",
+    help: "How far a rank's time may be off, relatively, where thousands of messages contend. 0 solves their rates exactly",
+  },
   loopbackBandwidth: {
     key: "network/loopback-bw",
     type: positive(bandwidth),
@@ -118,6 +126,8 @@ export interface NetworkParameters {
   readonly latencyFactor: Piecewise;
   readonly bandwidthFactor: Piecewise;
   readonly weightS: number;
+  /** Whether a short route gets the larger share, as under TCP, whose window opens faster on one. */
+  readonly favoursShortRoutes: boolean;
   readonly window: number;
   readonly crossTraffic: boolean;
   /** Whether a model of SimGrid or a latency factor gives the whole time of a ping-pong, the library's part included. */
@@ -159,12 +169,14 @@ export function networkParameters(settings: Settings, hasOwnCurve: boolean, warn
   };
 
   const { latencyFactor, bandwidthFactor, smpiLatencyFactor, smpiBandwidthFactor } = options;
+  const weightS = settings.find(options.weightS) ?? defaults.weightS;
   return {
     model,
     givesPingPong: model !== "wire" || [latencyFactor, smpiLatencyFactor].some(appliesOnWire),
     latencyFactor: factors(latencyFactor, smpiLatencyFactor, defaults.latency),
     bandwidthFactor: factors(bandwidthFactor, smpiBandwidthFactor, defaults.bandwidth),
-    weightS: settings.find(options.weightS) ?? defaults.weightS,
+    weightS,
+    favoursShortRoutes: model !== "wire" || weightS > 0,
     window: settings.find(options.window) ?? defaults.window,
     crossTraffic: settings.find(options.crossTraffic) ?? defaults.crossTraffic,
   };

@@ -12,7 +12,11 @@ import { type NetworkParameters, networkOptions } from "./parameters.ts";
 export const USUAL_LOOPBACK = { latency: 350e-9, bandwidth: 10e9 };
 
 /** The one-way time of a ping-pong inside a host, by payload. */
-type PingPong = (bytes: number) => number;
+interface PingPong {
+  readonly at: (bytes: number) => number;
+  /** Each message asks for this several times. */
+  readonly empty: number;
+}
 
 /** Carries messages between the ranks of one host: the receiver's core copies them, through the host's memory. */
 export class SharedMemory {
@@ -30,7 +34,10 @@ export class SharedMemory {
 
   carries(host: number): boolean {
     if (this.pingPongs.length === 0) this.pingPongs = new Array(this.context.platform.hosts.length);
-    if (this.pingPongs[host] === undefined) this.pingPongs[host] = this.readPingPong(host);
+    if (this.pingPongs[host] === undefined) {
+      const at = this.readPingPong(host);
+      this.pingPongs[host] = at && { at, empty: at(0) };
+    }
     return this.pingPongs[host] !== null;
   }
 
@@ -61,13 +68,14 @@ export class SharedMemory {
   /** On a full host most pairs of ranks are on different sockets, and no core is left to prefetch for another. */
   private timeOf(host: number, bytes: number): number {
     const { cores, crowding } = this.memory.figures[host];
-    const alone = (this.pingPongs[host] as PingPong)(bytes);
+    const { at, empty } = this.pingPongs[host] as PingPong;
+    const alone = bytes === 0 ? empty : at(bytes);
     if (crowding === 1 || cores <= 2) return alone;
     const fullness = Math.min(1, Math.max(0, (this.memory.residents[host] - 2) / (cores - 2)));
     return alone * (1 + (crowding - 1) * fullness);
   }
 
-  private readPingPong(host: number): PingPong | null {
+  private readPingPong(host: number): PingPong["at"] | null {
     const { messageTime } = this.memory.figures[host];
     if (messageTime) return (bytes) => messageTime.at(bytes);
     const loopback = this.declaredLoopback(host);

@@ -59,13 +59,15 @@ export class Memory {
       this.earliestEnd = grown(this.earliestEnd, capacity);
       this.groups.growItems(capacity);
     });
-    this.groups = new WorkGroups(kernel, length, kernel.room, (use, host) => {
-      if (--this.uses[host] > 0) this.changed.push(host);
-      if (kernel.isDue(this.earliestEnd[use])) this.end(use);
-      else kernel.schedule(this.earliestEnd[use], this.endUse, use);
+    this.groups = new WorkGroups(kernel, length, kernel.room, {
+      done: (use, host) => {
+        if (--this.uses[host] > 0) this.changed.push(host);
+        if (kernel.isDue(this.earliestEnd[use])) this.end(use);
+        else kernel.schedule(this.earliestEnd[use], this.endUse, use);
+      },
+      settle: this.settle,
     });
     this.endUse = kernel.addHandler(this.end);
-    kernel.addSettler(this.settle);
   }
 
   /**
@@ -118,7 +120,7 @@ export class Memory {
     this.users[use] = user;
     kernel.activities++;
     if (load === 0) {
-      kernel.schedule(kernel.now + seconds, this.endUse, use);
+      kernel.after(seconds, this.endUse, use);
       return;
     }
     this.earliestEnd[use] = kernel.now + seconds;
@@ -138,6 +140,5 @@ export class Memory {
     for (let host = this.changed.pop(); host !== undefined; host = this.changed.pop()) {
       if (this.uses[host] > 0) this.groups.setRate(host, 1 / this.uses[host]);
     }
-    this.groups.updateTimers();
   };
 }

@@ -3,14 +3,12 @@ import { LIMITS } from "../../base/limits.ts";
 import { plural, quote, suggest } from "../../base/text.ts";
 import { countNumbers, nameOf, namesOf, placeIn, type Series, sharedName } from "../radical.ts";
 import type { Host } from "../resources.ts";
+import { type HostModel, SeriesHost } from "./series-host.ts";
 import type { Zone } from "./zone.ts";
 
 /** A host, a router or a zone. Hosts are their own numbers; the others count down from -1. */
 export type Node = number;
 export type NodeKind = "host" | "router" | "zone";
-
-/** What the hosts of a series have in common. */
-export type HostModel = Omit<Host, "name" | "speedProfile" | "stateProfile">;
 
 interface NonHost {
   readonly name: string;
@@ -88,18 +86,18 @@ export class NodeTable {
   }
 
   /** Adds a host for each name of the series, in order, and returns the first. */
-  addSeries(series: Series, { at, speeds, pstate, cores, props, disks }: HostModel, zone: Zone): Node {
+  addSeries(series: Series, model: HostModel, zone: Zone): Node {
     const count = countNumbers(series.ranges);
     this.requireRoom(count);
     const firstHost = this.hosts.length;
     const byPattern = count >= PATTERN.leastHosts && series.ranges.length <= PATTERN.mostRanges;
     if (byPattern) this.claimPattern(series, firstHost);
     else for (const name of namesOf(series)) this.requireFree(name);
+    const common = { ...model, series };
     for (const { first, last } of series.ranges) {
       for (let number = first; number <= last; number++) {
-        const name = nameOf(series, number);
-        if (!byPattern) this.byName.set(name, this.hosts.length);
-        this.hosts.push({ name, at, speeds, pstate, cores, props, disks });
+        if (!byPattern) this.byName.set(nameOf(series, number), this.hosts.length);
+        this.hosts.push(new SeriesHost(common, number));
         this.hostZones.push(zone);
       }
     }

@@ -18,7 +18,7 @@ import {
   type Series,
 } from "../radical.ts";
 import { Sharing } from "../resources.ts";
-import type { HostModel } from "../routing/nodes.ts";
+import type { HostModel } from "../routing/series-host.ts";
 import type { StarRouting } from "../routing/star.ts";
 import { TOPOLOGIES, type Zone, type ZoneKind } from "../routing/zone.ts";
 import type { Draft } from "./draft.ts";

@@ -98,7 +98,20 @@ function connect(element: Element, profile: Profile | undefined, draft: Draft): 
   };
   if (kind === "HOST_AVAIL" || kind === "SPEED") {
     const host = draft.findNode(element, "element", ["host"], `a trace of kind ${kind} applies to a host`);
-    if (host !== undefined) draft.nodes.hosts[host] = withProfile(draft.nodes.hosts[host]);
+    if (host === undefined) return;
+    // A cluster's host has these as getters, which a spread would lose.
+    const { name, at, speeds, pstate, cores, props, disks, speedProfile, stateProfile } = draft.nodes.hosts[host];
+    draft.nodes.hosts[host] = withProfile({
+      name,
+      at,
+      speeds,
+      pstate,
+      cores,
+      props,
+      disks,
+      speedProfile,
+      stateProfile,
+    });
     return;
   }
   const found = draft.findLink(element, "element");

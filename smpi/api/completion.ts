@@ -1,14 +1,27 @@
 import { show } from "../calls/datatypes.ts";
-import { Mistake } from "../calls/job.ts";
-import { cancel, type Operation, testAll, testSome, waitAll, waitSome } from "../calls/messages.ts";
+import { Mistake, type Rank } from "../calls/job.ts";
+import { Candidates, cancel, type Operation, testAll, testSome, waitAll, waitSome } from "../calls/messages.ts";
 import { type ProgramRank, RequestHandle } from "./program-rank.ts";
 import type { Call, Request } from "./types/calls.ts";
 import type { Completed, Completion } from "./types/mpi.ts";
 
 const resultOf = (operation: Operation) => operation.takeResult();
 const resultsOf = (operations: readonly Operation[]) => operations.map(resultOf);
-const completed = (operations: readonly Operation[], places: readonly number[]) =>
+const completed = ({ operations }: Candidates, places: readonly number[]) =>
   places.map((index) => ({ index, result: resultOf(operations[index]) as never }));
+
+function listOf(requests: readonly unknown[]): readonly unknown[] {
+  if (Array.isArray(requests)) return requests;
+  throw new Mistake("bad-request", "it needs a list of requests", { hint: "write [a, b]" });
+}
+
+function operationOf(rank: Rank, request: unknown): Operation {
+  const operation = RequestHandle.operationOf(request);
+  if (operation?.rank === rank) return operation;
+  throw new Mistake("bad-request", `${show(request)} is not a request of this rank`, {
+    hint: "a request is what yield* gives for a call such as isend or irecv",
+  });
+}
 
 /** The calls that start, complete and cancel requests. */
 export class ProgramCompletion implements Completion {
@@ -31,11 +44,11 @@ export class ProgramCompletion implements Completion {
   }
 
   waitAny(requests: readonly Request[]): Call<Completed<never> | undefined> {
-    return this.#any(this.#open("waitAny", requests), waitSome);
+    return this.#any(this.#among("waitAny", requests), waitSome);
   }
 
   waitSome(requests: readonly Request[]): Call<Completed<never>[]> {
-    return this.#some(this.#open("waitSome", requests), waitSome);
+    return this.#some(this.#among("waitSome", requests), waitSome);
   }
 
   test(request: Request): Call<boolean> {
@@ -47,11 +60,11 @@ export class ProgramCompletion implements Completion {
   }
 
   testAny(requests: readonly Request[]): Call<Completed<never> | undefined> {
-    return this.#any(this.#open("testAny", requests), testSome);
+    return this.#any(this.#among("testAny", requests), testSome);
   }
 
   testSome(requests: readonly Request[]): Call<Completed<never>[]> {
-    return this.#some(this.#open("testSome", requests), testSome);
+    return this.#some(this.#among("testSome", requests), testSome);
   }
 
   start(request: Request): Call {
@@ -71,25 +84,24 @@ export class ProgramCompletion implements Completion {
   /** Opens a call on these requests. */
   #open(call: string, requests: readonly unknown[]): Operation[] {
     this.#code.begin(call);
-    if (!Array.isArray(requests)) {
-      throw new Mistake("bad-request", "it needs a list of requests", { hint: "write [a, b]" });
-    }
-    return requests.map((request) => {
-      const operation = RequestHandle.operationOf(request);
-      if (operation?.rank === this.#code.rank) return operation;
-      throw new Mistake("bad-request", `${show(request)} is not a request of this rank`, {
-        hint: "a request is what yield* gives for a call such as isend or irecv",
-      });
-    });
+    const { rank } = this.#code;
+    const operations: Operation[] = new Array(listOf(requests).length);
+    for (let i = 0; i < operations.length; i++) operations[i] = operationOf(rank, requests[i]);
+    return operations;
   }
 
-  #any(operations: readonly Operation[], complete: typeof waitSome) {
-    return this.#code.performs(complete(this.#code.rank, operations, 1), (places) => completed(operations, places)[0]);
+  /** Opens a call that chooses among these requests. */
+  #among(call: string, requests: readonly unknown[]): Candidates {
+    this.#code.begin(call);
+    const { rank } = this.#code;
+    return Candidates.of(rank, listOf(requests), (request) => operationOf(rank, request));
   }
 
-  #some(operations: readonly Operation[], complete: typeof waitSome) {
-    return this.#code.performs(complete(this.#code.rank, operations, Infinity), (places) =>
-      completed(operations, places),
-    );
+  #any(candidates: Candidates, complete: typeof waitSome) {
+    return this.#code.performs(complete(candidates, 1), (places) => completed(candidates, places)[0]);
+  }
+
+  #some(candidates: Candidates, complete: typeof waitSome) {
+    return this.#code.performs(complete(candidates, Infinity), (places) => completed(candidates, places));
   }
 }

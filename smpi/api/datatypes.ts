@@ -6,6 +6,7 @@ import {
   arrayOf,
   Buffer,
   BYTE,
+  blankBuffer,
   CONSTRUCTORS,
   type Constructor,
   ELEMENT_TYPES,
@@ -105,7 +106,8 @@ class PublicType implements Datatype {
   at(array: unknown, index: unknown = 0, count: unknown = 1): MessageBuffer {
     const type = this.#tree;
     const memory = memoryOf(array);
-    const buffer = this.#buffer(memory, natural(index, "index") * elementSize(array, type), count);
+    const offset = natural(index, "index") * elementSize(array, type);
+    const buffer = this.#checked(new Buffer(memory, offset, natural(count, "count"), type));
     const { start, end } = buffer.layout;
     if (start >= 0 && end <= memory.length) return sealed(buffer);
     const placed = `${plural(buffer.count, "item")} of ${type.name} at index ${index}`;
@@ -119,11 +121,10 @@ class PublicType implements Datatype {
   }
 
   sizeOnly(count: unknown = 1): MessageBuffer {
-    return sealed(this.#buffer(undefined, 0, count));
+    return sealed(this.#checked(blankBuffer(natural(count, "count"), this.#tree)));
   }
 
-  #buffer(memory: Uint8Array | undefined, offset: number, count: unknown): Buffer {
-    const buffer = new Buffer(memory, offset, natural(count, "count"), this.#tree);
+  #checked(buffer: Buffer): Buffer {
     if (Number.isSafeInteger(buffer.size)) return buffer;
     throw tooLarge(`a buffer of ${plural(buffer.count, "item")} of ${this.#tree.name}`);
   }
@@ -239,7 +240,7 @@ export function operator<Elements extends TypedArray = Float64Array>(
 /** A buffer of this many bytes that holds no data. It takes the same time as one that does. */
 export function bytes(size: number | string): MessageBuffer {
   const count = typeof size === "string" ? parseSize(size) : size;
-  if (Number.isSafeInteger(count) && count >= 0) return sealed(new Buffer(undefined, 0, count, BYTE));
+  if (Number.isSafeInteger(count) && count >= 0) return sealed(blankBuffer(count, BYTE));
   throw new RanksimError("bad-size", `bytes() needs a whole number of bytes, and got ${show(size)}`);
 }
 

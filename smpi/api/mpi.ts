@@ -1,18 +1,7 @@
-import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { createEndpoints, selfOf, startThreads } from "../calls/communicators.ts";
 import { pack, unpack } from "../calls/datatypes.ts";
 import { deleteFile } from "../calls/files.ts";
-import {
-  clockOf,
-  compute,
-  computeOn,
-  enterRegion,
-  leaveRegion,
-  type Member,
-  Mistake,
-  setPstate,
-  sleep,
-} from "../calls/job.ts";
+import { clockOf, compute, computeOn, type Member, Mistake, setPstate, sleep } from "../calls/job.ts";
 import { checkOptions, toAmount, toWhole } from "./arguments.ts";
 import { ProgramCommunicator } from "./communicator.ts";
 import { ProgramCompletion } from "./completion.ts";
@@ -57,9 +46,7 @@ export class ProgramMpi extends ProgramCompletion implements Mpi {
   }
 
   random(): number {
-    const code = this.#code;
-    code.stream ??= code.context.streams.open(code.rank);
-    return uniformFloat64(code.stream);
+    return this.#code.context.streams.draw(this.#code.rank);
   }
 
   log(...values: unknown[]): void {
@@ -95,23 +82,13 @@ export class ProgramMpi extends ProgramCompletion implements Mpi {
 
   region<Result>(name: string, body: () => Call<Result>): Call<Result> {
     const code = this.#code;
-    const { rank } = code;
     code.begin("region");
     if (typeof name !== "string" || name === "" || typeof body !== "function") {
       throw new Mistake("bad-region", "it needs a name and a function", {
         hint: 'write region("halo", function* () { … })',
       });
     }
-    const opening = code.yields(undefined);
-    return (function* () {
-      yield* opening;
-      const outer = enterRegion(rank, name);
-      try {
-        return yield* requireSteps(body(), "the body of a region");
-      } finally {
-        leaveRegion(rank, outer);
-      }
-    })();
+    return code.encloses(name, body);
   }
 
   deleteFile(name: string): Call {

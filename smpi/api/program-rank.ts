@@ -1,11 +1,11 @@
 import type { Location } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
 import type { Buffer } from "../calls/datatypes.ts";
-import { Mistake, type Rank, type RankCode, type Routine, type Site } from "../calls/job.ts";
+import { enterRegion, leaveRegion, Mistake, type Rank, type RankCode, type Routine, type Site } from "../calls/job.ts";
 import { Operation, type Started, type Work } from "../calls/messages.ts";
 import { type Captured, capture, describeThrown, userFrames } from "./call-sites.ts";
 import { hintFor } from "./hints.ts";
-import type { RandomStreams, Stream } from "./random.ts";
+import type { RandomStreams } from "./random.ts";
 import type { SharedMemory } from "./shared-memory.ts";
 import type { GivenCalls } from "./source/given-calls.ts";
 import type { UnstartedCalls } from "./source/unstarted.ts";
@@ -28,6 +28,25 @@ export interface ProgramContext {
   readonly calls: UnstartedCalls | undefined;
   /** A program that was given as a value has this instead. */
   given?: GivenCalls;
+}
+
+type Body = Iterator<Suspension, unknown, void>;
+
+/** A region that a rank is about to enter, is in, or has just left. */
+class Region {
+  steps: Body | undefined = undefined;
+  /** What `leaveRegion` takes. */
+  outerKey = "";
+  isOver = false;
+  hasThrown = false;
+  /** What its body returned or threw. */
+  outcome: unknown = undefined;
+
+  constructor(
+    readonly name: string,
+    readonly body: () => Call<unknown>,
+    readonly outer: Region | undefined,
+  ) {}
 }
 
 /** An operation as a program holds it, with nothing to read or change. */
@@ -54,14 +73,14 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
   readonly rank: Rank;
   readonly context: ProgramContext;
   returned: unknown = undefined;
-  /** Its first draw opens this. */
-  stream: Stream | undefined = undefined;
   // The iterator's result.
   done = false;
   value: unknown = undefined;
 
   #start: ((code: ProgramRank) => Steps<unknown>) | undefined;
-  #generator: Iterator<Suspension, unknown, void> | undefined = undefined;
+  #generator: Body | undefined = undefined;
+  /** The innermost region. A rank goes on in its body directly, without a pass through all the generators around it. */
+  #region: Region | undefined = undefined;
   /** Whether the last call has yet to meet its `yield*`. */
   #isUnclaimed = false;
   #isSuspended = false;
@@ -118,6 +137,11 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
     return this.yields(requestFor(this.rank, work, result));
   }
 
+  /** Closes a call that runs `body` in a region. */
+  encloses<Result>(name: string, body: () => Call<Result>): Call<Result> {
+    return this.yields(new Region(name, body, this.#region)) as Call<Result>;
+  }
+
   [Symbol.iterator](): this {
     if (!this.#isUnclaimed) {
       throw new Mistake("call-reused", "yield* was written before a call that is already over", {
@@ -132,6 +156,7 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
   next(): IteratorResult<Suspension, unknown> {
     if (this.#probe) this.#probe.captured = new Error();
     else if (this.#isSuspended) throw this.#usedAsList();
+    else if (this.#subject instanceof Region) return this.#passThrough(this.#subject);
     this.done = this.rank.main.isReady && !this.#probe;
     this.#isSuspended = !this.done;
     this.value = undefined;
@@ -183,7 +208,9 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
     if (this.rank.site !== undefined || !this.#isSuspended) return this.locate(this.rank.site);
     const probe: { captured?: Captured } = {};
     this.#probe = probe;
-    this.#generator?.next();
+    let region = this.#region;
+    while (region?.steps === this) region = region.outer;
+    (region?.steps ?? this.#generator)?.next();
     this.#probe = undefined;
     return this.locate(probe.captured);
   }
@@ -195,7 +222,12 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
     }
     if (!this.#generator) return false;
     this.#isSuspended = false;
-    const step = this.#generator.next();
+    let step: IteratorResult<Suspension, unknown> | undefined;
+    for (let region = this.#region; region !== undefined && step === undefined; region = region.outer) {
+      step = this.#runBody(region);
+      if (step === undefined) this.#subject = region;
+    }
+    step ??= this.#generator.next();
     if (this.#isUnclaimed) throw this.#forgottenYield();
     if (!step.done) {
       if (this.#isSuspended) return true;
@@ -209,6 +241,39 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
     this.returned = step.value;
     this.#generator = undefined;
     return false;
+  }
+
+  /** The `yield*` of a region's call asks for its first step and, if that had to wait, later for its outcome. */
+  #passThrough(region: Region): IteratorResult<Suspension, unknown> {
+    this.#subject = undefined;
+    if (!region.isOver) {
+      region.outerKey = enterRegion(this.rank, region.name);
+      this.#region = region;
+      const step = this.#runBody(region);
+      if (step !== undefined) return step;
+    }
+    if (region.hasThrown) throw region.outcome;
+    this.done = true;
+    this.value = region.outcome;
+    return this as IteratorResult<Suspension, unknown>;
+  }
+
+  /** Returns the step at which the body has stopped, or else leaves the region. */
+  #runBody(region: Region): IteratorResult<Suspension, unknown> | undefined {
+    try {
+      const { body } = region;
+      region.steps ??= requireSteps(body(), "the body of a region")[Symbol.iterator]();
+      const step = region.steps.next();
+      if (!step.done) return step;
+      region.outcome = step.value;
+    } catch (thrown) {
+      region.hasThrown = true;
+      region.outcome = thrown;
+    }
+    region.isOver = true;
+    this.#region = region.outer;
+    leaveRegion(this.rank, region.outerKey);
+    return undefined;
   }
 
   /** The rank has gone on although its call has to wait, so something other than `yield*` has iterated over the call. */

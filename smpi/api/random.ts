@@ -2,7 +2,7 @@ import { uniformFloat64 } from "pure-rand/distribution/uniformFloat64";
 import { xoroshiro128plus, xoroshiro128plusFromState } from "pure-rand/generator/xoroshiro128plus";
 import type { Rank } from "../calls/job.ts";
 
-export type Stream = ReturnType<typeof xoroshiro128plus>;
+type Stream = ReturnType<typeof xoroshiro128plus>;
 
 const STATE_WORDS = 4;
 
@@ -64,18 +64,35 @@ export class MathRandom {
 
 /** A stream for each rank, which depends on the seed and the rank alone: not on the platform, nor on other ranks. */
 export class RandomStreams {
-  /** The state in which the stream of each rank of the world starts. Each is 2^64 draws past the one before. */
+  /** The state of the stream of each rank of the world, in a column because there may be millions. */
+  private states: Int32Array | undefined = undefined;
+  /** Those states before any draw. Each is 2^64 draws past the one before. */
   private starts: Int32Array | undefined = undefined;
+  private readonly ofThreads = new WeakMap<Rank, Stream>();
 
-  open({ job, process, thread }: Rank): Stream {
+  draw(rank: Rank): number {
+    const { job, id, thread } = rank;
     this.starts ??= startsOf(job.cluster.seed, job.size);
-    const { starts } = this;
-    const at = STATE_WORDS * process.id;
-    const stream = xoroshiro128plusFromState([starts[at], starts[at + 1], starts[at + 2], starts[at + 3]]);
-    if (thread === 0) return stream;
-    for (let i = 1; i < thread; i++) stream.next();
-    return jumped(xoroshiro128plus(stream.next()));
+    if (thread > 0) return uniformFloat64(this.ofThreads.get(rank) ?? this.openThread(rank, this.starts));
+    this.states ??= this.starts.slice();
+    const stream = streamAt(this.states, id);
+    const number = uniformFloat64(stream);
+    this.states.set(stream.getState(), STATE_WORDS * id);
+    return number;
   }
+
+  private openThread(rank: Rank, starts: Int32Array): Stream {
+    const ofProcess = streamAt(starts, rank.process.id);
+    for (let i = 1; i < rank.thread; i++) ofProcess.next();
+    const stream = jumped(xoroshiro128plus(ofProcess.next()));
+    this.ofThreads.set(rank, stream);
+    return stream;
+  }
+}
+
+function streamAt(states: Int32Array, rank: number): Stream {
+  const at = STATE_WORDS * rank;
+  return xoroshiro128plusFromState([states[at], states[at + 1], states[at + 2], states[at + 3]]);
 }
 
 function startsOf(seed: number, ranks: number): Int32Array {

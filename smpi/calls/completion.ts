@@ -1,11 +1,15 @@
 // The waits, the tests and cancelling. As in MPI, they pass over operations that are not active.
+import { Flag } from "../common/flags.ts";
 import { Mistake } from "../common/mistake.ts";
+import { Candidates } from "../messages/candidates.ts";
 import { awaitPending, type Operation, type Pending, requestsOf } from "../messages/operation.ts";
 import { LISTED, Polling } from "../messages/polling.ts";
-import { Flag, type Request } from "../messages/request.ts";
+import type { Request } from "../messages/request.ts";
 import type { Rank } from "../ranks/rank.ts";
 import type { Routine } from "../ranks/rank-code.ts";
 import { type Selection, tracerOf } from "./tracer.ts";
+
+export { Candidates };
 
 const isActive = (operation: Operation) => operation.isActive;
 const isDue = (operation: Operation) => operation.isActive && operation.isComplete;
@@ -17,29 +21,33 @@ export function waitAll(rank: Rank, operations: readonly Operation[]): void {
   if (rest) rank.strand.perform(rest);
 }
 
+/** The operations among which the rank's next call chooses. */
+export const among = (rank: Rank, operations: readonly Operation[]) => Candidates.of(rank, operations, (each) => each);
+
 /** Waits for one operation, and completes up to `most`. The list that it returns is empty only if none was active. */
-export function* waitSome(rank: Rank, operations: readonly Operation[], most: number): Routine<number[]> {
-  const active = operations.filter(isActive);
-  while (active.length > 0 && !active.some(isDue)) {
-    yield rank.strand.awaitAny(active.flatMap(({ requests }) => requests));
-  }
-  return yield* collectDue(rank, most === 1 ? "waitany" : "waitsome", operations, most);
+export function* waitSome(candidates: Candidates, most: number): Routine<number[]> {
+  while (candidates.activeCount > 0 && candidates.dueCount === 0) yield candidates.await();
+  return yield* collectChosen(candidates, most === 1 ? "waitany" : "waitsome", most);
 }
 
 /** Looks once, and completes up to `most` operations. */
-export function* testSome(rank: Rank, operations: readonly Operation[], most: number): Routine<number[]> {
-  if (yield* rank.job.stateOf(Polling).test(rank, operations[0] ?? rank, () => operations.some(isDue)))
+export function* testSome(candidates: Candidates, most: number): Routine<number[]> {
+  const { rank, operations } = candidates;
+  if (yield* rank.job.stateOf(Polling).test(rank, operations[0] ?? rank, () => candidates.dueCount > 0))
     noteFound(rank, operations);
-  return yield* collectDue(rank, most === 1 ? "testany" : "testsome", operations, most);
+  return yield* collectChosen(candidates, most === 1 ? "testany" : "testsome", most);
 }
 
 /** Completes all the operations, or none. */
 export function* testAll(rank: Rank, operations: readonly Operation[]): Routine<boolean> {
-  const active = operations.filter(isActive);
-  if (active.length === 0) return true;
-  const succeeds = yield* rank.job.stateOf(Polling).test(rank, active[0], () => active.every(isDue));
-  if (succeeds) noteFound(rank, active);
-  yield* collectDue(rank, "test", active, succeeds ? active.length : 0);
+  const first = operations.find(isActive);
+  if (first === undefined) return true;
+  const isOpen = (operation: Operation) => operation.isActive && !operation.isComplete;
+  // Operations tend to complete in one order or the other, so a search from both ends soon meets an open one.
+  const isOver = () => !operations.some((each, i) => isOpen(each) || isOpen(operations[operations.length - 1 - i]));
+  const succeeds = yield* rank.job.stateOf(Polling).test(rank, first, isOver);
+  if (succeeds) noteFound(rank, operations);
+  yield* collectDue(rank, "test", succeeds ? operations.filter(isActive) : [], operations);
   return succeeds;
 }
 
@@ -98,10 +106,16 @@ export function cancel(rank: Rank, operation: Operation): boolean {
 }
 
 /** Collects at most `most` of the complete operations, and returns their places in the list. */
-function* collectDue(rank: Rank, kind: Selection, operations: readonly Operation[], most: number): Routine<number[]> {
-  const places: number[] = [];
-  for (let i = 0; i < operations.length && places.length < most; i++) if (isDue(operations[i])) places.push(i);
+function* collectChosen(candidates: Candidates, kind: Selection, most: number): Routine<number[]> {
+  const { rank, operations } = candidates;
+  const places = candidates.duePlaces(most);
   const due = places.map((place) => operations[place]);
+  yield* collectDue(rank, kind, due, operations);
+  candidates.endCall();
+  return places;
+}
+
+function* collectDue(rank: Rank, kind: Selection, due: Operation[], operations: readonly Operation[]): Routine {
   const tracer = tracerOf(rank);
   if (tracer) {
     const done = new Set(due);
@@ -111,7 +125,6 @@ function* collectDue(rank: Rank, kind: Selection, operations: readonly Operation
   const rest = collect(due);
   yield;
   if (rest) yield* rest;
-  return places;
 }
 
 /** Closes the operations and has their rank await their requests. Returns what must be done after that, if anything. */

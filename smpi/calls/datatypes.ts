@@ -3,7 +3,7 @@
 import { plural } from "../../base/text.ts";
 import { Activity } from "../common/activity.ts";
 import { Mistake } from "../common/mistake.ts";
-import { Buffer } from "../datatypes/buffer.ts";
+import { Buffer, blankBuffer } from "../datatypes/buffer.ts";
 import { Bytes } from "../datatypes/bytes.ts";
 import { charge } from "../messages/packing.ts";
 import type { Rank } from "../ranks/rank.ts";
@@ -27,7 +27,7 @@ export {
   predefinedType,
   type TypedArray,
 } from "../datatypes/predefined.ts";
-export { Buffer, Bytes };
+export { Buffer, Bytes, blankBuffer };
 
 /** MPI_Pack. Returns the position after what it wrote. */
 export function pack(rank: Rank, buffer: Buffer, into: Buffer, position: number): number {

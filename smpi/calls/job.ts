@@ -174,7 +174,7 @@ export function setPstate(rank: Rank, pstate: number): void {
 /** Returns the regions that the rank was in, for `leaveRegion`. */
 export function enterRegion(rank: Rank, name: string): string {
   const outer = rank.region;
-  rank.region = regionKey(outer, name);
+  if (rank.job.observer) rank.region = regionKey(outer, name);
   tracerOf(rank)?.note(rank, { kind: "enter", region: name });
   return outer;
 }

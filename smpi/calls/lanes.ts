@@ -1,12 +1,13 @@
 // What a task graph needs of the core: strands that each wait for whichever of many things happens first.
+import { Flag } from "../common/flags.ts";
 import { NO_MESSAGE } from "../common/observer.ts";
 import { runAside } from "../messages/aside.ts";
 import type { Member } from "../messages/communicator.ts";
 import { Operation, type Pending } from "../messages/operation.ts";
-import { Flag, Request } from "../messages/request.ts";
+import { Request } from "../messages/request.ts";
 import type { Routine } from "../ranks/rank-code.ts";
 import { CoprocessorStrand, type Strand } from "../ranks/strand.ts";
-import { waitSome } from "./completion.ts";
+import { among, waitSome } from "./completion.ts";
 import { tracerOf } from "./tracer.ts";
 
 /**
@@ -91,7 +92,7 @@ export abstract class Lane<Task> {
     const { rank } = this.member;
     const complete = this.complete.splice(0);
     rank.begin("waitsome", complete[0].origin.site);
-    yield* waitSome(rank, complete, Number.POSITIVE_INFINITY);
+    yield* waitSome(among(rank, complete), Number.POSITIVE_INFINITY);
     return complete.map(({ task }) => task);
   }
 

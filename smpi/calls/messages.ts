@@ -1,19 +1,20 @@
 // Point-to-point messages and probes. A message goes on from here through messages/point-to-point.ts and transport.ts.
+import { SendMode } from "../common/flags.ts";
 import { Mistake } from "../common/mistake.ts";
 import type { Buffer } from "../datatypes/buffer.ts";
 import { checkAddress, checkPattern } from "../messages/checks.ts";
 import type { Member } from "../messages/communicator.ts";
-import { ANY } from "../messages/match-queue.ts";
+import { ANY } from "../messages/envelope.ts";
 import { exchange, postReceive, postSend, receiveClaimed, type Side } from "../messages/point-to-point.ts";
 import { LISTED, type Listed, Polling } from "../messages/polling.ts";
 import { NO_PEER, type Request } from "../messages/request.ts";
-import { SendMode } from "../messages/transport.ts";
 import type { Routine } from "../ranks/rank-code.ts";
 import { tracerOf } from "./tracer.ts";
 
-export { type Envelope, MatchQueue } from "../messages/match-queue.ts";
+export { Flag } from "../common/flags.ts";
+export type { Envelope } from "../messages/envelope.ts";
+export { MatchQueues, type Queued } from "../messages/match-queues.ts";
 export { Operation, type Pending, requestsOf, type Started, type Work } from "../messages/operation.ts";
-export { Flag } from "../messages/request.ts";
 export * from "./completion.ts";
 export { ANY, checkAddress, checkPattern, NO_PEER, type Request, SendMode, type Side };
 

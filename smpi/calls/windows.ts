@@ -1,8 +1,9 @@
 // One-sided communication. See docs/one-sided.md.
+import { Flag } from "../common/flags.ts";
 import type { Member } from "../messages/communicator.ts";
 import type { Started } from "../messages/operation.ts";
 import { LISTED, Polling } from "../messages/polling.ts";
-import { Flag, Request } from "../messages/request.ts";
+import { Request } from "../messages/request.ts";
 import type { Rank } from "../ranks/rank.ts";
 import type { Routine } from "../ranks/rank-code.ts";
 import { type Access, checkAccess, perform } from "../windows/access.ts";

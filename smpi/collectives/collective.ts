@@ -1,12 +1,12 @@
 import type { Diagnostic } from "../../base/errors.ts";
+import { SendMode } from "../common/flags.ts";
 import type { Bytes } from "../datatypes/bytes.ts";
 import { BYTE, type Datatype } from "../datatypes/datatype.ts";
 import type { Member } from "../messages/communicator.ts";
 import { Request } from "../messages/request.ts";
-import { SendMode } from "../messages/transport.ts";
 import type { Routine } from "../ranks/rank-code.ts";
 import { checkSizes, checkTerms } from "./agreement.ts";
-import { hostsOf, Layouts, type MakeLayout } from "./layouts.ts";
+import { Layouts, type MakeLayout, spreadOf } from "./layouts.ts";
 import { type Entry, Ledger, type Terms } from "./ledger.ts";
 import type { Shape, Spread } from "./shape.ts";
 import type { Arguments, CollectiveName, Signature } from "./signatures.ts";
@@ -126,12 +126,12 @@ export class Collective {
 
   /** Runs whichever algorithm the options select for a collective, as a step of this one. */
   runSelected<Name extends CollectiveName>(name: Name, shape: Shape, ...args: Arguments[Name]): Routine {
-    return (this.selector as Selector).choose(name, shape, this.layout(hostsOf)).run(this, ...args);
+    return (this.selector as Selector).choose(name, shape, this.layout(spreadOf)).run(this, ...args);
   }
 
   /** Runs what the library's own rules choose, as one level of a node-aware algorithm. */
   runLevel<Name extends CollectiveName>(name: Name, shape: Shape, ...args: Arguments[Name]): Routine {
-    return (this.selector as Selector).chooseLevel(name, shape, this.layout(hostsOf)).run(this, ...args);
+    return (this.selector as Selector).chooseLevel(name, shape, this.layout(spreadOf)).run(this, ...args);
   }
 
   /** Whether to send what SimGrid sends, where a real library would not. */

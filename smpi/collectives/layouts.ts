@@ -18,6 +18,17 @@ export class Layouts {
   }
 }
 
+/** How the ranks lie on hosts. Every choice of an algorithm asks this, and only the node-aware ones need `Hosts`. */
+export function spreadOf(ranks: readonly Rank[]): Required<Spread> {
+  const hosts = Int32Array.from(ranks, ({ host }) => host);
+  const startsOfRuns = () => [...hosts.keys()].filter((i) => i === 0 || hosts[i] !== hosts[i - 1]);
+  const runs = startsOfRuns().length;
+  hosts.sort();
+  const starts = startsOfRuns();
+  const nodes = starts.length;
+  return { nodes, isEven: starts.every((start, i) => start * nodes === i * hosts.length), isInRuns: runs === nodes };
+}
+
 /** The ranks of a communicator or a stage, by host. The lowest rank of a host is its leader. */
 export class Hosts implements Spread {
   /** The ranks of each host. Hosts are in the order of their leaders. */
@@ -45,9 +56,7 @@ export class Hosts implements Spread {
       this.indexOf.push(groups[group].length - 1);
     }
     this.order = groups.flat();
-    this.nodes = groups.length;
-    this.isEven = groups.every(({ length }) => length === groups[0].length);
-    this.isInRuns = this.order.every((rank, i) => rank === i);
+    ({ nodes: this.nodes, isEven: this.isEven, isInRuns: this.isInRuns } = spreadOf(ranks));
   }
 }
 

@@ -11,7 +11,7 @@ import { APART, Collective } from "./collective.ts";
 import { ENDPOINTS } from "./families/endpoints.ts";
 import { betweenGroups } from "./families/inter.ts";
 import { NON_BLOCKING } from "./families/non-blocking.ts";
-import { hostsOf, Layouts } from "./layouts.ts";
+import { Layouts, spreadOf } from "./layouts.ts";
 import type { Terms } from "./ledger.ts";
 import { Blocks, equalBlocks, NO_BLOCKS } from "./parts/blocks.ts";
 import { settle } from "./parts/linear.ts";
@@ -153,8 +153,9 @@ export class StandardCall<Name extends CollectiveName> implements PreparedCall {
   private select(selection: Selection): Algorithm<Name> {
     const { rank, communicator } = this.staging.member;
     const layouts = rank.job.stateOf(Layouts);
-    const hosts = layouts.find(communicator, hostsOf) ?? layouts.add(communicator, hostsOf, communicator.ranks, false);
-    return selection.choose<Name>(this.terms.name, this.shape, hosts);
+    const spread =
+      layouts.find(communicator, spreadOf) ?? layouts.add(communicator, spreadOf, communicator.ranks, false);
+    return selection.choose<Name>(this.terms.name, this.shape, spread);
   }
 }
 

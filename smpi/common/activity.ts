@@ -14,22 +14,20 @@ export const ACTIVITIES = [
 export type ActivityName = (typeof ACTIVITIES)[number];
 
 /** An activity's place in `ACTIVITIES`. */
-export const Activity = {
-  computing: 0,
+export enum Activity {
+  computing = 0,
   /** Blocked in an MPI call while a message that it waits for is on the network. */
-  transferring: 1,
+  transferring = 1,
   /** Blocked in an MPI call while no message that it waits for has left: a peer is late. */
-  waiting: 2,
+  waiting = 2,
   /** Inside the MPI library: the cost of a send, a receive or a poll. */
-  overhead: 3,
-  sleeping: 4,
+  overhead = 3,
+  sleeping = 4,
   /** Gathering non-contiguous data into a message. */
-  packing: 5,
-  unpacking: 6,
+  packing = 5,
+  unpacking = 6,
   /** Blocked while storage serves a request of its own, on the way there and back included. */
-  io: 7,
+  io = 7,
   /** Copying or combining a collective's data in its own memory. */
-  copying: 8,
-} as const satisfies Record<ActivityName, number>;
-
-export type Activity = (typeof Activity)[ActivityName];
+  copying = 8,
+}

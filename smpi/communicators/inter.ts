@@ -1,5 +1,6 @@
 // Making an intercommunicator of two groups, and merging them again.
 
+import { SendMode } from "../common/flags.ts";
 import { Mistake } from "../common/mistake.ts";
 import { Bytes } from "../datatypes/bytes.ts";
 import { BYTE } from "../datatypes/datatype.ts";
@@ -8,7 +9,6 @@ import { checkPattern, checkRank } from "../messages/checks.ts";
 import { type Communicator, Member } from "../messages/communicator.ts";
 import { Group } from "../messages/group.ts";
 import { Request } from "../messages/request.ts";
-import { SendMode } from "../messages/transport.ts";
 import type { Routine } from "../ranks/rank-code.ts";
 import { announce, decideAtRoot, enter, meet, newCommunicator, newSides, requireOneGroup } from "./build.ts";
 

@@ -46,6 +46,6 @@ export class Threads {
 
   /** The ranks that are waiting for the end of a thread. */
   joining(): Set<Rank | undefined> {
-    return new Set(Array.from(this.ends.values(), ({ waiter }) => waiter?.rank));
+    return new Set(Array.from(this.ends.values(), ({ waiter }) => waiter?.blocked?.rank));
   }
 }

@@ -111,3 +111,16 @@ export class Buffer {
     });
   }
 }
+
+/** By type, some recent buffers without memory, hashed by their counts. Which ones are here changes no result. */
+const BLANKS = new WeakMap<Datatype, Buffer[]>();
+
+/** A buffer without memory. Ranks ask for the same few, and sharing those spares a large job memory and cache misses. */
+export function blankBuffer(count: number, type: Datatype): Buffer {
+  const blanks = BLANKS.get(type) ?? [];
+  const slot = Math.imul(count, 0x9e3779b1) >>> 26;
+  if (blanks[slot]?.count === count) return blanks[slot];
+  blanks[slot] = new Buffer(undefined, 0, count, type);
+  BLANKS.set(type, blanks);
+  return blanks[slot];
+}

@@ -1,8 +1,9 @@
 import type { Diagnostic } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
+import { Flag } from "../common/flags.ts";
 import { nameCall, placeOf } from "../messages/call-names.ts";
 import { gives, needs, type Step } from "../messages/history.ts";
-import { Flag, type Request } from "../messages/request.ts";
+import type { Request } from "../messages/request.ts";
 import type { Strand } from "../ranks/strand.ts";
 
 const MOST_LINES = 6;

@@ -3,11 +3,12 @@ import type { Diagnostic, Location } from "../../base/errors.ts";
 import { listSome, plural } from "../../base/text.ts";
 import { formatSize, formatTime } from "../../base/units.ts";
 import { libraryOptions, protocolOption } from "../../models/network/protocol.ts";
+import { Flag } from "../common/flags.ts";
 import { Threads } from "../communicators/threads.ts";
 import { inBrackets, nameCall } from "../messages/call-names.ts";
-import { ANY } from "../messages/match-queue.ts";
+import { ANY } from "../messages/envelope.ts";
 import { Polling } from "../messages/polling.ts";
-import { Flag, type Request } from "../messages/request.ts";
+import type { Request } from "../messages/request.ts";
 import { Transport } from "../messages/transport.ts";
 import type { Job } from "../ranks/job.ts";
 import { mpiOptions } from "../ranks/options.ts";
@@ -84,12 +85,14 @@ function stuckRequests(job: Job): Map<Rank, Request[]> {
   );
   const { receives, sends } = job.stateOf(Transport);
   for (const rank of job.ranks) {
-    for (const request of [...receives.list(rank), ...sends.list(rank)]) {
+    for (const request of [...receives.list(rank.id), ...sends.list(rank.id)]) {
       if (!request.has(Flag.complete)) open.get(request.member.rank)?.push(request);
     }
   }
   for (const [rank, requests] of open) {
-    const awaited = requests.filter(({ waiter }) => waiter === rank.main || (waiter && rank.main.awaitsSideStrand));
+    const awaited = requests.filter(
+      ({ waiter }) => waiter?.blocked === rank.main || (waiter?.blocked && rank.main.awaitsSideStrand),
+    );
     if (awaited.length > 0) open.set(rank, awaited);
   }
   return open;
@@ -227,7 +230,7 @@ function findNearMiss(request: Request): string | undefined {
   const isSend = request.has(Flag.send);
   const { receives, sends } = request.member.communicator.transport;
   const receiver = isSend ? peerOf(request) : request.member.rank;
-  const candidates = receiver && (isSend ? receives : sends).list(receiver);
+  const candidates = receiver && (isSend ? receives : sends).list(receiver.id);
   for (const other of candidates ?? []) {
     if (other.inCollective) continue;
     const [send, receive] = isSend ? [request, other] : [other, request];

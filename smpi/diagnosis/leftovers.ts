@@ -39,7 +39,7 @@ function neverSettled(job: Job): Diagnostic | undefined {
 
 function neverReceived(job: Job): Diagnostic | undefined {
   const { sends, claimed } = job.stateOf(Transport);
-  const unreceived = [...job.ranks.flatMap((rank) => sends.list(rank)), ...claimed];
+  const unreceived = [...job.ranks.flatMap((rank) => sends.list(rank.id)), ...claimed];
   if (unreceived.length === 0) return undefined;
   const [first] = unreceived;
   const receiver = first.member.communicator.peers[first.destination];

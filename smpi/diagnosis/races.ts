@@ -1,9 +1,10 @@
 import { type Diagnostic, formatLocation } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
+import { Flag } from "../common/flags.ts";
 import { nameCall, placeOf } from "../messages/call-names.ts";
+import { ANY } from "../messages/envelope.ts";
 import { gives, needs, type Step } from "../messages/history.ts";
-import { ANY } from "../messages/match-queue.ts";
-import { Flag, type Request } from "../messages/request.ts";
+import type { Request } from "../messages/request.ts";
 import type { Rank } from "../ranks/rank.ts";
 import type { Strand } from "../ranks/strand.ts";
 

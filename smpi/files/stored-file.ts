@@ -1,8 +1,10 @@
 // Where the bytes of a file lie, and what a request for some of them costs. docs/io.md has the model.
+
 import type { Drive, Storage } from "../../models/storage.ts";
+import { Flag } from "../common/flags.ts";
 import { NO_MESSAGE } from "../common/observer.ts";
 import type { Member } from "../messages/communicator.ts";
-import { Flag, Request } from "../messages/request.ts";
+import { Request } from "../messages/request.ts";
 import type { Rank } from "../ranks/rank.ts";
 import type { Routine } from "../ranks/rank-code.ts";
 import type { Contents } from "./contents.ts";

@@ -1,8 +1,9 @@
+import { Flag } from "../common/flags.ts";
 import { NO_MESSAGE } from "../common/observer.ts";
 import type { Routine } from "../ranks/rank-code.ts";
 import type { Strand } from "../ranks/strand.ts";
 import type { Member } from "./communicator.ts";
-import { Flag, Request } from "./request.ts";
+import { Request } from "./request.ts";
 
 /** Runs a routine on a side strand of the member's rank. Returns a request that is complete at its end. */
 export function runAside(member: Member, routine: Routine, kind?: typeof Strand): Request {

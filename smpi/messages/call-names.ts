@@ -7,7 +7,7 @@ import type { Request } from "./request.ts";
 /** A call whose line was not noted can still be placed while its rank is blocked in it. */
 export function placeOf(request: Request): Location | undefined {
   const { rank } = request.member;
-  const isCurrent = request.waiter === rank.main && request.call === rank.call;
+  const isCurrent = request.waiter?.blocked === rank.main && request.call === rank.call;
   return rank.code?.locate(request.site) ?? (isCurrent ? rank.code?.here() : undefined);
 }
 

@@ -2,7 +2,7 @@
 import { plural } from "../../base/text.ts";
 import { Mistake } from "../common/mistake.ts";
 import type { Member } from "./communicator.ts";
-import { ANY } from "./match-queue.ts";
+import { ANY } from "./envelope.ts";
 import { NO_PEER } from "./request.ts";
 
 const LARGEST_TAG = 2 ** 31 - 1;

@@ -1,6 +1,7 @@
+import { Flag } from "../common/flags.ts";
 import type { Job } from "../ranks/job.ts";
 import type { Strand } from "../ranks/strand.ts";
-import { Flag, type Request } from "./request.ts";
+import type { Request } from "./request.ts";
 
 /** A step of one strand that others may depend on, or that depends on another's. */
 export type Step =

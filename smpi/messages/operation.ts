@@ -1,8 +1,9 @@
+import { Flag } from "../common/flags.ts";
 import { Mistake } from "../common/mistake.ts";
 import type { Job } from "../ranks/job.ts";
 import type { Rank } from "../ranks/rank.ts";
 import type { Site } from "../ranks/rank-code.ts";
-import { Flag, Request } from "./request.ts";
+import { Request } from "./request.ts";
 
 /** What a non-blocking call has posted. */
 export interface Started {
@@ -24,55 +25,71 @@ export function awaitPending({ strand }: Rank, pending: Pending): void {
 /** What an operation stands for or, if it is persistent, what starts that. */
 export type Work = Pending | (() => Pending);
 
+interface Details {
+  // The call that last started the operation.
+  call: string;
+  site: Site;
+  /** Only a persistent operation has one. */
+  readonly restart: (() => Pending) | undefined;
+  /** Its first requests, this many, are known to be complete. */
+  known: number;
+}
+
 const NOTHING: Started = { requests: [] };
 const noResult = () => undefined;
 
-/** Each rank's active operations form a ring, which starts at the oldest. */
-class ActiveOperations {
+/** It is told when an operation of its rank becomes active, and when it stops being so. */
+export interface OperationListener {
+  noteStart(operation: Operation): void;
+  noteClose(operation: Operation): void;
+}
+
+export class ActiveOperations {
+  /** Each rank's active operations form a ring, which starts at the oldest. */
   readonly oldest: (Operation | undefined)[];
+  readonly listeners = new Map<Rank, OperationListener>();
 
   constructor({ size }: Job) {
     this.oldest = new Array(size);
   }
 }
 
-const oldestOf = ({ job }: Rank) => job.stateOf(ActiveOperations).oldest;
-
 /** What a program knows as a request: one non-blocking call, from its start to the wait or test that completes it. */
 export class Operation {
   readonly rank: Rank;
-  /** The call that last started it. A lone message tells that itself, which saves memory. */
-  origin: { readonly call: string; readonly site: Site };
   /** A lone message is held bare, since every rank of a large job may have several under way. */
   private work: Pending = NOTHING;
   /** The front end gives this, to work out the result of a wait from the requests. */
   private readonly result: (requests: readonly Request[]) => unknown;
-  /** Only a persistent operation has one. */
-  private readonly restart: (() => Pending) | undefined;
+  /** A lone message that is not persistent needs none. */
+  private readonly details: Details | undefined;
   // While it is active, these are its neighbours in its rank's ring.
   private older: Operation | undefined = undefined;
   private newer: Operation | undefined = undefined;
-  /** Its first requests, this many, are known to be complete. */
-  private known = 0;
 
   /** Given a function, it is persistent and waits for `start`. */
   constructor(rank: Rank, work: Work, result: (requests: readonly Request[]) => unknown = noResult) {
     this.rank = rank;
-    this.origin = work instanceof Request ? work : { call: rank.call, site: rank.site };
     this.result = result;
-    this.restart = typeof work === "function" ? work : undefined;
+    const restart = typeof work === "function" ? work : undefined;
+    this.details = work instanceof Request ? undefined : { call: rank.call, site: rank.site, restart, known: 0 };
     if (typeof work !== "function") this.open(work);
   }
 
   /** The active operations of a rank, oldest first, up to `most`. */
   static activeOf(rank: Rank, most = Number.POSITIVE_INFINITY): Operation[] {
-    const oldestOperation = oldestOf(rank)[rank.id];
+    const oldestOperation = rank.job.stateOf(ActiveOperations).oldest[rank.id];
     const active: Operation[] = [];
     for (let next = oldestOperation; next && active.length < most; ) {
       active.push(next);
       next = next.newer === oldestOperation ? undefined : next.newer;
     }
     return active;
+  }
+
+  /** The call that last started it. */
+  get origin(): { readonly call: string; readonly site: Site } {
+    return this.details ?? (this.work as Request);
   }
 
   get isActive(): boolean {
@@ -93,13 +110,16 @@ export class Operation {
   }
 
   get isComplete(): boolean {
-    const { requests } = this;
-    while (this.known < requests.length && requests[this.known].has(Flag.complete)) this.known++;
-    return this.known === requests.length;
+    if (this.work instanceof Request) return this.work.has(Flag.complete);
+    const { requests } = this.work;
+    const details = this.details as Details;
+    while (details.known < requests.length && requests[details.known].has(Flag.complete)) details.known++;
+    return details.known === requests.length;
   }
 
   start(): void {
-    if (!this.restart) {
+    const { details, rank } = this;
+    if (!details?.restart) {
       throw new Mistake(
         "bad-request",
         `the request of ${this.origin.call} is not persistent, so it cannot be started`,
@@ -111,8 +131,10 @@ export class Operation {
     if (this.isActive) {
       throw new Mistake("bad-request", "the request is still active", { hint: "wait for it before starting it again" });
     }
-    this.origin = { call: this.rank.call, site: this.rank.site };
-    this.open(this.restart());
+    details.call = rank.call;
+    details.site = rank.site;
+    details.known = 0;
+    this.open(details.restart());
   }
 
   /** Has its rank await all of its requests. */
@@ -123,7 +145,7 @@ export class Operation {
   /** As in MPI, a persistent operation that is waited for again, without a new start, has an empty result. */
   takeResult(): unknown {
     const { requests } = this;
-    if (this.restart) this.work = NOTHING;
+    if (this.details?.restart) this.work = NOTHING;
     return this.result(requests);
   }
 
@@ -134,7 +156,8 @@ export class Operation {
     const newer = this.newer as Operation;
     older.newer = newer;
     newer.older = older;
-    const oldest = oldestOf(rank);
+    const { oldest, listeners } = rank.job.stateOf(ActiveOperations);
+    if (listeners.size > 0) listeners.get(rank)?.noteClose(this);
     if (oldest[rank.id] === this) oldest[rank.id] = newer === this ? undefined : newer;
     this.older = undefined;
     this.newer = undefined;
@@ -142,8 +165,7 @@ export class Operation {
 
   private open(work: Pending): void {
     this.work = work;
-    this.known = 0;
-    const byRank = oldestOf(this.rank);
+    const { oldest: byRank, listeners } = this.rank.job.stateOf(ActiveOperations);
     const oldest = byRank[this.rank.id] ?? this;
     byRank[this.rank.id] = oldest;
     const newest = oldest.older ?? this;
@@ -151,5 +173,6 @@ export class Operation {
     this.newer = oldest;
     newest.newer = this;
     oldest.older = this;
+    if (listeners.size > 0) listeners.get(this.rank)?.noteStart(this);
   }
 }

@@ -1,11 +1,11 @@
 // Turns the buffers of a program's sends and receives into requests, and hands those to the transport.
+import { Flag, SendMode } from "../common/flags.ts";
 import type { Buffer } from "../datatypes/buffer.ts";
 import { typesMatch } from "../datatypes/datatype.ts";
 import type { Member } from "./communicator.ts";
-import { ANY } from "./match-queue.ts";
+import { ANY } from "./envelope.ts";
 import { packed, unpackReceived } from "./packing.ts";
-import { Flag, NO_PEER, Request } from "./request.ts";
-import { SendMode } from "./transport.ts";
+import { NO_PEER, Request } from "./request.ts";
 
 /** A send or a receive, as a program asks for it. */
 export interface Side {

@@ -1,5 +1,5 @@
 import type { Option, Settings } from "../../base/options.ts";
-import { NO_TIMER } from "../../engine/kernel.ts";
+import { NO_TIMER } from "../../engine/timers.ts";
 import { Activity } from "../common/activity.ts";
 import { NO_BYTES } from "../datatypes/bytes.ts";
 import { BYTE } from "../datatypes/datatype.ts";
@@ -127,7 +127,7 @@ export class Polling {
     const loop = how === "again" && this.probesSleep ? undefined : this.enter(rank, wanted, false);
     if (how === "again" && this.probesSleep) yield* this.doze(rank, cost, Number.POSITIVE_INFINITY, true);
     else yield* this.pay(rank, cost, true, loop, wanted);
-    const oldest = transport.sends.peek(rank, pattern);
+    const oldest = transport.sends.peek(rank.id, pattern);
     const noticeAt = oldest ? transport.noticeAt(oldest) : Number.POSITIVE_INFINITY;
     const send = kernel.isDue(noticeAt) ? oldest : undefined;
     if (send) {
@@ -156,7 +156,7 @@ export class Polling {
     if (this.idlePolls <= 2 * this.blocked || this.pollers >= this.blocked) return false;
     return ranks.every((rank) => {
       const pattern = this.patterns.get(rank);
-      const finds = pattern && this.transport.sends.peek(rank, pattern);
+      const finds = pattern && this.transport.sends.peek(rank.id, pattern);
       return (rank === running || !rank.main.isWoken) && !finds;
     });
   }
@@ -193,7 +193,7 @@ export class Polling {
     const [start, cost] = [kernel.now, Math.max(pollSeconds, kernel.precision)];
     const doze: Doze = { start, cost, end: Number.POSITIVE_INFINITY, timer: NO_TIMER };
     const pattern = this.patterns.get(rank);
-    const oldest = pattern && transport.sends.peek(rank, pattern);
+    const oldest = pattern && transport.sends.peek(rank.id, pattern);
     this.dozes.set(rank, doze);
     rank.strand.suspend(Activity.waiting);
     this.wakeBy(
@@ -217,7 +217,7 @@ export class Polling {
     const end = Math.max(kernel.now, start + cost * polls);
     if (end >= doze.end || kernel.isDue(doze.end)) return;
     doze.end = end;
-    if (doze.timer === NO_TIMER) doze.timer = cluster.cpu.sleep(rank.main.worker, end - kernel.now);
+    if (doze.timer === NO_TIMER) doze.timer = cluster.cpu.sleepUntil(rank.main.worker, end);
     else kernel.reschedule(doze.timer, end);
   }
 

@@ -1,46 +1,24 @@
 import type { Cargo } from "../../models/network/dispatch.ts";
 import { Activity } from "../common/activity.ts";
+import { Flag } from "../common/flags.ts";
 import { NO_COLLECTIVE, NO_MESSAGE } from "../common/observer.ts";
 import type { Buffer } from "../datatypes/buffer.ts";
 import { type Bytes, NO_BYTES } from "../datatypes/bytes.ts";
 import { BYTE, type Datatype } from "../datatypes/datatype.ts";
-import { type Awaitable, Progress } from "../ranks/awaitable.ts";
+import type { Step } from "../ranks/agenda.ts";
+import type { Awaitable, Waiter } from "../ranks/awaitable.ts";
 import type { Site } from "../ranks/rank-code.ts";
 import type { Strand } from "../ranks/strand.ts";
 import type { Member } from "./communicator.ts";
-import { ANY, type Envelope } from "./match-queue.ts";
+import { ANY } from "./envelope.ts";
+import type { Queued } from "./match-queues.ts";
 import { unpackReceived } from "./packing.ts";
 
 /** The peer of a call that does nothing. */
 export const NO_PEER = -2;
 
-/** Bits of `Request.flags`. */
-export const Flag = {
-  ...Progress,
-  send: 32,
-  /** The send is complete once posted. */
-  detached: 64,
-  /** The message leaves once posted. */
-  eager: 128,
-  arrived: 256,
-  /** A test, or a wait for any of several, found it complete: the program did not depend on that. */
-  polled: 512,
-  // These are the modes of a send, besides the standard one.
-  synchronous: 1024,
-  buffered: 2048,
-  ready: 4096,
-  /** The call that made the send waits for it. */
-  blocking: 8192,
-  /** Something is to happen when it is complete: see `Transport.watch`. */
-  watched: 16384,
-  /** A longer message is cut to fit, and the front end reports that. */
-  truncatable: 32768,
-  /** A collective's ranks write and read it in shared memory themselves, with no matching to pay for. */
-  direct: 65536,
-} as const;
-
 /** One side of one message. Source and destination are ranks within the communicator. */
-export class Request implements Envelope, Awaitable, Cargo {
+export class Request implements Queued, Awaitable, Cargo, Step {
   readonly member: Member;
   readonly context: number;
   readonly source: number;
@@ -53,14 +31,16 @@ export class Request implements Envelope, Awaitable, Cargo {
   readonly call: string;
   readonly site: Site;
   flags = 0;
-  waiter: Strand | undefined = undefined;
+  waiter: Waiter | undefined = undefined;
+  /** It is first on its strand's agenda, if it has to wait to be posted, and then in a match queue. */
+  next: unknown = undefined;
   /** The other side, once matched. */
   match: Request | undefined = undefined;
   /** The buffer of a receive, if it is not contiguous. */
   unpackInto: Buffer | undefined = undefined;
 
-  /** It is set only where a handshake or an observer needs it. */
-  postedAt = 0;
+  /** It is set only where a handshake or an observer needs it: a field that is always a fraction costs an allocation. */
+  postedAt: number | undefined = undefined;
 
   // These are only set when the run is observed.
   message = NO_MESSAGE;
@@ -123,6 +103,10 @@ export class Request implements Envelope, Awaitable, Cargo {
   get takesTimeToCollect(): boolean {
     const { rank, communicator } = this.member;
     return communicator.transport.hasLibrary || this.unpackInto !== undefined || !rank.overheads.receive.isZero;
+  }
+
+  take(): void {
+    this.member.communicator.transport.postNow(this);
   }
 
   arrive(): void {

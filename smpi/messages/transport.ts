@@ -3,6 +3,7 @@ import type { Network } from "../../models/network/network.ts";
 import { protocolOption } from "../../models/network/protocol.ts";
 import { ranksByHost } from "../../platforms/placement.ts";
 import { Activity } from "../common/activity.ts";
+import { Flag } from "../common/flags.ts";
 import { NO_MESSAGE } from "../common/observer.ts";
 import type { Bytes } from "../datatypes/bytes.ts";
 import { type Datatype, typesMatch } from "../datatypes/datatype.ts";
@@ -11,20 +12,10 @@ import { mpiOptions, thresholds } from "../ranks/options.ts";
 import type { Rank } from "../ranks/rank.ts";
 import type { Member } from "./communicator.ts";
 import { History } from "./history.ts";
+import { MatchQueues } from "./match-queues.ts";
 import { dataMissing, notReady, truncation, typeMismatch } from "./mismatch.ts";
-import { Queues } from "./queues.ts";
-import { Flag, NO_PEER, Request } from "./request.ts";
+import { NO_PEER, Request } from "./request.ts";
 import type { StepTracer } from "./steps.ts";
-
-/** Bits that say how to send. With none, it is a standard non-blocking send. */
-export const SendMode = {
-  standard: 0,
-  blocking: Flag.blocking,
-  synchronous: Flag.synchronous,
-  buffered: Flag.buffered,
-  ready: Flag.ready,
-  direct: Flag.direct,
-} as const;
 
 /**
  * The life of a message, in the order of the methods: overhead, posting, matching, departure, arrival and completion.
@@ -39,9 +30,9 @@ export class Transport {
   onNews: ((rank: Rank) => void) | undefined = undefined;
   readonly detachedBelow: number;
   /** Each rank's own receives that no send has matched. */
-  readonly receives = new Queues(true);
+  readonly receives: MatchQueues<Request>;
   /** The sends to each rank that no receive has matched. */
-  readonly sends = new Queues(false);
+  readonly sends: MatchQueues<Request>;
   /** Sends that a matched probe has taken out of matching, until they are received. */
   readonly claimed = new Set<Request>();
   /** What to do when each watched request is complete. */
@@ -69,6 +60,8 @@ export class Transport {
     this.copyLatency = settings.get(mpiOptions.copyLatency);
     this.copyBandwidth = settings.get(mpiOptions.copyBandwidth);
     this.job = job;
+    this.receives = new MatchQueues(true, job.size);
+    this.sends = new MatchQueues(false, job.size);
     const used = ranksByHost(job.placement, job.cluster.platform.hosts.length).filter((ranks) => ranks > 0);
     this.dispatch.doublings = Math.max(0, Math.log2(used.length / 2));
   }
@@ -85,8 +78,8 @@ export class Transport {
   ) => {
     const size = bytes.length;
     const send = new Request(member, context, member.index, to, tag, bytes.snapshot(), type);
-    const synchronous = (mode & SendMode.synchronous) !== 0;
-    const detached = !synchronous && (size < this.detachedBelow || (mode & SendMode.buffered) !== 0);
+    const synchronous = (mode & Flag.synchronous) !== 0;
+    const detached = !synchronous && (size < this.detachedBelow || (mode & Flag.buffered) !== 0);
     const eager = !synchronous && size < this.eagerBelow;
     send.flags = Flag.send | mode | (detached ? Flag.detached : 0) | (eager ? Flag.eager : 0);
     member.rank.strand.sleep(send.overhead, Activity.overhead);
@@ -95,7 +88,7 @@ export class Transport {
 
   /** What the library spends on a message at the end of rank `end`, besides any overhead that SimGrid's keys ask for. */
   readonly libraryOverhead = (send: Request, end: Rank, other: Rank): number => {
-    if (send.has(Flag.direct) || (end.process === other.process && send.member.communicator.hasEndpoints)) return 0;
+    if (send.has(Flag.direct) || (send.member.communicator.hasEndpoints && end.process === other.process)) return 0;
     const { length } = send.bytes;
     return this.network.overhead(end.host, other.host, length < this.eagerBelow ? length : 0);
   };
@@ -104,10 +97,10 @@ export class Transport {
   readonly post = (request: Request): void => {
     const { strand } = request.member.rank;
     if (strand.isFree) this.postNow(request);
-    else strand.defer(this.postNow.bind(this, request));
+    else strand.defer(request);
   };
 
-  private readonly postNow = (request: Request): void => {
+  readonly postNow = (request: Request): void => {
     this.job.progress++;
     this.history?.posted(request);
     if (request.has(Flag.send)) this.offerSend(request);
@@ -127,18 +120,18 @@ export class Transport {
     if (this.hasLibrary && !send.has(Flag.eager)) send.postedAt = kernel.now;
     if (send.has(Flag.detached)) this.complete(send, NO_MESSAGE);
     if (send.has(Flag.eager)) this.depart(send);
-    const receive = this.receives.take(receiver, send);
+    const receive = this.receives.take(receiver.id, send);
     if (receive !== undefined) this.match(send, receive);
     else if (send.has(Flag.ready)) this.job.fail(notReady(send), send.member.rank);
-    else this.sends.add(receiver, send);
+    else this.sends.add(receiver.id, send);
     if (receive === undefined) this.onNews?.(receiver);
   };
 
   private readonly offerReceive = (receive: Request): void => {
     const { rank } = receive.member;
     if (this.job.observer) receive.postedAt = this.job.kernel.now;
-    const send = this.sends.take(rank, receive);
-    if (send === undefined) this.receives.add(rank, receive);
+    const send = this.sends.take(rank.id, receive);
+    if (send === undefined) this.receives.add(rank.id, receive);
     else this.match(send, receive);
   };
 
@@ -151,7 +144,7 @@ export class Transport {
     }
     send.match = receive;
     receive.match = send;
-    this.job.observer?.matched(send.message, receive.postedAt);
+    this.job.observer?.matched(send.message, receive.postedAt ?? 0);
     if (send.has(Flag.arrived)) {
       this.deliver(send, receive);
       return;
@@ -178,11 +171,12 @@ export class Transport {
     const { rank } = send.member;
     dispatch.isEager = send.has(Flag.eager);
     dispatch.hasHandshake = !dispatch.isEager;
-    dispatch.waited = this.job.kernel.now - send.postedAt;
+    dispatch.waited = this.job.kernel.now - (send.postedAt ?? 0);
     // What a direct message saves is part of a measured ping-pong all the same.
     dispatch.overheads = send.has(Flag.direct)
       ? 2 * this.network.overhead(rank.host, receiver.host, 0)
       : this.libraryOverhead(send, rank, receiver) + this.libraryOverhead(send, receiver, rank);
+    if (rank.host !== receiver.host) return dispatch;
     dispatch.receiver = receiver.main.worker;
     dispatch.workingSet = Math.max(rank.workingSet, receiver.workingSet);
     return dispatch;
@@ -275,12 +269,12 @@ export class Transport {
     const { rank, communicator } = send.member;
     const receiver = communicator.peers[send.destination];
     const isCopy = communicator.hasEndpoints && receiver.process === rank.process;
-    return send.postedAt + (isCopy ? this.copyLatency : this.network.noticeTime(rank.host, receiver.host));
+    return (send.postedAt ?? 0) + (isCopy ? this.copyLatency : this.network.noticeTime(rank.host, receiver.host));
   }
 
   /** Takes a send that a probe has found out of matching. */
   claim(receiver: Rank, send: Request): void {
-    this.sends.take(receiver, send);
+    this.sends.take(receiver.id, send);
     this.claimed.add(send);
   }
 
@@ -296,8 +290,8 @@ export class Transport {
   withdraw(request: Request): boolean {
     const { rank, communicator } = request.member;
     if (request.peer === NO_PEER || request.has(Flag.departed)) return false;
-    if (request.has(Flag.send)) return this.sends.remove(communicator.peers[request.destination], request);
-    return this.receives.remove(rank, request);
+    if (request.has(Flag.send)) return this.sends.remove(communicator.peers[request.destination].id, request);
+    return this.receives.remove(rank.id, request);
   }
 
   private reportMismatch(send: Request, receive: Request): void {

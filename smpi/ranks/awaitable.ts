@@ -1,21 +1,20 @@
 import type { Strand } from "./strand.ts";
 
-/** The bits of a request's flags that a strand looks at. */
-export const Progress = {
-  /** Its message is on the network, or has been. */
-  departed: 1,
-  complete: 2,
-  /** A wait or a test has reported it complete. */
-  collected: 4,
-  /** It is no message, but stands for an access to storage. */
-  io: 8,
-  /** It is no message, but stands for the end of a side strand. */
-  strand: 16,
-} as const;
+/** Whoever is told how an awaited request gets on. */
+export interface Waiter {
+  /** The strand that is blocked on the request, if any is. */
+  readonly blocked: Strand | undefined;
+  /** A strand is about to await the request. A waiter on which none is blocked lets go of it. */
+  giveWay?(): void;
+  /** Its message has left. */
+  noteDeparture(message: number): void;
+  /** `cause` is as for `Observer.activityEnded`. */
+  noteCompletion(request: Awaitable, cause: number): void;
+}
 
 /** What a strand can wait for. Whoever completes it tells its `waiter`. */
 export interface Awaitable {
-  waiter: Strand | undefined;
+  waiter: Waiter | undefined;
   /** Whether `collect` may make the strand busy. */
   readonly takesTimeToCollect: boolean;
   has(flag: number): boolean;

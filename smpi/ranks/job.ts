@@ -61,6 +61,9 @@ export class Job implements RunningJob {
 
   private unfinished: number;
   private readonly modules = new Map<object, unknown>();
+  // The same module often asks many times in a row.
+  private lastModule: object | undefined = undefined;
+  private lastState: unknown = undefined;
 
   constructor(cluster: Cluster, { placement, observer, isChecked = false }: JobSetup) {
     const { kernel, settings, platform } = cluster;
@@ -85,7 +88,10 @@ export class Job implements RunningJob {
 
   /** A module keeps its state in a class of its own, of which each job has one instance from its first use on. */
   stateOf<State>(module: new (job: Job) => State): State {
-    return (this.modules.get(module) ?? this.modules.set(module, new module(this)).get(module)) as State;
+    if (module === this.lastModule) return this.lastState as State;
+    this.lastState = this.modules.get(module) ?? this.modules.set(module, new module(this)).get(module);
+    this.lastModule = module;
+    return this.lastState as State;
   }
 
   /** Simulates at most `instants` instants of all the cluster's jobs. Returns how this one ended, if it has. Throws on bad input. */

@@ -1,6 +1,7 @@
 import type { Location } from "../../base/errors.ts";
 import { Activity } from "../common/activity.ts";
 import { NO_MESSAGE } from "../common/observer.ts";
+import { stepOf } from "./agenda.ts";
 import type { Job } from "./job.ts";
 import type { Overheads } from "./options.ts";
 import type { RankCode, Routine, Site } from "./rank-code.ts";
@@ -28,7 +29,7 @@ export class Rank {
   code: RankCode | undefined = undefined;
   isOver = false;
 
-  /** The `regionKey` of the regions that it is in. */
+  /** The `regionKey` of the regions that it is in, if the run is observed. */
   region = "";
   /** An observed run notes how long the rank has just spent packing, for the next message that it posts. */
   packedFor = 0;
@@ -106,7 +107,7 @@ export class Rank {
       strand.resumeNow();
     };
     if (parent.isFree) start();
-    else parent.defer(start);
+    else parent.defer(stepOf(start));
   }
 
   /** Gives the current strand, which is ready, its next call. Returns false if the strand has ended. */

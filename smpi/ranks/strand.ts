@@ -2,8 +2,10 @@ import type { Actor } from "../../engine/kernel.ts";
 import type { Worker } from "../../models/cpu.ts";
 import { CACHE_LINE } from "../../models/packing.ts";
 import { Activity } from "../common/activity.ts";
+import { Flag } from "../common/flags.ts";
 import { NO_MESSAGE } from "../common/observer.ts";
-import { type Awaitable, Progress } from "./awaitable.ts";
+import { Sleep, type Step, stepOf } from "./agenda.ts";
+import type { Awaitable, Waiter } from "./awaitable.ts";
 import { Pass } from "./pass.ts";
 import type { Rank } from "./rank.ts";
 import type { Routine, Site } from "./rank-code.ts";
@@ -17,7 +19,7 @@ const NOT_BUSY = -1;
  * Calls never suspend: what takes time makes the strand busy, and whatever is asked of it meanwhile joins its agenda, in
  * order. It goes on once it is ready: not busy, and awaiting no request.
  */
-export class Strand implements Actor, Worker {
+export class Strand implements Actor, Worker, Waiter {
   readonly rank: Rank;
   /** The call that the strand is making, and where it was made. */
   call = "init";
@@ -32,8 +34,8 @@ export class Strand implements Actor, Worker {
   private busyWith: Activity | typeof NOT_BUSY = NOT_BUSY;
   /** The message whose receipt it is busy with. */
   private busyFor = NO_MESSAGE;
-  private agenda: (() => void)[] | undefined = undefined;
-  private agendaDone = 0;
+  /** The last step of its agenda, which is a ring. */
+  private agenda: Step | undefined = undefined;
   private routine: Routine<unknown> | undefined = undefined;
   /** How many requests it awaits. Of these, some have their message on the network, and some stand for other work. */
   private awaited = 0;
@@ -63,6 +65,10 @@ export class Strand implements Actor, Worker {
     return this.onStrands > 0 && this.busyWith === NOT_BUSY;
   }
 
+  get blocked(): Strand {
+    return this;
+  }
+
   get activity(): Activity {
     if (this.busyWith !== NOT_BUSY) return this.busyWith;
     return this.moving > 0 ? Activity.transferring : this.onStorage > 0 ? Activity.io : Activity.waiting;
@@ -81,7 +87,7 @@ export class Strand implements Actor, Worker {
   sleep(seconds: number, activity: Activity, message = NO_MESSAGE): void {
     if (seconds <= 0) return;
     if (this.isFree) this.startSleep(seconds, activity, message);
-    else this.defer(this.startSleep.bind(this, seconds, activity, message));
+    else this.defer(new Sleep(seconds, activity, message));
   }
 
   /** Makes a free strand busy until somebody calls `noteFree`. */
@@ -94,14 +100,14 @@ export class Strand implements Actor, Worker {
   work(flops: number, activity: Activity, message = NO_MESSAGE): void {
     if (flops <= 0) return;
     if (this.isFree) this.startWork(flops, activity, message);
-    else this.defer(this.startWork.bind(this, flops, activity, message));
+    else this.defer(stepOf(this.startWork.bind(this, flops, activity, message)));
   }
 
   /** Works while its data goes through the host's memory. `load` and `seconds` are as for `Memory.use`. */
   pass(flops: number, load: number, seconds: number, activity: Activity, message = NO_MESSAGE): void {
     if (load === 0 && seconds === 0) this.work(flops, activity, message);
     else if (this.isFree) this.startPass(new Pass(this, flops, load, seconds), activity, message);
-    else this.defer(this.startPass.bind(this, new Pass(this, flops, load, seconds), activity, message));
+    else this.defer(stepOf(this.startPass.bind(this, new Pass(this, flops, load, seconds), activity, message)));
   }
 
   /** Has its core go over `bytes` of the rank's buffers, to copy or to combine them, as fast as the memory allows. */
@@ -117,15 +123,18 @@ export class Strand implements Actor, Worker {
   }
 
   /** Takes a step once all that the strand has been asked to do before is done. */
-  defer(step: () => void): void {
-    this.agenda ??= [];
-    this.agenda.push(step);
+  defer(step: Step): void {
+    const last = this.agenda ?? step;
+    step.next = last.next;
+    last.next = step;
+    this.agenda = step;
   }
 
   /** Keeps the strand from being ready until the request is complete. */
   await(request: Awaitable): void {
-    if (request.waiter !== undefined || request.has(Progress.collected)) return;
-    if (request.has(Progress.complete)) {
+    request.waiter?.giveWay?.();
+    if (request.waiter !== undefined || request.has(Flag.collected)) return;
+    if (request.has(Flag.complete)) {
       request.collect(this);
       return;
     }
@@ -136,17 +145,15 @@ export class Strand implements Actor, Worker {
 
   /** Keeps the strand from being ready until one more of the requests is complete. None is collected. */
   awaitAny(requests: readonly Awaitable[]): void {
-    this.anyOf = requests.filter((request) => !request.has(Progress.complete));
+    this.anyOf = requests.filter((request) => !request.has(Flag.complete));
     for (const request of this.anyOf) this.await(request);
   }
 
-  /** The message of an awaited request has left. */
   noteDeparture(message: number): void {
     if (this.moving === 0 && this.busyWith === NOT_BUSY) this.account(message);
     this.moving++;
   }
 
-  /** An awaited request is complete. */
   noteCompletion(request: Awaitable, cause: number): void {
     if (this.anyOf !== undefined) {
       this.endWaitForAny(this.anyOf, cause);
@@ -182,7 +189,7 @@ export class Strand implements Actor, Worker {
     job.running = rank;
     rank.strand = this;
     try {
-      if (this.agenda !== undefined) this.followAgenda(this.agenda);
+      while (this.agenda !== undefined && this.busyWith === NOT_BUSY) this.takeStep(this.agenda);
       while (this.isIdle && job.ending === undefined) {
         if (this.routine !== undefined) this.stepRoutine(this.routine);
         else if (!rank.step()) break;
@@ -216,9 +223,9 @@ export class Strand implements Actor, Worker {
   }
 
   private count(request: Awaitable, change: number): void {
-    if (request.has(Progress.departed)) this.moving += change;
-    else if (request.has(Progress.io)) this.onStorage += change;
-    else if (request.has(Progress.strand)) this.onStrands += change;
+    if (request.has(Flag.departed)) this.moving += change;
+    else if (request.has(Flag.io)) this.onStorage += change;
+    else if (request.has(Flag.strand)) this.onStrands += change;
   }
 
   private endWaitForAny(requests: readonly Awaitable[], cause: number): void {
@@ -229,7 +236,8 @@ export class Strand implements Actor, Worker {
     this.wake();
   }
 
-  private startSleep(seconds: number, activity: Activity, message: number): void {
+  /** The strand must not be busy. */
+  startSleep(seconds: number, activity: Activity, message: number): void {
     this.suspend(activity, message);
     this.rank.job.cluster.cpu.sleep(this.worker, activity === Activity.overhead ? this.inTurn(seconds) : seconds);
   }
@@ -253,11 +261,12 @@ export class Strand implements Actor, Worker {
     pass.start(activity === Activity.copying ? this.inTurn(pass.seconds) : pass.seconds);
   }
 
-  private followAgenda(agenda: (() => void)[]): void {
-    while (this.busyWith === NOT_BUSY && this.agendaDone < agenda.length) agenda[this.agendaDone++]();
-    if (this.agendaDone < agenda.length) return;
-    this.agenda = undefined;
-    this.agendaDone = 0;
+  private takeStep(last: Step): void {
+    const first = last.next as Step;
+    if (first === last) this.agenda = undefined;
+    else last.next = first.next;
+    first.next = undefined;
+    first.take(this);
   }
 }
 

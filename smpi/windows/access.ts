@@ -1,6 +1,8 @@
 // Puts, gets and the atomic accesses: their checks, their flows, and what they do to the target's memory.
+
 import { plural } from "../../base/text.ts";
 import { Activity } from "../common/activity.ts";
+import { Flag, SendMode } from "../common/flags.ts";
 import { Mistake } from "../common/mistake.ts";
 import { NO_COLLECTIVE, ONE_SIDED_TAG } from "../common/observer.ts";
 import type { Buffer } from "../datatypes/buffer.ts";
@@ -10,8 +12,7 @@ import type { Reduction } from "../datatypes/operators.ts";
 import { overlaps, visitRuns } from "../datatypes/runs.ts";
 import { checkRank } from "../messages/checks.ts";
 import { copyFor, unpackReceived } from "../messages/packing.ts";
-import { Flag, NO_PEER, Request } from "../messages/request.ts";
-import { SendMode } from "../messages/transport.ts";
+import { NO_PEER, Request } from "../messages/request.ts";
 import type { Rank } from "../ranks/rank.ts";
 import type { Routine } from "../ranks/rank-code.ts";
 import { admitAccess, requireLock } from "./epochs.ts";

@@ -2,8 +2,8 @@
 import { prepare } from "../collectives/prepare.ts";
 import { Mistake } from "../common/mistake.ts";
 import { checkRank } from "../messages/checks.ts";
+import { ANY } from "../messages/envelope.ts";
 import type { Group } from "../messages/group.ts";
-import { ANY } from "../messages/match-queue.ts";
 import { NO_PEER, type Request } from "../messages/request.ts";
 import type { Routine } from "../ranks/rank-code.ts";
 import { EVERY_RANK } from "./locks.ts";

@@ -1,8 +1,8 @@
 // The empty messages by which ranks open and close epochs, and hand on locks.
+import { SendMode } from "../common/flags.ts";
 import { NO_BYTES } from "../datatypes/bytes.ts";
 import { BYTE } from "../datatypes/datatype.ts";
 import { Request } from "../messages/request.ts";
-import { SendMode } from "../messages/transport.ts";
 import type { Rank } from "../ranks/rank.ts";
 import type { WindowMember } from "./window.ts";
 

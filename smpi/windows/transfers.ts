@@ -1,4 +1,5 @@
-import { Flag, type Request } from "../messages/request.ts";
+import { Flag } from "../common/flags.ts";
+import type { Request } from "../messages/request.ts";
 import { EVERY_RANK } from "./locks.ts";
 
 /** What an access does to the target's memory, while it waits for its turn. */

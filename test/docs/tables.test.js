@@ -93,7 +93,7 @@ test("range.md lists the terms with their factors", async () => {
 
 test("replay.md lists the actions with their fields", async () => {
   const namesByFields = new Map();
-  for (const { name, fields } of formsOf(new Fields(1)).values()) {
+  for (const { name, fields } of formsOf(new Fields(1)).all) {
     namesByFields.set(fields, [...(namesByFields.get(fields) ?? []), name]);
   }
   const rows = [...namesByFields].map(([fields, names]) => [names.map(code).join(", "), fields]);

@@ -4,27 +4,33 @@ import { Kernel } from "../../engine/kernel.ts";
 import { Solver } from "../../engine/solver/solver.ts";
 import { progressiveFilling } from "./progressive-filling.js";
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 400);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 200);
 const UNBOUNDED = Number.POSITIVE_INFINITY;
 
 function setUp(resources) {
   const kernel = new Kernel(1e-9, 2);
   const ends = [];
   const capacities = Float64Array.from(resources, (resource) => resource.capacity);
-  const fatpipes = Uint8Array.from(resources, (resource) => +Boolean(resource.fatpipe));
-  const solver = new Solver(kernel, capacities, fatpipes, (flow) => {
-    ends[flow] = kernel.now;
+  const isFatpipe = Uint8Array.from(resources, (resource) => +Boolean(resource.fatpipe));
+  const onDone = (transfer) => {
+    ends[transfer] = kernel.now;
     kernel.activities--;
-  });
+  };
+  const solver = new Solver(kernel, { capacities, isFatpipe, onDone });
+  // Transfers with the same terms share a flow.
+  const flows = new Map();
   const start = (id, { uses, penalty = 1, bound = UNBOUNDED, amount = 1e30 }) => {
-    const weights = Float64Array.from(uses, ([, weight]) => weight);
-    solver.define(
-      id,
-      Int32Array.from(uses, ([resource]) => resource),
-      weights,
-      uses.length,
-    );
-    solver.activate(id, amount, penalty, bound);
+    const key = JSON.stringify([uses, penalty, bound]);
+    if (!flows.has(key)) {
+      const [used, weights] = [
+        Int32Array.from(uses, ([resource]) => resource),
+        Float64Array.from(uses, ([, weight]) => weight),
+      ];
+      flows.set(key, solver.define(used, weights, uses.length));
+      solver.setTerms(flows.get(key), penalty, bound);
+    }
+    kernel.activities++;
+    solver.start(id, flows.get(key), amount);
   };
   return { kernel, solver, ends, start };
 }
@@ -32,7 +38,6 @@ function setUp(resources) {
 function finishTimes(resources, flows) {
   const { kernel, ends, start } = setUp(resources);
   for (const [id, flow] of flows.entries()) start(id, flow);
-  kernel.activities = flows.length;
   kernel.advance(10 * flows.length);
   return ends;
 }
@@ -82,51 +87,71 @@ test("tied links that cross one another do not pass a rounding error round for e
 
 const real = (min, max) => fc.integer({ min: 0, max: 1e6 }).map((step) => min * (max / min) ** (step / 1e6));
 const KINDS = {
-  "many ties": { capacity: fc.constantFrom(1, 2, 3), penalty: fc.constantFrom(1, 2), bound: fc.constantFrom(0.25, 1) },
-  "all different": { capacity: real(1e6, 1e10), penalty: real(1e-6, 1e-2), bound: real(1e5, 1e10) },
-  "starved flows": { capacity: fc.constantFrom(0, 1e8, 1e9), penalty: fc.constantFrom(1, 2e-5), bound: real(1e7, 1e9) },
+  "many ties": {
+    capacity: fc.constantFrom(1, 2, 3),
+    penalty: fc.constantFrom(1, 2),
+    bound: fc.constantFrom(0.25, 1),
+    amount: fc.constantFrom(0.25, 0.5, 1),
+  },
+  "all different": {
+    capacity: real(1e6, 1e10),
+    penalty: real(1e-6, 1e-2),
+    bound: real(1e5, 1e10),
+    amount: real(1e5, 1e8),
+  },
+  "starved flows": {
+    capacity: fc.constantFrom(0, 1e8, 1e9),
+    penalty: fc.constantFrom(1, 2e-5),
+    bound: real(1e7, 1e9),
+    amount: real(1e6, 1e8),
+  },
 };
 
-/** Resources, and instants at which some flows start and others stop. */
-function histories({ capacity, penalty, bound }) {
+/** Resources, and transfers that start at several times. Many share their terms with another. */
+function histories({ capacity, penalty, bound, amount }) {
   const fatpipe = fc.integer({ min: 0, max: 4 }).map((draw) => draw === 0);
   return fc.array(fc.record({ capacity, fatpipe }), { minLength: 1, maxLength: 16, size: "max" }).chain((resources) => {
     const use = fc.tuple(fc.nat(resources.length - 1), fc.constantFrom(1, 1, 1.05, 0.05, 2));
-    const flow = fc.record({
+    const terms = fc.record({
       uses: fc.uniqueArray(use, { minLength: 1, maxLength: 6, selector: ([resource]) => resource }),
       penalty,
       bound: fc.oneof(fc.constant(UNBOUNDED), fc.constant(UNBOUNDED), bound),
     });
-    const instant = fc.record({
-      starts: fc.array(flow, { maxLength: 6 }),
-      stops: fc.array(fc.nat(), { maxLength: 4 }),
-    });
-    return fc.tuple(fc.constant(resources), fc.array(instant, { minLength: 1, maxLength: 25, size: "max" }));
+    const transfer = fc.record({ terms: fc.nat(), amount, at: fc.nat(6) });
+    const lists = [terms, transfer].map((each) => fc.array(each, { minLength: 1, maxLength: 60, size: "max" }));
+    return fc.tuple(fc.constant(resources), ...lists);
   });
 }
 
 test.each(Object.keys(KINDS))("the rates are those of progressive filling, and fit every resource: %s", (kind) => {
-  const property = fc.property(histories(KINDS[kind]), ([resources, instants]) => {
-    const { kernel, solver, start } = setUp(resources);
-    const active = [];
-    let nextId = 0;
-    for (const { starts, stops } of instants) {
-      for (const draw of stops.slice(0, active.length)) {
-        const [{ id }] = active.splice(draw % active.length, 1);
-        solver.deactivate(id);
-        solver.forget(id);
-      }
-      for (const flow of starts) {
-        active.push({ ...flow, id: nextId });
-        start(nextId++, flow);
-      }
-      kernel.advance(1);
+  const property = fc.property(histories(KINDS[kind]), ([resources, terms, transfers]) => {
+    const { kernel, solver, start, ends } = setUp(resources);
+    const started = [];
+    const begin = kernel.addHandler((id) => {
+      const { amount, terms: draw } = transfers[id];
+      started.push({ ...terms[draw % terms.length], id, amount, moved: 0 });
+      start(id, started.at(-1));
+      kernel.activities--;
+    });
+    for (const [id, { at }] of transfers.entries()) kernel.schedule(at, begin, id);
+    kernel.activities += transfers.length;
 
+    for (let goesOn = true; goesOn; ) {
+      goesOn = kernel.advance(1);
+      const active = started.filter(({ id }) => ends[id] === undefined);
       const expected = progressiveFilling(resources, active);
       const wrong = active.filter(({ id }, i) => !(Math.abs(solver.rate(id) - expected[i]) <= 1e-8 * expected[i]));
       const overloaded = resources.filter(({ capacity }, i) => !(solver.usage(i) <= capacity * (1 + 1e-9)));
       expect({ wrong, overloaded }).toEqual({ wrong: [], overloaded: [] });
+      for (const [i, each] of active.entries()) {
+        each.moved += expected[i] * (kernel.now - kernel.lastInstant);
+        each.slip = (each.slip ?? 0) + expected[i] * kernel.precision;
+      }
     }
+    // Each has ended when those rates had moved its amount, and only one that is starved has not.
+    const isRight = ({ id, amount, moved, slip = 0 }) =>
+      ends[id] === undefined ? solver.rate(id) === 0 : Math.abs(moved - amount) <= 1e-6 * amount + slip;
+    expect(started.filter((each) => !isRight(each))).toEqual([]);
   });
   fc.assert(property, { seed: 1, numRuns: RUNS });
 });

@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { program, simulate } from "../../index.ts";
-import { ANY, MatchQueue } from "../../smpi/messages/match-queue.ts";
+import { ANY } from "../../smpi/messages/envelope.ts";
+import { MatchQueues } from "../../smpi/messages/match-queues.ts";
 import { finishTimes, near, replayRanks } from "../helpers.js";
 
-describe("MatchQueue", () => {
+describe("a match queue", () => {
   const agree = (a, b) => a === b || a === ANY || b === ANY;
   const fits = (a, b) => a.context === b.context && agree(a.source, b.source) && agree(a.tag, b.tag);
 
@@ -31,21 +32,22 @@ describe("MatchQueue", () => {
   ])("of %s, finds what a plain list finds", (_, holdsWildcards) => {
     let longest = 0;
     const sameAsList = (script) => {
-      const queue = new MatchQueue(holdsWildcards);
+      const queue = new MatchQueues(holdsWildcards, 1);
       const list = [];
       for (const [operation, burst] of script) {
         for (const envelope of burst) {
           if (operation === "add") {
             const entry = { ...envelope };
-            queue.add(entry);
+            queue.add(0, entry);
             longest = Math.max(longest, list.push(entry));
             continue;
           }
           const place = operation === "takeOldest" ? 0 : list.findIndex((entry) => fits(entry, envelope));
-          if (queue[operation](envelope) !== list[place]) return false;
+          if (queue[operation](0, envelope) !== list[place]) return false;
           if (operation !== "peek" && place >= 0) list.splice(place, 1);
         }
-        if (queue.size !== list.length || queue.list().some((entry, i) => entry !== list[i])) return false;
+        const left = queue.list(0);
+        if (left.length !== list.length || left.some((entry, i) => entry !== list[i])) return false;
       }
       return true;
     };
@@ -67,10 +69,11 @@ describe("MatchQueue", () => {
         return this.number;
       }
     }
-    const queue = new MatchQueue(holdsWildcards);
-    for (let tag = 0; tag < count; tag++) queue.add(new Watched(tag));
+    const queue = new MatchQueues(holdsWildcards, 1);
+    for (let tag = 0; tag < count; tag++) queue.add(0, new Watched(tag));
     let found = 0;
-    for (let tag = count - 1; tag >= 0; tag--) if (queue.take({ context: 0, source: 0, tag }).number === tag) found++;
+    for (let tag = count - 1; tag >= 0; tag--)
+      if (queue.take(0, { context: 0, source: 0, tag }).number === tag) found++;
     expect(found).toBe(count);
     expect(looks / count).toBeLessThan(20);
   });

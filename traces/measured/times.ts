@@ -104,7 +104,8 @@ class RankReader {
 /** The trace must be one that replays. */
 export function readTimes(path: string, files: Files, ranks: number): RankTimes[] {
   const readers = Array.from({ length: ranks }, () => new RankReader());
-  const actions = new Map<number, string>();
+  // Making a string of each line's action would cost more than the rest, so those that have come are kept by their ends.
+  const actions = new Map<number, string[]>();
   const c = new Cursor();
   let line = 0;
   c.reader = { here: () => ({ file: path, line }) };
@@ -114,8 +115,10 @@ export function readTimes(path: string, files: Files, ranks: number): RankTimes[
       throw new RanksimError("too-large", message, { at: { file: path }, hint: "record fewer iterations" });
     }
     c.next = 0;
-    if (!actions.has(c.actionHash)) actions.set(c.actionHash, c.words()[1]);
-    readers[c.rank]?.take(c, actions.get(c.actionHash) as string, line);
+    const known = actions.get(c.actionLow) ?? [];
+    const action = known.find(c.actionIs) ?? c.words()[1] ?? "";
+    if (!known.includes(action)) actions.set(c.actionLow, [...known, action]);
+    readers[c.rank]?.take(c, action, line);
   }
   const origin = readers.reduce((least, { stretches }) => Math.min(least, stretches[0]?.start ?? least), Infinity);
   if (origin === Infinity) throw noTimes(path);

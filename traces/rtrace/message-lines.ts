@@ -67,9 +67,12 @@ const taken = (c: Cursor, r: RankReplay) => c.taken(r.requests, "an active reque
 /** The later lines follow from what the recorded call completed, so the replay waits or polls for just that. */
 function choosing(kind: Selection): Action {
   const most = kind.endsWith("any") ? 1 : Number.POSITIVE_INFINITY;
-  const complete = kind === "test" ? mpi.testAll : kind.startsWith("wait") ? mpi.waitSome : mpi.testSome;
+  const choose = kind.startsWith("wait") ? mpi.waitSome : mpi.testSome;
   function* finish({ rank }: RankReplay, done: mpi.Operation[]): Routine {
-    while (done.some(({ isActive }) => isActive)) yield* complete(rank, done, most) as Routine<unknown>;
+    while (done.some(({ isActive }) => isActive)) {
+      if (kind === "test") yield* mpi.testAll(rank, done);
+      else yield* choose(mpi.among(rank, done), most);
+    }
   }
   return (c, r) => {
     const done = Array.from({ length: c.integer("a number of requests", 0, c.left) }, () => taken(c, r));

@@ -6,6 +6,7 @@ import type { OpenFile } from "../../smpi/calls/files.ts";
 import type { Member, Rank, RankCode, Routine } from "../../smpi/calls/job.ts";
 import type { Message, Operation } from "../../smpi/calls/messages.ts";
 import type { WindowMember } from "../../smpi/calls/windows.ts";
+import type { ActionTable } from "../text/action-table.ts";
 import { RankLines, type SpanSource } from "../text/lines.ts";
 import type { Cursor } from "./fields.ts";
 import type { Groups } from "./groups.ts";
@@ -20,8 +21,7 @@ export interface Trace {
   readonly version: number;
   readonly ranks: number;
   readonly cursor: Cursor;
-  /** By `nameHash`. */
-  readonly actions: ReadonlyMap<number, { readonly name: string; readonly replay: Action }>;
+  readonly actions: ActionTable<{ readonly name: string; readonly replay: Action }>;
   readonly groups: Groups;
   readonly timingDependences: Record<TimingDependence, number>;
   /** The numbers of the threads that each rank is about to start. */
@@ -70,8 +70,8 @@ export class RankReplay extends RankLines implements RankCode {
   step(): boolean {
     const c = this.trace.cursor;
     if (!this.scan()) return false;
-    const action = this.trace.actions.get(c.actionHash);
-    if (action === undefined || !c.actionIs(action.name)) throw this.unknownAction();
+    const action = this.trace.actions.find(c);
+    if (action === undefined) throw this.unknownAction();
     this.rank.begin(action.name, this.line);
     action.replay(c, this);
     c.requireEnd();
@@ -134,7 +134,7 @@ export class RankReplay extends RankLines implements RankCode {
     if (name === undefined) return c.error("cut-trace-line", "the line ends after its rank");
     if (name === "rtrace")
       return c.error("damaged-trace", `${this.rank.name} starts a second time`, "were two recordings joined?");
-    const names = Array.from(this.trace.actions.values(), (action) => action.name);
+    const names = this.trace.actions.all.map((action) => action.name);
     return c.error(
       "unknown-action",
       `${quote(name)} is not an action`,

@@ -3,7 +3,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { formatCount, listSome, plural } from "../../base/text.ts";
 import { type Rank, remark } from "../../smpi/calls/job.ts";
 import { allowMissingOption, missingCalls } from "../missing-calls.ts";
-import { nameHash } from "../text/lines.ts";
+import { ActionTable } from "../text/action-table.ts";
 import { MergedFile } from "../text/merged-file.ts";
 import { scanFirstLine } from "../text/scan.ts";
 import { type Replay, requireRankCount } from "../trace-reader.ts";
@@ -92,7 +92,7 @@ export const rtraceReplay: Replay = (path, asked, files, warn) => {
     version,
     ranks,
     cursor,
-    actions: new Map(Object.entries(lines).map(([name, replay]) => [nameHash(name), { name, replay }])),
+    actions: new ActionTable(Object.entries(lines).map(([name, replay]) => ({ name, replay }))),
     groups: new Groups(),
     timingDependences: { wildcard: 0, choice: 0, poll: 0, atomic: 0 },
     unplaced: new Map(),

@@ -1,4 +1,4 @@
-import { nameHash } from "../text/lines.ts";
+import { ActionTable } from "../text/action-table.ts";
 import { type Action, widthOf } from "./action.ts";
 import { ACTIONS } from "./actions.ts";
 import { collectiveActions } from "./collectives.ts";
@@ -11,14 +11,13 @@ export interface Form extends Action {
   readonly most: number;
 }
 
-/** The actions of the trace whose lines `f` holds, by the hash of their names. */
-export function formsOf(f: Fields): ReadonlyMap<number, Form> {
-  const forms = new Map<number, Form>();
-  for (const [name, { fields, restore, replay }] of Object.entries({ ...ACTIONS, ...collectiveActions(f) })) {
+/** The actions of the trace whose lines `f` holds. */
+export function formsOf(f: Fields): ActionTable<Form> {
+  const forms = Object.entries({ ...ACTIONS, ...collectiveActions(f) }).map(([name, { fields, restore, replay }]) => {
     const words = fields.split(" ");
     const required = words.filter((word) => word !== "…" && !word.startsWith("["));
     const most = fields === "…" ? 2 ** 30 : widthOf(words, f.ranks);
-    forms.set(nameHash(name), { name, fields, restore, replay, fewest: widthOf(required, f.ranks), most });
-  }
-  return forms;
+    return { name, fields, restore, replay, fewest: widthOf(required, f.ranks), most };
+  });
+  return new ActionTable(forms);
 }

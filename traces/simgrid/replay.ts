@@ -2,7 +2,9 @@ import { RanksimError, type Warn } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
 import { formatCount, plural, quote, suggest } from "../../base/text.ts";
 import type { Job, Member, RankCode, Workload } from "../../smpi/calls/job.ts";
+import { MatchQueues } from "../../smpi/calls/messages.ts";
 import { leftOut, missingCalls } from "../missing-calls.ts";
+import type { ActionTable } from "../text/action-table.ts";
 import { RankLines, type SpanSource } from "../text/lines.ts";
 import { requireRankCount } from "../trace-reader.ts";
 import type { Replayer } from "./action.ts";
@@ -10,7 +12,7 @@ import { DialectCheck, withDialectHint } from "./dialect.ts";
 import { Fields } from "./fields.ts";
 import { type Form, formsOf } from "./forms.ts";
 import { findMissing } from "./missing.ts";
-import { OpenRequests } from "./open-requests.ts";
+import { type Filed, OpenRequests } from "./open-requests.ts";
 import { openTrace } from "./trace-files.ts";
 
 /** The warnings of what may leave ranks waiting, though the program did not. */
@@ -28,13 +30,15 @@ export function simgridReplay(path: string, ranks: number | undefined, files: Fi
   fields.silence = trace.silence;
   const forms = formsOf(fields);
   const dialect = new DialectCheck();
+  const queues = new MatchQueues<Filed>(false, trace.ranks);
   let job: Job | undefined;
   return {
     ranks: fields.ranks,
     missing,
     codeOf(member) {
       job = member.rank.job;
-      return new RankReplay(member, trace.sourceOf(member.index), fields, forms, dialect);
+      const open = new OpenRequests(member.rank, queues);
+      return new RankReplay(member, trace.sourceOf(member.index), open, fields, forms, dialect);
     },
     fractionDone: trace.fractionRead,
     lastWarnings: () =>
@@ -52,23 +56,20 @@ export function simgridReplay(path: string, ranks: number | undefined, files: Fi
 
 /** One rank's place in the trace. */
 class RankReplay extends RankLines implements RankCode, Replayer {
-  readonly member: Member;
-  readonly open: OpenRequests;
   readonly hasLooseSizes = true;
   isInside = false;
-  private readonly fields: Fields;
-  private readonly forms: ReadonlyMap<number, Form>;
-  private readonly dialect: DialectCheck;
   private hasActed = false;
   private hasEnded = false;
 
-  constructor(member: Member, source: SpanSource, fields: Fields, forms: RankReplay["forms"], dialect: DialectCheck) {
+  constructor(
+    readonly member: Member,
+    source: SpanSource,
+    readonly open: OpenRequests,
+    private readonly fields: Fields,
+    private readonly forms: ActionTable<Form>,
+    private readonly dialect: DialectCheck,
+  ) {
     super(source);
-    this.member = member;
-    this.open = new OpenRequests(member.rank);
-    this.fields = fields;
-    this.forms = forms;
-    this.dialect = dialect;
   }
 
   get isRecorded(): boolean {
@@ -84,8 +85,8 @@ class RankReplay extends RankLines implements RankCode, Replayer {
       this.skipForeignLine();
       return true;
     }
-    const form = this.forms.get(fields.actionHash);
-    if (form === undefined || !fields.actionIs(form.name)) throw this.unknownAction();
+    const form = this.forms.find(fields);
+    if (form === undefined) throw this.unknownAction();
     form.restore?.(fields, this);
     if (fields.count < form.fewest || fields.count > form.most) throw this.wrongFieldCount(form);
     if (!this.dialect.isSettled) this.dialect.note(form.name, fields);
@@ -132,7 +133,7 @@ class RankReplay extends RankLines implements RankCode, Replayer {
   private unknownAction(): RanksimError {
     const [, name] = this.fields.words();
     if (name === undefined) return this.fields.error("cut-trace-line", "the line ends after its rank", CUT_HINT);
-    const names = [...this.forms.values()].map((form) => form.name);
+    const names = this.forms.all.map((form) => form.name);
     const hint = suggest(name, names, `the actions are ${names.join(", ")}`);
     return this.fields.error("unknown-action", `${quote(name)} is not an action`, withDialectHint(this.fields, hint));
   }

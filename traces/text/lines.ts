@@ -58,11 +58,6 @@ function textOf(bytes: Uint8Array, start: number, end: number): string {
   return text;
 }
 
-/** A hash of an action's name, as `LineScanner` computes it. Short names hash without loss. */
-export function nameHash(name: string): number {
-  return [...name].reduce((hash, letter) => (Math.imul(hash, 131) + letter.charCodeAt(0)) | 0, 0);
-}
-
 /**
  * Splits a line `<rank> <action> <fields…>` straight from its bytes, since making strings would cost more than
  * simulating the action. One scanner serves all ranks: it holds the line that was scanned last.
@@ -70,7 +65,10 @@ export function nameHash(name: string): number {
 export class LineScanner {
   /** NaN if the line does not start with a rank. */
   rank = 0;
-  actionHash = 0;
+  // The last four bytes of the action's name, the four before those, and how many it has.
+  actionLow = 0;
+  actionHigh = 0;
+  actionLength = 0;
   /** NaN for a field that is no number. */
   fields = new Float64Array(16);
   count = 0;
@@ -78,7 +76,6 @@ export class LineScanner {
   private bytes: Uint8Array = new Uint8Array(0);
   private lineStart = 0;
   private actionStart = 0;
-  private actionEnd = 0;
 
   /** Scans the span's next line that is not blank or a comment. Returns false if the span has none left. */
   readonly scan = (span: Span): boolean => {
@@ -105,10 +102,15 @@ export class LineScanner {
     while (byte <= Byte.space && byte !== Byte.newline) byte = bytes[++at];
 
     this.actionStart = at;
-    let hash = 0;
-    for (; byte > Byte.space; byte = bytes[++at]) hash = (Math.imul(hash, 131) + byte) | 0;
-    this.actionEnd = at;
-    this.actionHash = hash;
+    let low = 0;
+    let high = 0;
+    for (; byte > Byte.space; byte = bytes[++at]) {
+      high = (high << 8) | (low >>> 24);
+      low = (low << 8) | byte;
+    }
+    this.actionLow = low;
+    this.actionHigh = high;
+    this.actionLength = at - this.actionStart;
 
     let count = 0;
     for (;;) {
@@ -137,10 +139,9 @@ export class LineScanner {
     return true;
   };
 
-  /** Settles what equal hashes leave open. */
   readonly actionIs = (name: string): boolean => {
     const start = this.actionStart;
-    if (this.actionEnd - start !== name.length) return false;
+    if (this.actionLength !== name.length) return false;
     for (let i = 0; i < name.length; i++) if (this.bytes[start + i] !== name.charCodeAt(i)) return false;
     return true;
   };

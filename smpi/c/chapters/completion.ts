@@ -105,7 +105,7 @@ function* all(p: Process, count: number, requests: RequestPointer, flag?: Pointe
     yield messages.waitAll(rank, operationsOf(slots));
   } else {
     // The core knows no generalized request. A test of nothing fails too, and costs as much in a trace.
-    if (isStuck) yield* messages.testSome(rank, [], 1);
+    if (isStuck) yield* messages.testSome(messages.among(rank, []), 1);
     const succeeds = !isStuck && (yield* messages.testAll(rank, operationsOf(slots)));
     flag.set(succeeds);
     if (!succeeds) return undefined;
@@ -121,7 +121,10 @@ function* some(p: Process, count: number, requests: RequestPointer, most: number
   if (places.length === 0) {
     const pending = [...slots.keys()].filter((place) => slots[place]?.operation?.isActive);
     if (waits && pending.length === 0) throw neverCompletes();
-    const found = yield* (waits ? messages.waitSome : messages.testSome)(p.rank, operationsOf(slots), most);
+    const found = yield* (waits ? messages.waitSome : messages.testSome)(
+      messages.among(p.rank, operationsOf(slots)),
+      most,
+    );
     places = found.map((i) => pending[i]);
   }
   return { places, statuses: yield* releaseAll(p, slots, requests, places) };

@@ -1,7 +1,7 @@
 // Pairs the ends of SimGrid's links. Their keys, source_destination_tag_serial, cannot simply be compared: MPI_Sendrecv
 // numbers its peers otherwise, wildcards stay unresolved, and tracing/smpi/internals writes some ends twice.
 import { groups } from "d3-array";
-import { ANY, type Envelope, MatchQueue } from "../../../smpi/calls/messages.ts";
+import { ANY, type Envelope, MatchQueues, type Queued } from "../../../smpi/calls/messages.ts";
 import { blankMessages, type MessageLog, type Timeline } from "../../timeline.ts";
 import { UNNAMED_CALL } from "./dialect.ts";
 
@@ -93,7 +93,7 @@ export function pairLinks(
   const starts = allStarts.filter((start) => places.has(rankOf(start)));
   const ends = once(links.ends, false);
   const messages = blankMessages(starts.length);
-  const underWay = new MatchQueue<Envelope & { readonly message: number }>(false);
+  const underWay = new MatchQueues<Queued & { readonly message: number }>(false, 1);
   const join = (call: Call | undefined, message: number) => {
     if (call && !call.messages?.push(message)) call.messages = [message];
   };
@@ -107,9 +107,13 @@ export function pairLinks(
   let [sent, paired, guessed] = [0, 0, 0];
   for (const end of ends) {
     for (; starts[sent]?.time <= end.time; sent++) {
-      underWay.add({ ...envelopeOf(starts[sent].rank, rankOf(starts[sent]), starts[sent].tag), message: sent });
+      underWay.add(0, {
+        next: undefined,
+        ...envelopeOf(starts[sent].rank, rankOf(starts[sent]), starts[sent].tag),
+        message: sent,
+      });
     }
-    const take = (tag: number) => underWay.take(envelopeOf(rankOf(end), end.rank, tag))?.message;
+    const take = (tag: number) => underWay.take(0, envelopeOf(rankOf(end), end.rank, tag))?.message;
     const asWritten = take(end.tag);
     // A replay's waitall writes 0 for every tag.
     const mayHideTag = end.tag === 0 && end.call?.name === UNNAMED_CALL;

@@ -1,4 +1,4 @@
-import { IndexedHeap } from "../../../engine/indexed-heap.ts";
+import { TimerHeap } from "../../../engine/timer-heap.ts";
 import { ACTIVITIES, NO_MESSAGE } from "../../../smpi/calls/observers.ts";
 import type { Run } from "../../run.ts";
 import { startOf, type Timeline } from "../../timeline.ts";
@@ -155,15 +155,21 @@ function* sorted(times: Float64Array, lines: (index: number, time: string) => st
 
 /** Merges many streams, in O(log n) an event. */
 function* interleave(streams: readonly Stream[]): Stream {
-  const heap = new IndexedHeap(streams.length);
-  const heads = streams.map((stream) => stream.next().value);
-  for (const [id, head] of heads.entries()) if (head) heap.push(id, head[0]);
-  while (heap.size > 0) {
-    const id = heap.pop();
-    yield heads[id] as [number, string];
-    const head = streams[id].next().value;
-    heads[id] = head;
-    if (head) heap.push(id, head[0]);
+  // The heap numbers the streams from 1.
+  const heap = new TimerHeap(streams.length + 1);
+  const heads: (readonly [number, string])[] = [];
+  const advance = (id: number) => {
+    const head = streams[id - 1].next().value;
+    if (!head) return;
+    heads[id - 1] = head;
+    heap.takeTurn(id);
+    heap.add(id, head[0]);
+  };
+  for (let id = 1; id <= streams.length; id++) advance(id);
+  for (let id = heap.first(); id !== 0; id = heap.first()) {
+    heap.takeFirst();
+    yield heads[id - 1];
+    advance(id);
   }
 }
 

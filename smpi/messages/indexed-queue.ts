@@ -1,15 +1,5 @@
-/** A wildcard source or tag. */
-export const ANY = -1;
+import { ANY, type Envelope, matches } from "./envelope.ts";
 
-/** What matching looks at. The context keeps communicators, and their collectives, apart. */
-export interface Envelope {
-  readonly context: number;
-  readonly source: number;
-  readonly tag: number;
-}
-
-/** A queue up to this long is searched entry by entry, which beats any index. */
-const SHORT = 24;
 const END = -1;
 
 // Which fields an index leaves out.
@@ -18,14 +8,6 @@ const NO_TAG = 2;
 
 function wildcardsOf({ source, tag }: Envelope): number {
   return (source === ANY ? NO_SOURCE : 0) | (tag === ANY ? NO_TAG : 0);
-}
-
-function matches(a: Envelope, b: Envelope): boolean {
-  return (
-    (a.source === b.source || a.source === ANY || b.source === ANY) &&
-    (a.tag === b.tag || a.tag === ANY || b.tag === ANY) &&
-    a.context === b.context
-  );
 }
 
 /** Hash chains of places in a queue, oldest first. */
@@ -78,15 +60,11 @@ class Index {
   }
 }
 
-/**
- * Envelopes in order of arrival, from which the oldest match is taken in amortised constant time, however many there
- * are. Either the entries may hold wildcards (posted receives), or what is asked for may (unmatched sends).
- */
-export class MatchQueue<Entry extends Envelope> {
+/** A long queue of `MatchQueues`, with hash indexes. */
+export class IndexedQueue<Entry extends Envelope> {
   private readonly holdsWildcards: boolean;
-  // Taking an entry leaves a hole. The entries lie in [start, end). Starting with holes gives all queues
-  // one kind of array, which keeps V8's code for them, and spares most the 16 more places that V8 adds at once.
-  private entries: (Entry | undefined)[] = [undefined, undefined];
+  // Taking an entry leaves a hole. The entries lie in [start, end).
+  private entries: (Entry | undefined)[] = [];
   private start = 0;
   private end = 0;
   size = 0;
@@ -117,15 +95,14 @@ export class MatchQueue<Entry extends Envelope> {
     return place === END ? undefined : this.takeAt(place);
   }
 
-  /** Returns whether the entry was there. O(n). */
-  remove(entry: Entry): boolean {
+  /** Returns the entry if it was there. O(n). */
+  remove(entry: Entry): Entry | undefined {
     const place = this.entries.indexOf(entry, this.start);
-    if (place !== END) this.takeAt(place);
-    return place !== END;
+    return place === END ? undefined : this.takeAt(place);
   }
 
   takeOldest(): Entry | undefined {
-    return this.size === 0 ? undefined : this.takeAt(this.start);
+    return this.takeAt(this.start);
   }
 
   /** Oldest first. */
@@ -137,28 +114,12 @@ export class MatchQueue<Entry extends Envelope> {
     const entries = this.entries;
     const entry = entries[place];
     entries[place] = undefined;
-    if (--this.size === 0) {
-      this.start = 0;
-      this.end = 0;
-      this.indexes = undefined;
-    } else {
-      while (entries[this.start] === undefined) this.start++;
-    }
+    this.size--;
+    while (this.start < this.end && entries[this.start] === undefined) this.start++;
     return entry;
   }
 
   private find(wanted: Envelope): number {
-    const entries = this.entries;
-    const isShort = this.end - this.start <= SHORT;
-    const end = isShort ? this.end : this.start + 1;
-    for (let place = this.start; place < end; place++) {
-      const entry = entries[place];
-      if (entry !== undefined && matches(entry, wanted)) return place;
-    }
-    return isShort ? END : this.findIndexed(wanted);
-  }
-
-  private findIndexed(wanted: Envelope): number {
     if (!this.holdsWildcards) {
       const leftOut = wildcardsOf(wanted);
       this.indexes ??= [];

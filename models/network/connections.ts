@@ -1,0 +1,164 @@
+import { grown } from "../../base/columns.ts";
+import { NO_FLOW, type Solver } from "../../engine/solver/solver.ts";
+import type { LinkStates } from "./link-states.ts";
+import type { NetworkParameters } from "./parameters.ts";
+import type { Path } from "./path.ts";
+import type { TwoWayLimits } from "./two-way.ts";
+
+export const NO_CONNECTION = NO_FLOW;
+
+/** Bits that set apart the connections between one pair of hosts. */
+export enum Kind {
+  plain = 0,
+  /** It also weighs on its hosts' limits for both directions together. */
+  twoWay = 1,
+  /** Its messages wait out no latency, so they have no penalty for it. */
+  instant = 2,
+}
+const KINDS = 4;
+
+/** So many stay when they fall idle, since most programs talk to the same peers again. More would crowd the caches. */
+const KEPT = 4096;
+
+/**
+ * The routes that have messages on their way. All messages of a connection have one rate, so the solver takes it as
+ * one flow, whose number it has.
+ */
+export class Connections {
+  // By connection.
+  latency: Float64Array;
+  penalty: Float64Array;
+  /** The route's smallest bandwidth when the connection was made. */
+  narrowest: Float64Array;
+  /** It is -1 where the route is only a distance. */
+  firstLink: Int32Array;
+  private source: Int32Array;
+  /** The destination and the kind, in one number. */
+  private target: Int32Array;
+  private messages: Int32Array;
+  private nextInSlot: Int32Array;
+
+  /** Connections are hashed by their hosts, and chained. */
+  private slots: Int32Array;
+
+  /** Unless they `areShared`, each message gets its own connection, whose figures may then be changed. */
+  constructor(
+    private readonly solver: Solver,
+    private readonly links: LinkStates,
+    private readonly parameters: NetworkParameters,
+    private readonly twoWay: TwoWayLimits | undefined,
+    private readonly areShared: boolean,
+    room: number,
+  ) {
+    this.latency = new Float64Array(room);
+    this.penalty = new Float64Array(room);
+    this.narrowest = new Float64Array(room);
+    this.firstLink = new Int32Array(room);
+    this.source = new Int32Array(room);
+    this.target = new Int32Array(room);
+    this.messages = new Int32Array(room);
+    this.nextInSlot = new Int32Array(room);
+    this.slots = slotsFor(room);
+  }
+
+  /** Adds a message to the connection of this kind between two hosts, and returns that, if there is one. */
+  join(source: number, destination: number, kind: Kind): number {
+    const target = destination * KINDS + kind;
+    let connection = this.slots[this.slotOf(source, target)];
+    while (connection !== NO_CONNECTION && (this.source[connection] !== source || this.target[connection] !== target)) {
+      connection = this.nextInSlot[connection];
+    }
+    this.messages[connection]++;
+    return connection;
+  }
+
+  /** Makes a connection on `path`, with one message. */
+  readonly open = (source: number, destination: number, kind: Kind, path: Path): number => {
+    const { route } = path;
+    const { bandwidth } = this.links;
+    const { weightS, favoursShortRoutes } = this.parameters;
+    if ((kind & Kind.twoWay) !== 0) this.twoWay?.weigh(path, source, destination);
+    const connection = this.solver.define(path.links, path.weights, path.count);
+    if (connection >= this.messages.length) this.grow(2 * connection);
+    const latency = this.links.latencyOf(route);
+    let penalty = latency;
+    let narrowest = Number.POSITIVE_INFINITY;
+    for (let i = 0; i < route.length; i++) {
+      const ofLink = bandwidth[route.links[i]];
+      if (ofLink === 0) continue;
+      penalty += weightS / ofLink;
+      if (ofLink < narrowest) narrowest = ofLink;
+    }
+    this.latency[connection] = latency;
+    this.penalty[connection] = latency > 0 && (kind & Kind.instant) === 0 && favoursShortRoutes ? penalty : 1;
+    this.narrowest[connection] = narrowest;
+    this.firstLink[connection] = route.length > 0 ? route.links[0] : -1;
+    this.source[connection] = source;
+    this.target[connection] = destination * KINDS + kind;
+    this.messages[connection] = 1;
+    this.publish(connection, 1);
+    if (this.areShared) this.file(connection);
+    return connection;
+  };
+
+  /** A message has arrived. */
+  leave(connection: number): void {
+    if (--this.messages[connection] > 0 || (this.areShared && connection <= KEPT)) return;
+    if (this.areShared) this.unfile(connection);
+    this.solver.forget(connection);
+  }
+
+  /** The most that a message gets. */
+  capOf(connection: number): number {
+    const { window } = this.parameters;
+    const latency = this.latency[connection];
+    const narrowest = this.narrowest[connection];
+    const windowed = window / (2 * latency);
+    return window > 0 && windowed < narrowest ? windowed : narrowest;
+  }
+
+  /** Tells the solver the figures of a connection that is not active, with its cap divided by `divisor`. */
+  publish(connection: number, divisor: number): void {
+    this.solver.setTerms(connection, this.penalty[connection], this.capOf(connection) / divisor);
+  }
+
+  private slotOf(source: number, target: number): number {
+    return ((Math.imul(source, 0x9e3779b1) >>> 8) + (target >> 2)) & (this.slots.length - 1);
+  }
+
+  private file(connection: number): void {
+    const slot = this.slotOf(this.source[connection], this.target[connection]);
+    this.nextInSlot[connection] = this.slots[slot];
+    this.slots[slot] = connection;
+  }
+
+  private unfile(connection: number): void {
+    const { slots, nextInSlot } = this;
+    const slot = this.slotOf(this.source[connection], this.target[connection]);
+    let before = slots[slot];
+    if (before === connection) {
+      slots[slot] = nextInSlot[connection];
+      return;
+    }
+    while (nextInSlot[before] !== connection) before = nextInSlot[before];
+    nextInSlot[before] = nextInSlot[connection];
+  }
+
+  /** Numbers are reused, so a new one is past the columns only when all before it are in use. */
+  private grow(capacity: number): void {
+    const inUse = this.messages.length;
+    this.latency = grown(this.latency, capacity);
+    this.penalty = grown(this.penalty, capacity);
+    this.narrowest = grown(this.narrowest, capacity);
+    this.firstLink = grown(this.firstLink, capacity);
+    this.source = grown(this.source, capacity);
+    this.target = grown(this.target, capacity);
+    this.messages = grown(this.messages, capacity);
+    this.nextInSlot = grown(this.nextInSlot, capacity);
+    this.slots = slotsFor(capacity);
+    if (this.areShared)
+      for (let connection = NO_CONNECTION + 1; connection < inUse; connection++) this.file(connection);
+  }
+}
+
+const slotsFor = (connections: number) => new Int32Array(2 ** Math.ceil(Math.log2(connections)));
