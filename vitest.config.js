@@ -4,11 +4,12 @@ import { defineConfig } from "vitest/config";
 
 const source = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-/** These spend their time in compilers, real MPI runs, a browser, a mock of Slurm or dozens of processes. */
+/** These spend their time in compilers, real MPI runs, a browser, a mock of Slurm, large runs or dozens of processes. */
 const SLOW = [
   "test/c/{build,shared-window,libc,suite,timing}.test.js",
   "test/docs/examples.test.js",
   "test/libraries/*.test.js",
+  "test/models/tolerance.test.js",
   "test/overwriting.test.js",
   "test/record/*.test.js",
   "test/studies/calibration/benchmark.test.js",

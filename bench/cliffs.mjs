@@ -58,7 +58,8 @@ for (const ranks of only(Object.keys(SECONDS)).map(Number)) {
     const fitting = platforms.filter(({ cores, hasDisks }) => cores >= ranks && (hasDisks || workload !== "e3sm-io"));
     for (const platform of only(fitting.map(({ name }) => name))) {
       const code = `const { measure } = await import("${href}");
-        console.log(JSON.stringify(await measure(...${JSON.stringify([workload, platform, ranks, SECONDS[ranks]])})));`;
+        console.log = () => {};
+        process.stdout.write(JSON.stringify(await measure(...${JSON.stringify([workload, platform, ranks, SECONDS[ranks]])})));`;
       const run = JSON.parse(execFileSync(process.execPath, ["--input-type=module", "--eval", code]));
       const isSetUp = run.status === "finished" && run.messages < FEWEST_MESSAGES_A_RANK * ranks;
       runs.push({ ...run, workload, platform, cost: isSetUp ? undefined : run.seconds / run.messages });

@@ -9,8 +9,6 @@ import { workloads, writeWorkload } from "./workloads.mjs";
 
 /** A unit of work may cost this much more in the larger job, whose data leaves the processor's cache. */
 const MOST_GROWTH = 4;
-/** At ten times their ranks these have every pair's message in flight at once. docs/performance.md says what that costs. */
-const ALL_AT_ONCE = ["fft", "burst"];
 const PROGRAM = fileURLToPath(new URL("million.ts", import.meta.url));
 const PLACE = ["--platform", "platform.xml", "--hostfile", "hostfile"];
 
@@ -71,11 +69,7 @@ function goal(folder, scale) {
 }
 
 const CASES = {
-  ...Object.fromEntries(
-    Object.keys(workloads)
-      .filter((name) => !ALL_AT_ONCE.includes(name))
-      .map((name) => [name, replay(name)]),
-  ),
+  ...Object.fromEntries(Object.keys(workloads).map((name) => [name, replay(name)])),
   run: run(),
   explain: run("--explain"),
   ...Object.fromEntries(

@@ -1,5 +1,5 @@
 import { product } from "../base/numbers.ts";
-import { float64, subarray } from "../index.ts";
+import { type Data, float64, subarray } from "../index.ts";
 import { boxOf, haloOf, ranksWithBox } from "./decomposition.ts";
 import { amount, count, edge, scaling, workload } from "./parameters.ts";
 import { timed, work } from "./timing.ts";
@@ -13,19 +13,21 @@ const params = {
 };
 
 export default workload(
-  { params, busyRanks: ranksWithBox(3) },
-  function* (mpi, { n, iterations, flops, bytes, scaling }) {
+  // Boxes have only a few shapes, so ranks share the buffers of their planes.
+  { params, busyRanks: ranksWithBox(3), prepare: () => new Map<string, Data>() },
+  function* (mpi, { n, iterations, flops, bytes, scaling }, planes) {
     const box = yield* boxOf(mpi, 3, n, scaling);
     if (!box) return undefined;
     const { grid, own, whole } = box;
 
     // The array has a layer of ghost cells all round.
-    const plane = (dimension: number, at: number) =>
-      subarray(float64, {
-        sizes: own.map((cells) => cells + 2),
-        subsizes: own.with(dimension, 1),
-        starts: [1, 1, 1].with(dimension, at),
-      }).sizeOnly();
+    const sizes = own.map((cells) => cells + 2);
+    const plane = (dimension: number, at: number) => {
+      const key = `${own} ${dimension} ${at}`;
+      const part = { sizes, subsizes: own.with(dimension, 1), starts: [1, 1, 1].with(dimension, at) };
+      if (!planes.has(key)) planes.set(key, subarray(float64, part).sizeOnly());
+      return planes.get(key) as Data;
+    };
     const halo = haloOf(mpi, box, (d, isHigh) => ({
       outgoing: plane(d, isHigh ? own[d] : 1),
       incoming: plane(d, isHigh ? own[d] + 1 : 0),

@@ -40,6 +40,7 @@ export function unpackReceived(
   if (buffer.isDirect || received.length === 0) return;
   buffer.unpack(received);
   if (buffer.isContiguous) return;
-  const items = buffer.items(0, Math.ceil(received.length / buffer.type.size));
+  const items =
+    received.length === buffer.size ? buffer : buffer.items(0, Math.ceil(received.length / buffer.type.size));
   charge(strand, items, Activity.unpacking, member.communicator.transport.steps, message);
 }

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
+import { totalmem } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { temporaryFolder, writeFiles } from "../helpers.js";
@@ -121,4 +122,12 @@ test("a study and grade give ranks their own state, and find a forgotten yield*"
   expect(JSON.parse(ranksim("grade 1-latency app.ts --json", files).stdout).simulatedTime).toBeCloseTo(10, 9);
   const { error } = JSON.parse(ranksim("grade 1-latency forgets.ts --json", files).stdout);
   expect(error).toMatchObject({ code: "forgotten-yield", at: { line: 5 } });
+});
+
+test("a large job gets the machine's memory for its heap, and ends with its own status", () => {
+  const program = `import { getHeapStatistics } from "node:v8";\n${programOf("throw getHeapStatistics().heap_size_limit;")}`;
+  const { status, stderr } = ranksim("run big.ts --np 50000", { "big.ts": program });
+  expect(status).toBe(1);
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  expect(Number(/threw (\d+)/.exec(stderr)[1])).toBeGreaterThan(0.74 * memory);
 });

@@ -54,6 +54,28 @@ test("a region gives its body's result and costs nothing", async () => {
   expect([values(result), finishTimes(result)]).toEqual([[7], near([1])]);
 });
 
+test("what a region's body throws after a wait comes out of the region, which is then over", async () => {
+  function* rank(mpi) {
+    const caught = yield* mpi.region("outer", function* () {
+      try {
+        yield* mpi.region("inner", function* () {
+          yield* mpi.compute({ flops: 1e9 });
+          throw new Error("late");
+        });
+      } catch ({ message }) {
+        yield* mpi.compute({ flops: 2e9 });
+        return message;
+      }
+    });
+    yield* mpi.compute({ flops: 4e9 });
+    return caught;
+  }
+  const result = await runRanks([rank], { explain: true });
+  expect([values(result), finishTimes(result)]).toEqual([["late"], near([7])]);
+  const times = Object.fromEntries(result.analysis.regions.map(({ name, time }) => [name, time.computing]));
+  expect([times["outer/inner"], times.outer]).toEqual(near([1, 2]));
+});
+
 test.each([
   [{ "map-by": "core" }, 'did you mean "mapBy"?'],
   [{ mapBy: "cores" }, '"core", "node" or "random"'],
