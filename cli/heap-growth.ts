@@ -2,7 +2,7 @@
 const ENOUGH_YOUNG_BYTES = 8 * 2 ** 20;
 /** From this size on, the old generation may gather only so much garbage, in percent of what is alive. */
 const LARGE_OLD_BYTES = 512 * 2 ** 20;
-const GARBAGE_PERCENT = 20;
+const GARBAGE_PERCENT = 15;
 /** This many ranks reach that size in their first instant, before anybody can look. */
 const MANY_RANKS = 250_000;
 

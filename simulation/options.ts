@@ -43,7 +43,7 @@ export function allOptions(): Option<unknown>[] {
 
 /** SimGrid's keys that mean nothing here, by why not. A key that ends in / stands for all below it. */
 const WITHOUT_EFFECT: Readonly<Record<string, string>> = {
-  "ranksim's solver is exact, as SimGrid's is with network/optim:Full":
+  "ranksim has a solver of its own, which only network/tolerance tunes":
     "network/optim cpu/optim maxmin/precision precision/work-amount bmf/ precision/bmf " +
     "network/maxmin-selective-update cpu/maxmin-selective-update",
   "it tunes a model or a plugin that ranksim lacks": "host/solver ns3/ plugin/dvfs/ cmonkey/",
