@@ -36,15 +36,16 @@ export class Batches {
   changes = 0;
   steps = 0;
 
-  private credit: number;
+  private credit = SPARE_STEPS;
   private readonly postponed = new Set<number>();
 
+  /** `onFirst` is called when the first batch begins. */
   constructor(
     private readonly resources: Resources,
     private readonly tolerance: number,
+    private onFirst: (() => void) | undefined,
   ) {
     this.tie = TIES * tolerance;
-    this.credit = SPARE_STEPS;
   }
 
   /** Sets the terms of the solve that is about to start, among so many flows with so many transfers. */
@@ -64,6 +65,8 @@ export class Batches {
   }
 
   private planBatch(flows: number, transfers: number): void {
+    this.onFirst?.();
+    this.onFirst = undefined;
     this.isOn = 2 * flows >= MANY_FLOWS;
     const goesOn = this.isOn && this.changes < TURNOVER * this.tolerance * transfers;
     this.slack = goesOn ? SLACK * this.tolerance : 0;

@@ -20,6 +20,8 @@ export interface SolverSetup {
   readonly isFatpipe: Uint8Array;
   /** About how far, relatively, times may be off where solving exactly is dear. */
   readonly tolerance?: number;
+  /** The solver is about to use its tolerance for the first time. */
+  readonly onInexact?: () => void;
   /** A transfer has moved all of its amount. */
   readonly onDone: (transfer: number) => void;
 }
@@ -62,7 +64,7 @@ export class Solver {
   private readonly mender: Mender;
   private readonly onDone: SolverSetup["onDone"];
 
-  constructor(kernel: Kernel, { capacities, isFatpipe, tolerance = 0, onDone }: SolverSetup) {
+  constructor(kernel: Kernel, { capacities, isFatpipe, tolerance = 0, onInexact, onDone }: SolverSetup) {
     const { room } = kernel;
     const count = capacities.length + room;
     this.onDone = onDone;
@@ -87,7 +89,7 @@ export class Solver {
       this.firstTransfer = grown(this.firstTransfer, flows);
       this.groups.growItems(flows);
     });
-    this.batches = new Batches(this.resources, tolerance);
+    this.batches = new Batches(this.resources, tolerance, onInexact);
     this.mender = new Mender(this.resources, this.rows, this.flows, this.groups, this.batches, (flow, former) => {
       const { watcher } = this;
       if (watcher === undefined) return;

@@ -14,7 +14,7 @@ import { LeadTime } from "./lead-time.ts";
 import { hasSpecialLinks, LinkProfiles } from "./link-profiles.ts";
 import { LinkStates } from "./link-states.ts";
 import { LinkMeter, plainConditions } from "./meter.ts";
-import { type NetworkParameters, networkOptions, networkParameters } from "./parameters.ts";
+import { inexactRates, type NetworkParameters, networkOptions, networkParameters } from "./parameters.ts";
 import { Path } from "./path.ts";
 import {
   jitterOf,
@@ -110,6 +110,7 @@ export class Network {
       capacities: twoWay ? Float64Array.from([...links.bandwidth, ...twoWay.capacities]) : links.bandwidth,
       isFatpipe: links.isFatpipe,
       tolerance: ranks > MOST_EXACT_RANKS ? settings.get(networkOptions.tolerance) : 0,
+      onInexact: () => warn(inexactRates(settings.get(networkOptions.tolerance))),
       onDone: this.arrive,
     });
     this.meter = observer && new LinkMeter(kernel, this.solver, platform.links, links.bandwidth, observer, twoWay);

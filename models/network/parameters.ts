@@ -1,4 +1,4 @@
-import { RanksimError, type Warn } from "../../base/errors.ts";
+import { type Diagnostic, RanksimError, type Warn } from "../../base/errors.ts";
 import {
   badValue,
   bandwidth,
@@ -98,7 +98,7 @@ export const networkOptions = {
     type: share,
     default: "0.01",
     simgrid: "0",
-    help: "How far a rank's time may be off, relatively, where thousands of messages contend. 0 solves their rates exactly",
+    help: "How far, relatively, rates may be off while thousands of messages contend. With 0 they are exact, which can be slow",
   },
   loopbackBandwidth: {
     key: "network/loopback-bw",
@@ -120,6 +120,12 @@ export const networkOptions = {
     help: "The contention coefficients of the IB model",
   },
 } satisfies Record<string, Option<unknown>>;
+
+export const inexactRates = (tolerance: number): Diagnostic => ({
+  code: "inexact-rates",
+  message: `so many messages contended that their rates were solved only to within ${+(100 * tolerance).toPrecision(3)}%`,
+  hint: `${networkOptions.tolerance.key}:0 solves them exactly, which can take many times as long`,
+});
 
 export interface NetworkParameters {
   readonly model: NetworkModel;

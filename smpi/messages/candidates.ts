@@ -5,7 +5,10 @@ import type { Strand } from "../ranks/strand.ts";
 import { ActiveOperations, type Operation, type OperationListener } from "./operation.ts";
 import { Request } from "./request.ts";
 
-/** What a strand that waits is taken to do depends on whether any request has one of these flags, in this order. */
+/** A rank may go back and forth between so many lists, such as its sends and its receives, at no cost. */
+const MOST_LISTS = 4;
+
+/** What a strand that waits is taken to do depends on which of these flags its requests have. */
 const KINDS = [Flag.departed, Flag.io, Flag.strand];
 
 const kindOf = (request: Awaitable) => KINDS.findIndex((flag) => request.has(flag));
@@ -27,22 +30,30 @@ export class Candidates implements Waiter, OperationListener {
   private readonly open = new Map<Awaitable, Operation>();
   /** How many of those there are of each of `KINDS`. */
   private readonly counts = KINDS.map(() => 0);
-  /** The strand awaits this in place of all of them. */
-  private standIn: Request | undefined = undefined;
+  /** Active operations whose requests another waiter has taken since the last call. */
+  private readonly displaced = new Set<Operation>();
+  /** The strand awaits these in place of all the requests: a plain one, and one of each kind that there is. */
+  private standIns: Request[] = [];
 
   private constructor(readonly rank: Rank) {}
 
-  /** The rank's candidates, which are from now on those of `list`. `operationOf` is asked only of its new items. */
+  /** The rank's candidates for `list`. `operationOf` is asked only of its ends and its new items. */
   static of<Item>(rank: Rank, list: readonly Item[], operationOf: (item: Item) => Operation): Candidates {
     const { listeners } = rank.job.stateOf(ActiveOperations);
-    const candidates = (listeners.get(rank) as Candidates | undefined) ?? new Candidates(rank);
-    listeners.set(rank, candidates);
+    const known = (listeners.get(rank) ?? []) as Candidates[];
+    const ends = [...list.slice(0, 1), ...list.slice(-1)].map((item) => operationOf(item));
+    let candidates = known.find(({ listed }) => ends.some((operation) => listed.has(operation)));
+    if (candidates === undefined) {
+      candidates = new Candidates(rank);
+      if (known.push(candidates) > MOST_LISTS) known.shift()?.update([], operationOf);
+      listeners.set(rank, known);
+    }
     candidates.update(list, operationOf);
     return candidates;
   }
 
   get blocked(): Strand | undefined {
-    return this.standIn?.waiter?.blocked;
+    return this.standIns[0]?.waiter?.blocked;
   }
 
   get activeCount(): number {
@@ -55,12 +66,18 @@ export class Candidates implements Waiter, OperationListener {
 
   /** A call is over. Without an active operation, nothing is worth keeping for the next. */
   endCall(): void {
-    if (this.active.size === 0) this.rank.job.stateOf(ActiveOperations).listeners.delete(this.rank);
+    if (this.active.size > 0) return;
+    const { listeners } = this.rank.job.stateOf(ActiveOperations);
+    const others = listeners.get(this.rank)?.filter((each) => each !== this) ?? [];
+    if (others.length > 0) listeners.set(this.rank, others);
+    else listeners.delete(this.rank);
   }
 
   /** Follows the list, at the cost of a comparison for each item that has kept its place from either end. */
   private update<Item>(list: readonly Item[], operationOf: (item: Item) => Operation): void {
     const { items, operations } = this;
+    for (const operation of this.displaced) if (operation.isActive) this.noteStart(operation);
+    this.displaced.clear();
     const gone = items.length - list.length;
     if (gone > 0) {
       let kept = list.length;
@@ -93,33 +110,31 @@ export class Candidates implements Waiter, OperationListener {
   /** Keeps the strand from being ready until one more of the requests is complete. */
   await(): void {
     const [{ requests }] = this.active;
-    this.standIn = Request.empty(requests[0].member, KINDS[this.counts.findIndex((count) => count > 0)] ?? 0);
-    this.rank.strand.awaitAny([this.standIn]);
+    const kinds = [0, ...KINDS.filter((_, kind) => this.counts[kind] > 0)];
+    this.standIns = kinds.map((flag) => Request.empty(requests[0].member, flag));
+    this.rank.strand.awaitAny(this.standIns);
   }
 
   noteDeparture(message: number): void {
     this.counts[0]++;
-    const { standIn } = this;
-    if (standIn === undefined || standIn.has(Flag.departed)) return;
-    standIn.flags |= Flag.departed;
-    standIn.waiter?.noteDeparture(message);
+    this.standIns[0]?.waiter?.noteDeparture(message);
   }
 
   noteCompletion(request: Awaitable, cause: number): void {
     const operation = this.open.get(request) as Operation;
     this.release(request);
     if (operation.isComplete) this.due.add(operation);
-    const { standIn } = this;
-    this.standIn = undefined;
+    const [standIn] = this.standIns;
     standIn?.waiter?.noteCompletion(standIn, cause);
   }
 
   noteStart(operation: Operation): void {
-    if (!this.listed.has(operation)) return;
+    if (!this.listed.has(operation) || this.active.has(operation)) return;
     this.active.add(operation);
     if (operation.isComplete) this.due.add(operation);
     for (const request of operation.requests) {
       if (request.has(Flag.complete)) continue;
+      request.waiter?.giveWay?.(request);
       request.waiter = this;
       this.open.set(request, operation);
       this.count(request, 1);
@@ -132,8 +147,11 @@ export class Candidates implements Waiter, OperationListener {
     for (const request of operation.requests) this.release(request);
   }
 
-  giveWay(): void {
-    if (this.blocked === undefined) this.update([], (operation) => operation);
+  giveWay(request: Awaitable): void {
+    if (this.blocked !== undefined) return;
+    const operation = this.open.get(request) as Operation;
+    this.noteClose(operation);
+    this.displaced.add(operation);
   }
 
   private nextChange(list: readonly unknown[], from: number): number {

@@ -47,7 +47,7 @@ export interface OperationListener {
 export class ActiveOperations {
   /** Each rank's active operations form a ring, which starts at the oldest. */
   readonly oldest: (Operation | undefined)[];
-  readonly listeners = new Map<Rank, OperationListener>();
+  readonly listeners = new Map<Rank, OperationListener[]>();
 
   constructor({ size }: Job) {
     this.oldest = new Array(size);
@@ -157,7 +157,7 @@ export class Operation {
     older.newer = newer;
     newer.older = older;
     const { oldest, listeners } = rank.job.stateOf(ActiveOperations);
-    if (listeners.size > 0) listeners.get(rank)?.noteClose(this);
+    if (listeners.size > 0) for (const listener of listeners.get(rank) ?? []) listener.noteClose(this);
     if (oldest[rank.id] === this) oldest[rank.id] = newer === this ? undefined : newer;
     this.older = undefined;
     this.newer = undefined;
@@ -173,6 +173,6 @@ export class Operation {
     this.newer = oldest;
     newest.newer = this;
     oldest.older = this;
-    if (listeners.size > 0) listeners.get(this.rank)?.noteStart(this);
+    if (listeners.size > 0) for (const listener of listeners.get(this.rank) ?? []) listener.noteStart(this);
   }
 }

@@ -4,8 +4,8 @@ import type { Strand } from "./strand.ts";
 export interface Waiter {
   /** The strand that is blocked on the request, if any is. */
   readonly blocked: Strand | undefined;
-  /** A strand is about to await the request. A waiter on which none is blocked lets go of it. */
-  giveWay?(): void;
+  /** Another is about to await the request. A waiter on which none is blocked lets go of it. */
+  giveWay?(request: Awaitable): void;
   /** Its message has left. */
   noteDeparture(message: number): void;
   /** `cause` is as for `Observer.activityEnded`. */

@@ -132,7 +132,7 @@ export class Strand implements Actor, Worker, Waiter {
 
   /** Keeps the strand from being ready until the request is complete. */
   await(request: Awaitable): void {
-    request.waiter?.giveWay?.();
+    request.waiter?.giveWay?.(request);
     if (request.waiter !== undefined || request.has(Flag.collected)) return;
     if (request.has(Flag.complete)) {
       request.collect(this);

@@ -17,8 +17,9 @@ const crowd = program({ params: { octaves: 1, salt: 0 } }, function* (mpi, { oct
 });
 
 const AT_ONCE = { "smpi/alltoallv": "ompi_basic_linear", "mpi/transfers": 100_000 };
-const timesOf = async (options, cfg) =>
-  finishTimes(await simulate(crowd, { platform: "torus", mapBy: "random", ...options, cfg: { ...AT_ONCE, ...cfg } }));
+const run = (options, cfg) =>
+  simulate(crowd, { platform: "torus", mapBy: "random", ...options, cfg: { ...AT_ONCE, ...cfg } });
+const timesOf = async (options, cfg) => finishTimes(await run(options, cfg));
 
 test("among many messages, batched solves keep every rank's time within 1% of the exact one", async () => {
   const runs = fc.record({
@@ -28,9 +29,10 @@ test("among many messages, batched solves keep every rank's time within 1% of th
   });
   let batched = 0;
   const property = fc.asyncProperty(runs, async (options) => {
-    const [exact, usual] = [await timesOf(options, { "network/tolerance": 0 }), await timesOf(options)];
-    const worst = Math.max(...usual.map((time, rank) => Math.abs(time / exact[rank] - 1)));
+    const [exact, usual] = [await timesOf(options, { "network/tolerance": 0 }), await run(options)];
+    const worst = Math.max(...finishTimes(usual).map((time, rank) => Math.abs(time / exact[rank] - 1)));
     expect(worst).toBeLessThan(0.01);
+    expect(usual.warnings.map(({ code }) => code)).toEqual(worst > 0 ? ["inexact-rates"] : []);
     if (worst > 0) batched++;
   });
   await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 3), endOnFailure: true });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { bytes } from "../../../index.ts";
+import { bytes, float64, program, simulate } from "../../../index.ts";
 import { flowOf, near } from "../../helpers.js";
 import { runRanks, values } from "./run.js";
 
@@ -72,4 +72,25 @@ test("a rank in waitAny is transferring while a message of its list is on the ne
   // Each message takes a second. The one from rank 3, in the fourth, is not in the list.
   const { time } = (await runRanks([receiver, sender(1), sender(5), sender(3)])).ranks[0];
   expect([time.transferring, time.waiting]).toEqual(near([2, 4]));
+});
+
+test("a rank in waitAny shows what its collective does, also while a message of the list is on the network", async () => {
+  const waiting = (isAny) =>
+    function* (mpi, world) {
+      const long = bytes("100MB");
+      const requests = [yield* world.rank === 0 ? world.isend(long, 1) : world.irecv(long, 0)];
+      requests.push(yield* world.iallreduce(float64.sizeOnly(1e5), "sum"));
+      yield* isAny ? mpi.waitAny(requests) : mpi.wait(requests[1]);
+      yield* mpi.waitAll(requests);
+    };
+  const [any, alone] = await Promise.all(
+    [true, false].map((isAny) =>
+      simulate(
+        program((mpi) => waiting(isAny)(mpi, mpi.world)),
+        { np: 2 },
+      ),
+    ),
+  );
+  expect(alone.time.copying).toBeGreaterThan(0);
+  expect(any.time.copying).toBeCloseTo(alone.time.copying, 12);
 });
