@@ -58,9 +58,9 @@ export function* failTest(rank: Rank, kind: Selection, operations: readonly Oper
 }
 
 /** A wait without an `Operation`, for a replay that keeps its own list of what is open and has no data to finish. */
-export function waitFor(rank: Rank, pending: Pending): void {
-  tracerOf(rank)?.note(rank, { kind: "wait", done: [pending] });
-  awaitPending(rank, pending);
+export function waitFor(rank: Rank, done: readonly Pending[]): void {
+  tracerOf(rank)?.note(rank, { kind: "wait", done });
+  for (let i = 0; i < done.length; i++) awaitPending(rank, done[i]);
 }
 
 /** The test that goes with `waitFor`. */

@@ -81,7 +81,7 @@ export class OpenRequests {
   }
 
   wait({ pending }: Filed): void {
-    waitFor(this.rank, pending);
+    waitFor(this.rank, [pending]);
   }
 
   *test(filed: Filed): Routine {
@@ -92,10 +92,12 @@ export class OpenRequests {
   waitAll(): void {
     const { queues, rank } = this;
     this.mayLackAwaited = true;
+    const all: Pending[] = [];
     for (let filed = queues.takeOldest(rank.id); filed; filed = queues.takeOldest(rank.id)) {
       this.noteTaken(filed);
-      this.wait(filed);
+      all.push(filed.pending);
     }
+    waitFor(rank, all);
   }
 
   /** Makes the call on all open requests. */

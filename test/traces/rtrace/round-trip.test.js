@@ -142,3 +142,20 @@ test("a refused run leaves the earlier trace whole, and no draft", async () => {
   expect((await refusal(() => replay(text, { platform, out: [trace] }))).code).toBe("unknown-action");
   expect([readFileSync(trace, "utf8"), readdirSync(folder).length]).toEqual(["earlier", 3]);
 });
+
+test("a waitall of SimGrid's format stays one call in .rtrace, so it takes its messages as they come", async () => {
+  const folder = temporaryFolder();
+  const lines = [
+    "0 irecv 1 0 8 0",
+    "0 irecv 2 0 8 0",
+    "0 waitall",
+    "1 compute 1e6",
+    "1 send 0 0 8 0",
+    "2 send 0 0 8 0",
+  ];
+  const [given, written] = ["t.txt", "t.rtrace"].map((name) => join(folder, name));
+  writeFileSync(given, lines.join("\n"));
+  const options = { np: 3, cfg: { "mpi/overhead": "1us" } };
+  const direct = await replay(given, { ...options, out: [written] });
+  expectAlike(await replay(written, options), direct);
+});
