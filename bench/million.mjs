@@ -4,7 +4,7 @@ import { measure, report } from "./measure.mjs";
 import { scratchFolder } from "./setup.mjs";
 
 const PROGRAM = fileURLToPath(new URL("million.ts", import.meta.url));
-const MOST_MEBIBYTES = 4096;
+const MOST_MEBIBYTES = 3584;
 const MOST_RATIO = 20;
 
 delete process.env.NODE_OPTIONS;
