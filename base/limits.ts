@@ -1,10 +1,8 @@
 /** Sizes past which input is refused at once. docs/limits.md lists them. */
 export const LIMITS = {
   ranks: 2 ** 22,
-  /** Each reserves 10 GiB of the 128 TiB of addresses that a process has. */
-  compiledRanks: 12_000,
-  /** So that no pointer is negative in JavaScript. */
-  compiledRankBytes: 2 ** 31,
+  /** Each is a process, and the launcher is told of them in one argument. */
+  nativeRanks: 100_000,
   /** More would make a browser's tab crawl. */
   lessonRanks: 4096,
   /** Far past any real run, and far below where sums of times overflow. */

@@ -34,6 +34,7 @@ export function formatSummary(result: Result): string {
   const { simulatedTime, ranks, platform, timing, energy, algorithms, analysis, whatIf } = result;
   return [
     `Simulated time: ${paint("bold", formatTime(simulatedTime))}  (${plural(ranks.length, "rank")} on ${platform}, ${timing} timing)\n`,
+    result.isTimed ? "Computation is the CPU time that it took on this machine, so it varies from run to run.\n" : "",
     formatLikelyRange(result),
     formatAverageRank(ranks, simulatedTime),
     algorithms.length > 0 ? `Collectives: ${listSome(algorithms.map(describeUse), 4)}\n` : "",

@@ -30,6 +30,9 @@ export class Kernel {
   /** If set, told of the next instant while the clock still shows this one. */
   beforeAdvance: ((time: number) => void) | undefined = undefined;
 
+  /** If set, it is called before the next instant is chosen, and sets each reserved timer that could be part of that. */
+  fixReserved: (() => void) | undefined = undefined;
+
   /** What comes before this time is part of the current instant. */
   private dueBefore: number;
   private readonly timers: Timers;
@@ -79,9 +82,23 @@ export class Kernel {
     return this.timers.setInLane(this.now + seconds, seconds, handler, argument);
   };
 
-  /** The seconds until a timer of `after` fires. */
+  /** The seconds until a timer of `after` or `reserve` fires. */
   timeLeft(timer: number): number {
-    return this.timers.timeInLane(timer) - this.now;
+    return this.timers.fixedTime(timer) - this.now;
+  }
+
+  /** Returns a timer that comes in the order of those set now, and whose time `setReserved` gives before it is due. */
+  reserve(handler: number, argument: number): number {
+    return this.timers.reserve(handler, argument);
+  }
+
+  setReserved(timer: number, time: number): void {
+    this.timers.setReserved(timer, time);
+  }
+
+  /** The time of the first timer that is set. */
+  get nextTime(): number {
+    return this.timers.hasAny() ? this.timers.firstTime : Number.POSITIVE_INFINITY;
   }
 
   readonly cancel = (timer: number): void => {
@@ -116,6 +133,7 @@ export class Kernel {
       this.unsettled |= this.restless;
       for (let i = 0; this.unsettled >> i !== 0; i++) if ((this.unsettled >> i) & 1) this.settlers[i]();
       this.unsettled = 0;
+      if (this.fixReserved !== undefined && !this.stopped) this.fixReserved();
       if (this.stopped || this.activities === 0 || !timers.hasAny()) return false;
       const next = timers.firstTime;
       if (!(next <= LIMITS.simulatedSeconds)) {

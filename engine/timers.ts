@@ -22,7 +22,7 @@ export class Timers {
   private handlerOf: Uint8Array;
   private argumentOf: Int32Array;
   private laneOf: Uint8Array;
-  // These two are kept only in a lane.
+  // These two are not kept for a timer that can be moved.
   private timeOf: Float64Array;
   private nextOf: Int32Array;
 
@@ -57,6 +57,16 @@ export class Timers {
     return timer;
   }
 
+  /** Takes the turn of a timer whose time is not known yet. */
+  reserve(handler: number, argument: number): number {
+    return this.open(handler, argument, NO_LANE);
+  }
+
+  setReserved(timer: number, time: number): void {
+    this.timeOf[timer] = time;
+    this.heap.add(timer, time);
+  }
+
   move(timer: number, time: number): void {
     this.heap.move(timer, time);
   }
@@ -74,8 +84,8 @@ export class Timers {
     return timer;
   }
 
-  /** The time of a timer that is in a lane. */
-  timeInLane(timer: number): number {
+  /** The time of a timer that is in a lane, or was reserved. */
+  fixedTime(timer: number): number {
     return this.timeOf[timer];
   }
 

@@ -4,6 +4,7 @@ import { IdPool } from "../engine/id-pool.ts";
 import { NO_TIMER } from "../engine/timers.ts";
 import { WorkGroups } from "../engine/work-groups.ts";
 import type { ModelContext } from "./context.ts";
+import { OpenComputations, type OpenWork } from "./open-computations.ts";
 
 /** Whatever computes or sleeps, one thing at a time. */
 export interface Worker {
@@ -34,6 +35,7 @@ export class Cpu {
   private timerOf: Int32Array;
   /** There are none until a core is shared or a speed changes. So long, a computation is a plain timer. */
   private groups: WorkGroups | undefined = undefined;
+  private open: OpenComputations | undefined = undefined;
 
   private readonly context: ModelContext;
   /** Hosts whose rate is due to change. It waits for the end of the instant, when their due tasks have all ended. */
@@ -125,6 +127,28 @@ export class Cpu {
     this.onChange?.(host);
   };
 
+  /** Whether a computation that starts now has a core to itself, at a speed that nothing has changed. */
+  hasSteadyCore(host: number): boolean {
+    return this.running[host] < this.cores[host] && this.coreSpeed[host] > 0 && this.groups === undefined;
+  }
+
+  /** The flops per second of a core now. */
+  speedOf(host: number): number {
+    return this.coreSpeed[host];
+  }
+
+  /** As `execute`, on a steady core. */
+  executeOpen(host: number, worker: number, work: OpenWork): void {
+    const { kernel } = this.context;
+    kernel.activities++;
+    this.running[host]++;
+    this.hostOf[worker] = host;
+    this.timerOf[worker] = kernel.reserve(this.endComputation, worker);
+    this.open ??= new OpenComputations(kernel);
+    this.open.add(work, this.timerOf[worker], this.coreSpeed[host]);
+    this.onChange?.(host);
+  }
+
   /** A core starts or stops waiting busily, for memory or for a message. That costs energy, and slows nobody. */
   readonly spin = (host: number, change: 1 | -1): void => {
     this.spinning[host] += change;
@@ -176,6 +200,7 @@ export class Cpu {
 
   private switchToGroups(): WorkGroups {
     const { kernel } = this.context;
+    this.open?.fixAll();
     const hooks = { done: this.finish, settle: this.settle };
     const groups = new WorkGroups(kernel, this.cores.length, this.timerOf.length, hooks);
     this.groups = groups;

@@ -1,26 +1,19 @@
-// Tells the kinds of program apart.
+// Finds the program that a name stands for: a file, a built-in workload or a command on the PATH, in that order.
 import { RanksimError } from "../base/errors.ts";
-import { readStart } from "../base/files.ts";
 import { quote, suggest } from "../base/text.ts";
 import { type BuiltinWorkload, WORKLOADS } from "../workloads/catalogue.ts";
-import { languageOf } from "./c/arguments.ts";
 import { diskFiles } from "./files.ts";
+import { onPath } from "./native/program.ts";
 
-/** Undefined if there is a file of that name, at `path`, which comes first. */
-export function builtinWorkload(name: string, path = name): BuiltinWorkload | undefined {
-  if (diskFiles.size(path) !== undefined) return undefined;
-  if (Object.hasOwn(WORKLOADS, name)) return WORKLOADS[name];
+/** `path` is where a file of that name would be. */
+export const builtinWorkload = (name: string, path = name): BuiltinWorkload | undefined =>
+  diskFiles.size(path) === undefined && Object.hasOwn(WORKLOADS, name) ? WORKLOADS[name] : undefined;
+
+export function fileOfProgram(name: string, path = name): string {
+  const found = diskFiles.size(path) === undefined ? onPath(name)[0] : path;
+  if (found !== undefined) return found;
+  const otherwise = "give the path of a file, a command on the PATH, or a workload that `ranksim list` names";
   throw new RanksimError("no-such-file", `cannot find the program ${quote(name)}`, {
-    hint: suggest(name, Object.keys(WORKLOADS), "give the path of a file, or a workload that `ranksim list` names"),
-  });
-}
-
-/** Whether it is C or C++, or what `ranksim cc` has made of that under any name. */
-export function isCompiled(path: string): boolean {
-  const start = String.fromCharCode(...readStart(diskFiles, path, 4));
-  if (start !== "\x7fELF") return languageOf(path) !== undefined || path.endsWith(".wasm") || start === "\0asm";
-  throw new RanksimError("no-program", "this is a native executable, which cannot be simulated", {
-    at: { file: path },
-    hint: "build it with ranksim cc in the place of mpicc, or trace a real run of it with ranksim record",
+    hint: suggest(name, Object.keys(WORKLOADS), otherwise),
   });
 }

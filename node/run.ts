@@ -1,17 +1,19 @@
 import { RanksimError } from "../base/errors.ts";
-import { checkArguments, PROGRAM_RULES, RUN_RULES, TEXTS } from "../simulation/arguments.ts";
+import { checkArguments, PROGRAM_RULES, RUN_RULES, TEXT, TEXTS } from "../simulation/arguments.ts";
 import type { Result } from "../simulation/result.ts";
-import { type ProgramOptions, programSetup, replaySetup, seeThrough } from "../simulation/simulate.ts";
+import { programSetup, replaySetup, seeThrough } from "../simulation/simulate.ts";
 import type { Control, RunOptions, Setup } from "../simulation/simulation.ts";
 import type { Program } from "../smpi/api/program.ts";
 import type { Job } from "../smpi/ranks/job.ts";
-import type { Compiled } from "./c/load.ts";
+import type { TraceWriter } from "../traces/trace-writer.ts";
 import { diskFiles, requireWritable, Spool, writeWhole } from "./files.ts";
 import type { HostAccesses } from "./host/access.ts";
 import { type ProgramRunner, runnerWith } from "./host/as-program.ts";
 import { asCommand, noteOutput } from "./inputs.ts";
 import { interruptibly, muted } from "./interrupt.ts";
-import { builtinWorkload, isCompiled } from "./programs.ts";
+import { isNative } from "./native/program.ts";
+import type { NativeOptions } from "./native/subject.ts";
+import { builtinWorkload, fileOfProgram } from "./programs.ts";
 import { withTrace } from "./traces/staging.ts";
 import { isTrace, prepareOutputs, traceLayoutOf, traceWriterOf } from "./writers.ts";
 
@@ -20,7 +22,7 @@ export interface Outputs {
   readonly out?: readonly string[];
 }
 
-type Options = ProgramOptions & Outputs & Control;
+type Options = NativeOptions & Outputs & Control;
 
 /** What is to be simulated. */
 interface Subject {
@@ -40,15 +42,19 @@ async function run({ title, prepare, enter = (slice) => slice() }: Subject, opti
   outputs.forEach(requireWritable);
   const spools: Spool[] = [];
   try {
-    const traceWriters = [];
+    const traceWriters: ((job: Job) => TraceWriter)[] = [];
     for (const { path, lines } of layouts) {
       const [open, spool] = [await traceWriterOf(path), new Spool(lines)];
       spools.push(spool);
       traceWriters.push((job: Job) => open(job, (text) => spool.append(text)));
     }
-    const extras: Partial<Setup> = { traceWriters, ...(timelines.length > 0 && { explain: true }) };
+    const complete = (setup: Setup): Setup => ({
+      ...setup,
+      traceWriters: [...(setup.traceWriters ?? []), ...traceWriters],
+      explain: setup.explain || timelines.length > 0,
+    });
     const { result, toRun } = await seeThrough({
-      prepare: async () => ({ ...(await prepare()), ...extras }),
+      prepare: async () => complete(await prepare()),
       guard(slice, isRerun) {
         const guarded = () => interruptibly(() => enter(slice));
         return isRerun ? muted(guarded) : guarded();
@@ -71,13 +77,9 @@ async function run({ title, prepare, enter = (slice) => slice() }: Subject, opti
   }
 }
 
-async function runCompiled(path: string, options: Options, accesses: HostAccesses): Promise<Result> {
-  let compiled: Compiled | undefined;
-  const prepare = async () => {
-    compiled ??= await (await import("./c/load.ts")).loadCompiled(path, options, accesses);
-    return compiled.setUp();
-  };
-  return run({ title: path, prepare }, options).finally(() => compiled?.close());
+async function runNative(path: string, options: Options, accesses: HostAccesses): Promise<Result> {
+  const subject = new (await import("./native/subject.ts")).NativeSubject(path, options, accesses.next());
+  return run({ title: path, prepare: () => subject.prepare() }, options).finally(() => subject.close());
 }
 
 /** Node.js looks for such modules without node:fs, so nobody sees where. A plain name is that of one of its own. */
@@ -105,25 +107,25 @@ function runScript(program: Program | string, options: Options, accesses: HostAc
 
 /** As `simulate`, with the program's access to this computer in the caller's hands. */
 export async function simulateWith(accesses: HostAccesses, program: Program | string, options: Options) {
-  if (typeof program !== "string") return runScript(program, options, accesses);
-  const builtin = builtinWorkload(program);
-  if (!builtin) return (isCompiled(program) ? runCompiled : runScript)(program, options, accesses);
+  const builtin = typeof program === "string" && builtinWorkload(program);
+  const path = typeof program === "string" && !builtin ? fileOfProgram(program) : undefined;
+  if (path !== undefined && isNative(path)) return runNative(path, options, accesses);
+  if (options.wrapper !== undefined)
+    throw new RanksimError("usage", "only the ranks of a native program are processes that a wrapper can go around");
+  if (!builtin) return runScript(program, options, accesses);
   return run({ title: program, prepare: async () => programSetup(await builtin.load(), options, diskFiles) }, options);
 }
 
-/** Runs a rank program, given as a value, as a built-in workload's name, or as a TypeScript, JavaScript, C, C++ or WebAssembly file. */
-export async function simulate(
-  program: Program | string,
-  options: ProgramOptions & Outputs & Control = {},
-): Promise<Result> {
-  checkArguments(options, { ...PROGRAM_RULES, out: TEXTS });
+/** Runs a rank program, given as a value, as a built-in workload's name, as a source file, or as an executable. */
+export async function simulate(program: Program | string, options: Options = {}): Promise<Result> {
+  checkArguments(options, { ...PROGRAM_RULES, out: TEXTS, wrapper: TEXT });
   const accesses = new (await import("./host/direct.ts")).DirectAccesses(Boolean(options.whatIf));
   return asCommand(() => simulateWith(accesses, program, options)).finally(() => accesses.close());
 }
 
 /** The readers of traces would only stumble over some line of these. */
 function requireTrace(path: string): void {
-  const [isTimeline, isProgram] = [/\.(rsim|paje)$/i.test(path), /\.([jt]s|c|cpp|wasm)$/i.test(path)];
+  const [isTimeline, isProgram] = [/\.(rsim|paje)$/i.test(path), /\.([jt]s|c|cpp|f90|py)$/i.test(path)];
   if (!isTimeline && !isProgram) return;
   throw new RanksimError("unknown-format", `this is ${isProgram ? "a program" : "a run's timeline"}, and no trace`, {
     at: { file: path },

@@ -9,7 +9,7 @@ import { traverseFast } from "@babel/types";
 const LAYERS = "base engine platforms models smpi traces simulation index.ts workloads studies viz node cli".split(" ");
 const SMPI = "common datatypes ranks messages collectives communicators windows files diagnosis calls api c".split(" ");
 /** Of the core, these may import only the facade. */
-const FRONT_ENDS = /^(smpi\/(api|c)|traces|workloads|node\/c)\//;
+const FRONT_ENDS = /^(smpi\/(api|c)|traces|workloads|node\/native)\//;
 const BEHIND_THE_FACADE = /^smpi\/(?!calls\/|api\/|c\/)/;
 const MOST_IN_A_CIRCLE = 12;
 const MOST_FROM_TRACES = 8;

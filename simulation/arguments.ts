@@ -10,7 +10,7 @@ type Rule = readonly [wanted: string, holds: (value: unknown) => boolean];
 export type Rules = Readonly<Record<string, Rule>>;
 
 const isText = (value: unknown) => typeof value === "string";
-const TEXT: Rule = ["a string", isText];
+export const TEXT: Rule = ["a string", isText];
 const RECORD: Rule = ["an object of values by name", (value) => Object(value) === value && !Array.isArray(value)];
 const FUNCTION: Rule = ["a function", (value) => typeof value === "function"];
 const FLAG: Rule = ["true or false", (value) => typeof value === "boolean"];

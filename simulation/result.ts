@@ -27,6 +27,8 @@ export interface Result extends Ranged {
   /** The mean over the ranks. It falls short of `simulatedTime` by the time that ranks spend finished. */
   readonly time: TimeSplit;
   readonly ranks: readonly RankResult[];
+  /** Present if computation was this machine's CPU time, so that the result varies from run to run. */
+  readonly isTimed?: true;
   /** Why the run did not finish. */
   readonly error?: Diagnostic;
   readonly deadlock?: Deadlock;

@@ -204,6 +204,7 @@ export class Simulation {
       time: timeSplit(
         (activity) => ranks.reduce((sum, rank) => sum + rank.time[ACTIVITIES[activity]], 0) / ranks.length,
       ),
+      ...(this.workload.isTimed?.() && { isTimed: true }),
       ...(error && { error: toDiagnostic(error) }),
       ...(deadlock && { deadlock }),
       warnings: [...this.warnings, ...[...warnings, ...lost].map(toDiagnostic)],

@@ -10,19 +10,17 @@ import type { Result } from "./result.ts";
 
 type Verdict = Pick<Result, "status" | "error" | "deadlock" | "warnings">;
 
-/** Only a run's first calls note their line, unless it is checked. A trap in C is in no call. */
-function failure(error: Diagnostic, job: Job, warnings: readonly Diagnostic[] = []): Verdict {
-  if (error.at || job.isChecked || error.code === "trap") return { status: "failed", error, warnings };
-  const hint = [error.hint, "--check finds the line"].filter(Boolean).join("; ");
-  return { status: "failed", error: { ...error, hint }, warnings };
-}
-
 /** What became of a job. One whose ranks all finished may still have been wrong. */
 export function judge(job: Job, ending: Ending, workload: Workload): Verdict {
+  const failure = (error: Diagnostic, warnings: readonly Diagnostic[] = []): Verdict => {
+    if (error.at || job.isChecked || workload.knowsAllLines) return { status: "failed", error, warnings };
+    const hint = [error.hint, "--check finds the line"].filter(Boolean).join("; ");
+    return { status: "failed", error: { ...error, hint }, warnings };
+  };
   if (ending.status !== "finished") workload.requireIntact?.();
-  if (ending.status === "failed") return failure(workload.findCause?.() ?? ending.cause, job);
+  if (ending.status === "failed") return failure(workload.findCause?.() ?? ending.cause);
   const mistake = workload.findMistake?.(ending.status === "finished");
-  if (mistake) return failure(mistake, job);
+  if (mistake) return failure(mistake);
   const { history } = job.stateOf(Transport);
   const races = history ? findRaces(history.steps) : [];
   if (ending.status === "deadlock") {
@@ -32,5 +30,5 @@ export function judge(job: Job, ending: Ending, workload: Workload): Verdict {
   const leftovers = findLeftovers(job);
   const error = (workload.isProgram ? leftovers.shift() : undefined) ?? (history && findUnsafeSends(history.steps));
   const warnings = [...leftovers, ...races];
-  return error ? failure(error, job, warnings) : { status: "finished", warnings };
+  return error ? failure(error, warnings) : { status: "finished", warnings };
 }

@@ -55,7 +55,7 @@ export class Designer {
     const { planned, placement, hostOfRank, settings } = this.place(combination, command, subject, cfg);
     refuseMissingCalls(subject.missing, settings);
     requireSoundProps(planned.platform, settings);
-    const unscaled = findUnscaled(subject, settings, planner.files, study.file);
+    const unscaled = findUnscaled(subject, settings, study.file);
     this.speeds.add(combination.values, planned.platform, hostOfRank, unscaled);
     const usedHosts = new Set(hostOfRank).size;
     const isAllocation = planned.isPool && usedHosts < planned.hardware.hosts;

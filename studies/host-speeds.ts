@@ -1,6 +1,5 @@
 // Computation that is a time at no stated speed takes as long on any host, so a study would find the slowest as good.
 import { RanksimError } from "../base/errors.ts";
-import { type Files, readStart } from "../base/files.ts";
 import type { Settings } from "../base/options.ts";
 import type { Platform } from "../platforms/platform.ts";
 import { compiledOptions } from "../smpi/c/options.ts";
@@ -15,15 +14,7 @@ interface Unscaled {
   readonly hint: string;
 }
 
-const isModule = ({ path, rules }: Subject, files: Files) =>
-  !rules && files.size(path) !== undefined && String.fromCharCode(...readStart(files, path, 4)) === "\0asm";
-
-export function findUnscaled(
-  subject: Subject,
-  settings: Settings,
-  files: Files,
-  studyFile: string,
-): Unscaled | undefined {
+export function findUnscaled(subject: Subject, settings: Settings, studyFile: string): Unscaled | undefined {
   if (settings.find(mpiOptions.hostSpeed) !== undefined) return undefined;
   const hint = `give the speed of a core of that machine in the study, as in cfg: { ${mpiOptions.hostSpeed.key}: 10Gf }`;
   if (subject.lacksSpeed) {
@@ -31,8 +22,12 @@ export function findUnscaled(
     return { file: subject.path, cause, hint };
   }
   const { computation } = compiledOptions;
-  const isTimed = settings.get(computation) === "time" && settings.get(mpiOptions.simulateComputation);
-  if (!isTimed || !isModule(subject, files)) return undefined;
+  if (!subject.native || !settings.get(mpiOptions.simulateComputation)) return undefined;
+  if (subject.native === "timed") {
+    const cause = "the program is charged its CPU time on the machine that runs the study, whose speed is not stated";
+    return { file: studyFile, cause, hint };
+  }
+  if (settings.get(computation) !== "time") return undefined;
   const cause = `${computation.key}:time takes the time of the machine that runs the study, whose speed is not stated`;
   return { file: studyFile, cause, hint: `${hint}, or leave ${computation.key} out to count instructions` };
 }

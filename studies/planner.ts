@@ -15,6 +15,8 @@ export interface Subject extends Parameterized {
   readonly missing?: MissingCalls;
   /** Whether a trace's computation is time that was measured on a machine of unknown speed. */
   readonly lacksSpeed?: boolean;
+  /** How a native program's computation is measured, unless an option has it timed. */
+  readonly native?: "counted" | "timed";
 }
 
 export interface Planner {

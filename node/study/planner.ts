@@ -1,5 +1,5 @@
 // What planning a study needs of the disk.
-import { existsSync, statSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { RanksimError } from "../../base/errors.ts";
@@ -7,10 +7,11 @@ import type { Files } from "../../base/files.ts";
 import { quote } from "../../base/text.ts";
 import type { Planner, Subject } from "../../studies/planner.ts";
 import { replayFor } from "../../traces/replay.ts";
-import { languageOf } from "../c/arguments.ts";
 import { diskFiles, filesUnder, writeWhole } from "../files.ts";
 import { runnerWith } from "../host/as-program.ts";
-import { builtinWorkload, isCompiled } from "../programs.ts";
+import { languageOf } from "../native/compile/languages.ts";
+import { isCounted, isNative, wordsOf } from "../native/program.ts";
+import { builtinWorkload, fileOfProgram } from "../programs.ts";
 import { ScratchFolder } from "../scratch.ts";
 import { filesOfArchive, isArchive, withTrace } from "../traces/staging.ts";
 import { HostState } from "./dependencies.ts";
@@ -77,6 +78,19 @@ export function diskPlanner(folder: string, inputs: Record<string, string>): Pla
       };
     });
 
+  /** A source is built once, and not for each run. */
+  async function inspectNative(file: string): Promise<Subject> {
+    const scratch = new ScratchFolder();
+    try {
+      const [first] = await wordsOf(file, () => scratch.path);
+      const path = languageOf(file) ? keep("programs", "", readFileSync(first)) : file;
+      if (path !== file) chmodSync(path, 0o755);
+      return { path, digest: digestFiles([path]), params: {}, native: isCounted(path) ? "counted" : "timed" };
+    } finally {
+      scratch.remove();
+    }
+  }
+
   async function inspectProgram(path: string, name: string): Promise<Subject> {
     const builtin = builtinWorkload(name, path);
     if (builtin) {
@@ -84,12 +98,8 @@ export function diskPlanner(folder: string, inputs: Record<string, string>): Pla
       const { params, rules } = await builtin.load();
       return { path: name, digest: name, params, rules };
     }
-    if (isCompiled(path)) {
-      const language = languageOf(path);
-      const module = language && (await import("../c/build.ts")).buildAlone(language, path);
-      const built = module ? keep("programs", ".wasm", module) : path;
-      return { path: built, digest: digestFiles([built]), params: {} };
-    }
+    const file = fileOfProgram(name, path);
+    if (isNative(file)) return inspectNative(file);
     // The top of its module runs here too, and must leave the user's files alone as much as a run must.
     const scratch = new ScratchFolder();
     try {

@@ -1,6 +1,6 @@
 import type { Routine } from "../calls/job.ts";
 import { type Prototype, parsePrototype } from "./abi/prototype.ts";
-import { type Arguments, readersOf } from "./marshalling.ts";
+import type { Arguments, Marshaller } from "./marshalling.ts";
 import type { Process } from "./objects/process.ts";
 
 /** What the C function returns. Nothing stands for 0, which is success. */
@@ -19,7 +19,7 @@ export interface Binding extends Prototype {
   /** Why it is not supported, if it is not. */
   readonly lack?: string;
   /** Every argument is a number: a value, a handle or an address. */
-  readonly body: (p: Process, args: readonly number[]) => Outcome;
+  readonly body: (p: Process, args: readonly number[], marshaller: Marshaller) => Outcome;
 }
 
 /** Makes a binding whose body gets the guest's numbers as they are. */
@@ -36,13 +36,8 @@ type Body<Text> = (
 
 /** Makes a binding that takes no time. marshalling.ts says what its body gets for each parameter. */
 export function local<Text extends string>(prototype: Text, body: NoInfer<Body<Text>>): Binding {
-  const binding = unmarshalled(prototype, (p, args) => {
-    const values = new Array<unknown>(readers.length);
-    for (let i = 0; i < values.length; i++) values[i] = readers[i](p, args);
-    return (body as (p: Process, ...values: unknown[]) => Outcome)(p, ...values);
-  });
-  const readers = readersOf(binding.parameters);
-  return binding;
+  const call = body as (p: Process, ...values: unknown[]) => Outcome;
+  return unmarshalled(prototype, (p, args, marshaller) => call(p, ...marshaller.read(p, args)));
 }
 
 export function timed<Text extends string>(prototype: Text, body: NoInfer<Body<Text>>): Binding {

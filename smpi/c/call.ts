@@ -2,7 +2,9 @@
 import { Mistake, type Routine } from "../calls/job.ts";
 import { MPI } from "./abi/constants.ts";
 import { errorCodeOf } from "./abi/errors.ts";
-import type { Binding, Returned } from "./binding.ts";
+import type { Binding, Outcome, Returned } from "./binding.ts";
+import { callHandler } from "./chapters/error-handling.ts";
+import type { Marshaller } from "./marshalling.ts";
 import { FILE_DEFAULT, isFatal } from "./objects/objects.ts";
 import type { Process } from "./objects/process.ts";
 
@@ -35,7 +37,7 @@ function* handle(p: Process, binding: Binding, args: readonly number[], thrown: 
       hint: "errors on files do not end a run, so its time may lack I/O; if they are expected, set MPI_ERRORS_RETURN on MPI_FILE_NULL",
     });
   }
-  if (handler.callback !== undefined) yield* p.objects.callHandler(handler.callback, object, code);
+  if (handler.callback !== undefined) yield* callHandler(p, handler, object, code);
   return code;
 }
 
@@ -51,25 +53,22 @@ function requirePhase({ phase }: Process): void {
   throw new Mistake("mpi-error", phase === "new" ? "MPI_Init has not been called" : "MPI_Finalize has been called");
 }
 
-/** Returns the result, or a routine that gives it if the call has steps. */
-export function beginCall(p: Process, binding: Binding, args: number[]): Returned | Routine<Returned> {
+/**
+ * Starts a call, with the program's own numbers. Returns the result in the standard ABI, or a routine that gives it if
+ * the call has steps. The process must have been charged, and the rank be ready.
+ */
+export function beginCall(p: Process, binding: Binding, marshaller: Marshaller, args: number[]): Outcome {
   p.objects.blamed = undefined;
+  p.dialect = marshaller.dialect;
+  marshaller.decode(args);
   try {
     if (p.phase !== "initialized" && !binding.isAlwaysAllowed) requirePhase(p);
     if (binding.isTimed && p.guest.mayWait) p.rank.begin(binding.name, p.guest.site());
     else if (binding.isTimed && !binding.isAlwaysAllowed)
       throw new Mistake("mpi-error", "an operator may not communicate");
-    const outcome = binding.body(p, args);
+    const outcome = binding.body(p, args, marshaller);
     return typeof outcome === "object" ? guarded(p, binding, args, outcome) : outcome;
   } catch (thrown) {
     return handle(p, binding, args, thrown);
   }
-}
-
-/** Makes a whole call. Before a timed one, the guest must have had the process charged, and have waited for that. */
-export function* makeCall(p: Process, binding: Binding, args: number[]): Routine<Returned> {
-  const outcome = beginCall(p, binding, args);
-  const result = typeof outcome === "object" ? yield* outcome : outcome;
-  if (!p.rank.main.isReady) yield;
-  return result;
 }

@@ -5,7 +5,7 @@ export const compiledOptions = {
     key: "c/computation",
     type: oneOf(["count", "time"]),
     default: "count",
-    help: "How a C program's computation is measured: by counting its instructions, or by timing it on this machine",
+    help: "How the computation of a program that ranksim has built is measured: by counting its instructions, or by its CPU time here",
   },
   flopsPerInstruction: {
     key: "c/flops-per-instruction",
@@ -17,6 +17,6 @@ export const compiledOptions = {
     key: "smpi/wtime",
     type: time,
     default: "10ns",
-    help: "What a C program pays for reading the clock, so that a loop around that ends",
+    help: "What a native program pays for reading the clock, so that a loop around that ends",
   },
 } satisfies Record<string, Option<unknown>>;

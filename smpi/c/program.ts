@@ -4,11 +4,10 @@ import type { CProgram, HostFiles } from "./objects/process.ts";
 import { compiledOptions } from "./options.ts";
 
 export function programOf({ settings }: Job, files: HostFiles, warn: Warn): CProgram {
-  const isTimed = settings.get(compiledOptions.computation) === "time";
   return {
     files,
     flopsPerInstruction: settings.get(compiledOptions.flopsPerInstruction),
-    timing: isTimed ? { speed: settings.find(mpiOptions.hostSpeed) } : undefined,
+    timedSpeed: settings.find(mpiOptions.hostSpeed),
     clockCost: settings.get(compiledOptions.clockCost),
     warnOnce: withoutRepeats(warn, "code"),
   };

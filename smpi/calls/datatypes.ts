@@ -5,6 +5,7 @@ import { Activity } from "../common/activity.ts";
 import { Mistake } from "../common/mistake.ts";
 import { Buffer, blankBuffer } from "../datatypes/buffer.ts";
 import { Bytes } from "../datatypes/bytes.ts";
+import { BYTE } from "../datatypes/datatype.ts";
 import { charge } from "../messages/packing.ts";
 import type { Rank } from "../ranks/rank.ts";
 import { tracerOf } from "./tracer.ts";
@@ -27,23 +28,19 @@ export {
   predefinedType,
   type TypedArray,
 } from "../datatypes/predefined.ts";
+export { visitRuns } from "../datatypes/runs.ts";
 export { Buffer, Bytes, blankBuffer };
 
 /** MPI_Pack. Returns the position after what it wrote. */
 export function pack(rank: Rank, buffer: Buffer, into: Buffer, position: number): number {
-  requireRoom(buffer, into, position);
-  const flat = into.bytes();
-  flat.copyFrom(buffer.bytes(), position);
-  if (!into.isDirect) into.unpack(flat);
+  placeOf(buffer, into, position).unpack(buffer.bytes());
   chargePacking(rank, "pack", buffer);
   return position + buffer.size;
 }
 
 /** MPI_Unpack. Returns the position after what it read. */
 export function unpack(rank: Rank, from: Buffer, position: number, buffer: Buffer): number {
-  requireRoom(buffer, from, position);
-  const { data } = from.bytes();
-  buffer.unpack(new Bytes(buffer.size, data?.subarray(position, position + buffer.size)));
+  buffer.unpack(placeOf(buffer, from, position).bytes());
   chargePacking(rank, "unpack", buffer);
   return position + buffer.size;
 }
@@ -54,9 +51,10 @@ export function chargePacking(rank: Rank, kind: "pack" | "unpack", buffer: Buffe
   charge(rank.strand, buffer, kind === "pack" ? Activity.packing : Activity.unpacking, tracerOf(rank));
 }
 
-function requireRoom(buffer: Buffer, flat: Buffer, position: number): void {
+/** The part of a packed buffer that holds the data of `buffer`. */
+function placeOf(buffer: Buffer, flat: Buffer, position: number): Buffer {
   if (!flat.isContiguous) throw new Mistake("bad-buffer", "the packed buffer is not contiguous");
-  if (position + buffer.size <= flat.size) return;
+  if (position + buffer.size <= flat.size) return flat.at(flat.offset + flat.type.trueLb + position, buffer.size, BYTE);
   const what = `${plural(buffer.size, "byte")} from position ${position}`;
   throw new Mistake("pack-overflow", `${what} go past the end of a packed buffer of ${flat.size}`, {
     hint: "packSize, or MPI_Pack_size, gives the bytes that each piece takes",

@@ -3,6 +3,7 @@ import type { Diagnostic } from "../../base/errors.ts";
 import { plural, quote } from "../../base/text.ts";
 import type { Bandwidth } from "../../models/node/memory.ts";
 import { noiseOptions, rankNoise } from "../../models/noise.ts";
+import type { OpenWork } from "../../models/open-computations.ts";
 import { prepare } from "../collectives/prepare.ts";
 import { Selection } from "../collectives/selection.ts";
 import { Activity } from "../common/activity.ts";
@@ -39,6 +40,10 @@ export interface Workload {
   readonly lacksSpeed?: () => boolean;
   /** Whether it must receive every message and complete every request. A trace may have been cut, and is only warned. */
   readonly isProgram?: boolean;
+  /** Whether it notes the line of every call, and not only when the run is checked. */
+  readonly knowsAllLines?: boolean;
+  /** Whether its computation has been timed on this machine as it ran, so that the result varies from run to run. */
+  isTimed?(): boolean;
   /** Does what must be awaited before any of the `ranks` starts. It rejects with a RanksimError on bad input. */
   load?(ranks: number): Promise<void>;
   /** A mistake that only the front end can see, once the run has ended. */
@@ -89,7 +94,7 @@ export function startJob(job: Job, codeOf: (member: Member) => RankCode): void {
 /** What the options make of a computation. Each rank draws from a stream of its own, so no other rank changes its noise. */
 class Computations {
   readonly areSimulated: boolean;
-  private readonly deviation: number;
+  readonly deviation: number;
   private readonly noises = new Map<Rank, () => number>();
 
   constructor({ settings }: Job) {
@@ -115,6 +120,28 @@ export function compute(rank: Rank, flops: number, isStated = false): void {
   tracerOf(rank)?.note(rank, { kind: "compute", flops });
   if (flops > 0 && (computations.areSimulated || isStated))
     rank.strand.work(flops * computations.noiseOf(rank), Activity.computing);
+}
+
+/** The seconds that a flop takes the rank, as long as it has a core to itself. `isSure` unless noise or sharing alter that. */
+export function paceOf({ job, host }: Rank): { seconds: number; isSure: boolean } {
+  const { areSimulated, deviation } = job.stateOf(Computations);
+  const { cpu } = job.cluster;
+  if (!areSimulated) return { seconds: 0, isSure: true };
+  return { seconds: 1 / (cpu.speedOf(host) || Infinity), isSure: deviation === 0 && cpu.hasSteadyCore(host) };
+}
+
+/** Whether the rank can start a computation before its length is known. A trace would need that at once. */
+export function mayComputeOpenly(rank: Rank): boolean {
+  const { job, host } = rank;
+  return job.stateOf(Computations).areSimulated && !tracerOf(rank) && job.cluster.cpu.hasSteadyCore(host);
+}
+
+/** As `compute`, with the same result. The rank must be ready. `workOf` gets the factor that noise puts on the flops. */
+export function computeOpenly(rank: Rank, workOf: (noise: number) => OpenWork): void {
+  const { job, host, strand } = rank;
+  job.progress++;
+  strand.suspend(Activity.computing);
+  job.cluster.cpu.executeOpen(host, strand.worker, workOf(job.stateOf(Computations).noiseOf(rank)));
 }
 
 /**

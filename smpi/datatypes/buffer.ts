@@ -90,7 +90,12 @@ export class Buffer {
 
   /** `count` of its items, from item `first` on. */
   items(first: number, count: number): Buffer {
-    return new Buffer(this.memory, this.offset + first * this.type.extent, count, this.type);
+    return this.at(this.offset + first * this.type.extent, count, this.type);
+  }
+
+  /** Other items in the same memory. */
+  at(offset: number, count: number, type: Datatype): Buffer {
+    return new Buffer(this.memory, offset, count, type);
   }
 
   private sizeOnly(): Bytes {
@@ -103,7 +108,7 @@ export class Buffer {
     return new Bytes(this.size, memory.subarray(start, start + this.size));
   }
 
-  private refuseOverlap(): void {
+  protected refuseOverlap(): void {
     const { type, count } = this;
     if (!overlaps(type, count)) return;
     throw new Mistake("overlapping-buffer", `the blocks of ${plural(count, "item")} of ${type.name} overlap`, {

@@ -40,8 +40,7 @@ test("limits.md lists the limits in force", async () => {
   const mebibytes = (value) => `${count(value / 2 ** 20)} MiB`;
   const wording = {
     ranks: ["Ranks", count],
-    compiledRanks: ["Ranks of a C or C++ program", count],
-    compiledRankBytes: ["Memory of one such rank", mebibytes],
+    nativeRanks: ["Ranks of a native program", count],
     lessonRanks: ["Ranks of a lesson, or in the playground", count],
     simulatedSeconds: ["Simulated time", (value) => `${value.toExponential().replace("+", "")} s`],
     hosts: ["Hosts", count],

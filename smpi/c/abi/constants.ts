@@ -3,7 +3,7 @@
 type Values<Names extends readonly string[]> = { readonly [Name in Names[number]]: number };
 
 /** `names` have consecutive values from `first` on. */
-function from<const Names extends readonly string[]>(first: number, ...names: Names): Values<Names> {
+export function from<const Names extends readonly string[]>(first: number, ...names: Names): Values<Names> {
   return Object.fromEntries(names.map((name, i) => [name, first + i])) as Values<Names>;
 }
 
@@ -111,6 +111,9 @@ export const DATATYPES = {
 /** Optional types that ranksim lacks. As in MPICH they are the null handle, which is how programs test for them. */
 export const ABSENT_DATATYPES = "INTEGER16 REAL2 COMPLEX4 LOGICAL1 LOGICAL2 LOGICAL4 LOGICAL8 LOGICAL16".split(" ");
 
+/** The ABI keeps the numbers below for predefined handles. */
+export const FIRST_HANDLE = 0x1000;
+
 /** By C type. */
 export const HANDLES = {
   MPI_Op: { OP_NULL: 0x20, ...OPERATORS },
@@ -138,7 +141,7 @@ export const TOOL_HANDLES = {
   MPI_T_pvar_session: { T_PVAR_SESSION_NULL: 0 },
 };
 
-/** By C type. The runtime keeps function 1 for itself, so that no callback of a program's is taken for DUP_FN. */
+/** By C type. */
 export const POINTERS = {
   "void *": { BOTTOM: 0, IN_PLACE: 1 },
   "char **": { ARGV_NULL: 0 },
@@ -167,6 +170,3 @@ export const MPI: typeof INTEGERS & Flat<typeof HANDLES> & Flat<typeof POINTERS>
   ...Object.values(HANDLES),
   ...Object.values(POINTERS),
 );
-
-/** Where the fields of an MPI_Status lie. The last two are among its private ones. */
-export const STATUS = { source: 0, tag: 4, error: 8, isCancelled: 12, bytes: 16, size: 32 } as const;

@@ -1,3 +1,4 @@
+import { withLargeCounts } from "../abi/large-counts.ts";
 import type { Binding } from "../binding.ts";
 import { COLLECTIVE_CALLS } from "./collectives.ts";
 import { COMMUNICATOR_CALLS } from "./communicators.ts";
@@ -11,10 +12,11 @@ import { INFO_CALLS } from "./info.ts";
 import { ONE_SIDED_CALLS } from "./one-sided.ts";
 import { POINT_TO_POINT_CALLS } from "./point-to-point.ts";
 import { MACRO_CALLS, SIMGRID_CALLS } from "./simgrid.ts";
+import { SYSTEM_CALLS } from "./system.ts";
 import { TOPOLOGY_CALLS } from "./topologies.ts";
 import { UNSUPPORTED_CALLS } from "./unsupported.ts";
 
-/** The one list of the calls. mpi.h, the linker's list of imports and the manual's table are made from it. */
+/** The one list of the calls. mpi.h, the relay's entry points and the manual's table are made from it. */
 export const CHAPTERS: Readonly<Record<string, readonly Binding[]>> = {
   "Point-to-point": POINT_TO_POINT_CALLS,
   Requests: COMPLETION_CALLS,
@@ -32,4 +34,8 @@ export const CHAPTERS: Readonly<Record<string, readonly Binding[]>> = {
   "Declared, but refused when called": UNSUPPORTED_CALLS,
 };
 
-export const BINDINGS: readonly Binding[] = [...Object.values(CHAPTERS).flat(), ...MACRO_CALLS];
+export const BINDINGS: readonly Binding[] = [
+  ...Object.values(CHAPTERS).flat(),
+  ...MACRO_CALLS,
+  ...SYSTEM_CALLS,
+].flatMap(withLargeCounts);

@@ -3,9 +3,20 @@ import type { Routine } from "../../calls/job.ts";
 import { MPI } from "../abi/constants.ts";
 import { check, MpiError } from "../abi/errors.ts";
 import { alias, type Binding, local } from "../binding.ts";
-import { Cells } from "../guest/cells.ts";
+import { Signature } from "../callbacks.ts";
 import type { Attributed, Keyval } from "../objects/attributes.ts";
 import type { Process } from "../objects/process.ts";
+
+const callbacksOn = (type: string) => ({
+  copy: new Signature(`${type} old, int keyval, void *state, void *value, void **copy, int *flag`),
+  remove: new Signature(`${type} object, int keyval, void *value, void *state`),
+});
+
+const CALLBACKS: Readonly<Record<string, ReturnType<typeof callbacksOn>>> = {
+  Comm: callbacksOn("MPI_Comm"),
+  Type: callbacksOn("MPI_Datatype"),
+  Win: callbacksOn("MPI_Win"),
+};
 
 function requireSuccess(code: number, callback: string): void {
   if (code !== MPI.SUCCESS) throw new MpiError(code, `an attribute's ${callback} function failed`);
@@ -18,8 +29,8 @@ function dropIfUnused(p: Process, { handle, uses, isFreed }: Keyval): void {
 function* deleteAttribute(p: Process, object: Attributed, keyval: Keyval): Routine {
   const value = object.attributes?.get(keyval);
   if (value === undefined) return;
-  if (keyval.remove !== 0)
-    requireSuccess(yield* p.guest.callBack(keyval.remove, object.handle, keyval.handle, value, keyval.state), "delete");
+  const args = [object.handle, keyval.handle, value, keyval.state];
+  if (keyval.remove !== 0) requireSuccess(yield* CALLBACKS[keyval.kind].remove.call(p, keyval.remove, args), "delete");
   if (object.attributes?.delete(keyval)) keyval.uses--;
   dropIfUnused(p, keyval);
 }
@@ -35,12 +46,9 @@ export function* copyAttributes(p: Process, object: Attributed): Routine<Map<Key
   for (const [keyval, value] of [...(object.attributes ?? [])]) {
     if (keyval.copy === MPI.DUP_FN) copies.set(keyval, value);
     if (keyval.copy === MPI.DUP_FN || keyval.copy === MPI.NULL_COPY_FN) continue;
-    const cells = new Cells(p.guest, 0, 0);
-    const outputs = [cells.word.address, cells.int.address];
-    const code = yield* p.guest.callBack(keyval.copy, object.handle, keyval.handle, keyval.state, value, ...outputs);
-    const [copy, isKept] = [cells.word.get(), cells.int.get()];
-    cells.free();
-    requireSuccess(code, "copy");
+    const args = [object.handle, keyval.handle, keyval.state, value, 0, 0];
+    requireSuccess(yield* CALLBACKS[keyval.kind].copy.call(p, keyval.copy, args), "copy");
+    const [copy, isKept] = args.slice(-2);
     if (isKept) copies.set(keyval, copy);
   }
   for (const keyval of copies.keys()) keyval.uses++;
@@ -77,6 +85,7 @@ export function attributeCalls({ kind, cType, find, predefined, older = [] }: Ki
     }),
     local(`MPI_${kind}_set_attr(${cType} object?, int keyval, void *value)`, function* (p, handle, key, value) {
       const [object, keyval] = [find(p, handle), keyvalOf(p, key)];
+      check(Number.isSafeInteger(value), "ERR_ARG", "ranksim holds attribute values of up to 53 bits");
       yield* deleteAttribute(p, object, keyval);
       object.attributes ??= new Map();
       object.attributes.set(keyval, value);
@@ -100,7 +109,7 @@ export function attributeCalls({ kind, cType, find, predefined, older = [] }: Ki
       find(p, handle).name = name.replace(/ +$/, "");
     }),
     local(`MPI_${kind}_get_name(${cType} object?, char *name, int *length)`, (p, handle, name, length) =>
-      length.set(name.set(find(p, handle).name ?? "", MPI.MAX_OBJECT_NAME)),
+      length.set(name.set(find(p, handle).name ?? "", p.dialect.constants.MAX_OBJECT_NAME)),
     ),
   ];
   return calls.flatMap((call, i) => alias(call, ...older.slice(i, i + 1)));

@@ -17,13 +17,11 @@ import { NO_PEER } from "../../calls/messages.ts";
 import { MPI } from "../abi/constants.ts";
 import { check, MpiError } from "../abi/errors.ts";
 import { type Binding, local, unmarshalled } from "../binding.ts";
-import { Pointer } from "../guest/memory.ts";
-import { widthOf } from "../marshalling.ts";
-import { HandlePointer } from "../objects/handles.ts";
-import { reductionFor } from "../objects/operators.ts";
+import type { Marshaller } from "../marshalling.ts";
 import type { Process } from "../objects/process.ts";
-import { addRequest } from "../objects/requests.ts";
+import { addRequest, type RequestPointer } from "../objects/requests.ts";
 import { bufferOf, type CType, committed } from "../objects/types.ts";
+import { reductionFor } from "../reductions.ts";
 
 const SENT = "const void *sendbuf, int sendcount, MPI_Datatype sendtype";
 const RECEIVED = "void *recvbuf, int recvcount, MPI_Datatype recvtype";
@@ -48,23 +46,18 @@ function placesOf(parameters: readonly string[]) {
     type: at(`${prefix}type`, "type"),
     types: at(`${prefix}types`),
   });
-  const declared = parameters.map((parameter) => parameter.replace("const ", "").split(" ")[0]);
-  return { sent: side("send"), received: side("recv"), root: at("root"), op: at("op"), declared };
+  return { sent: side("send"), received: side("recv"), root: at("root"), op: at("op") };
 }
 
 /** Which arguments matter depends on the rank, so each is unmarshalled only when the facade asks for it. */
 class CArguments implements CollectiveArguments {
-  private readonly p: Process;
-  private readonly member: Member;
-  private readonly places: ReturnType<typeof placesOf>;
-  private readonly args: readonly number[];
-
-  constructor(p: Process, member: Member, places: CArguments["places"], args: readonly number[]) {
-    this.p = p;
-    this.member = member;
-    this.places = places;
-    this.args = args;
-  }
+  constructor(
+    private readonly p: Process,
+    private readonly member: Member,
+    private readonly places: ReturnType<typeof placesOf>,
+    private readonly args: readonly number[],
+    private readonly marshaller: Marshaller,
+  ) {}
 
   root(): number {
     const given = this.args[this.places.root];
@@ -96,7 +89,7 @@ class CArguments implements CollectiveArguments {
   op(operand: Buffer): Reduction {
     const { p, args, places } = this;
     const [op, type] = operand === NO_BUFFER ? [MPI.BOR, MPI.BYTE] : [args[places.op], args[places.sent.type]];
-    return reductionFor(p.guest, p.objects.operators.get(op), p.objects.types.get(type));
+    return reductionFor(p, p.objects.operators.get(op), p.objects.types.get(type));
   }
 
   parts(length: number): number[] {
@@ -121,8 +114,7 @@ class CArguments implements CollectiveArguments {
   }
 
   private array(place: number, length: number): number[] {
-    const { memory } = this.p;
-    return new Pointer(memory, this.args[place], widthOf(this.places.declared[place], memory)).read(length);
+    return this.marshaller.pointer(this.p, place, this.args[place]).read(length);
   }
 }
 
@@ -135,20 +127,20 @@ function requireApart(sendbuf: number, recvbuf: number, { size }: Buffer): void 
 function collective(title: string, name: CollectiveName, parameters?: string): Binding[] {
   const before = parameters?.split(", ") ?? [];
   const [places, comm, all] = [placesOf(before), before.length, [...before, "MPI_Comm comm"].join(", ")];
-  const read = (p: Process, member: Member, args: readonly number[]) => {
+  const read = (p: Process, member: Member, args: readonly number[], marshaller: Marshaller) => {
     if (name.startsWith("neighbor"))
       check(member.communicator.topology, "ERR_TOPOLOGY", "the communicator has no topology");
-    return readCollective(member, name, new CArguments(p, member, places, args));
+    return readCollective(member, name, new CArguments(p, member, places, args, marshaller));
   };
   return [
-    unmarshalled(`MPI_${title}(${all})`, (p, args) => {
+    unmarshalled(`MPI_${title}(${all})`, (p, args, marshaller) => {
       const { member } = p.objects.comms.get(args[comm]);
-      return runCollective(member, read(p, member, args));
+      return runCollective(member, read(p, member, args, marshaller));
     }),
-    unmarshalled(`MPI_I${title.toLowerCase()}(${all}, MPI_Request *request)`, (p, args) => {
+    unmarshalled(`MPI_I${title.toLowerCase()}(${all}, MPI_Request *request)`, (p, args, marshaller) => {
       const owner = p.objects.comms.get(args[comm]);
-      const request = new HandlePointer(p.memory, args[comm + 1], p.objects.requests);
-      addRequest(p.rank, request, owner, () => startCollective(owner.member, read(p, owner.member, args)));
+      const request = marshaller.pointer(p, comm + 1, args[comm + 1]) as RequestPointer;
+      addRequest(p.rank, request, owner, () => startCollective(owner.member, read(p, owner.member, args, marshaller)));
     }),
   ].map((binding) => ({ ...binding, isTimed: true }));
 }
@@ -185,7 +177,7 @@ export const COLLECTIVE_CALLS: readonly Binding[] = [
       const [lower, higher] = [items.buffer(from), items.buffer()];
       requireApart(from, items.address, higher);
       const result = higher.bytes().snapshot();
-      reductionFor(p.guest, op, items.type).combine(lower.bytes(), result);
+      reductionFor(p, op, items.type).combine(lower.bytes(), result);
       higher.unpack(result);
     },
   ),

@@ -82,14 +82,15 @@ function remoteOf({ member }: Comm): Group {
 }
 
 function predefinedAttribute(p: Process, _: number, keyval: number): number | undefined {
+  const { ANY_SOURCE, PROC_NULL, ERR_LASTCODE } = p.dialect.constants;
   const value = {
     [MPI.TAG_UB]: 2 ** 31 - 1,
-    [MPI.IO]: MPI.ANY_SOURCE,
-    [MPI.HOST]: MPI.PROC_NULL,
+    [MPI.IO]: ANY_SOURCE,
+    [MPI.HOST]: PROC_NULL,
     [MPI.WTIME_IS_GLOBAL]: 1,
     [MPI.UNIVERSE_SIZE]: p.rank.job.size,
     [MPI.APPNUM]: 0,
-    [MPI.LASTUSEDCODE]: MPI.ERR_LASTCODE + p.objects.addedErrors.length,
+    [MPI.LASTUSEDCODE]: ERR_LASTCODE + p.objects.addedErrors.length,
   }[keyval];
   if (value === undefined) return undefined;
   // The attribute is the address of an int that holds the value.
@@ -125,7 +126,7 @@ export const COMMUNICATOR_CALLS: readonly Binding[] = [
     return derive(comm, { how: "split", color: color < 0 ? undefined : color, key }, newcomm);
   }),
   timed(
-    "MPI_Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info hints, MPI_Comm *newcomm)",
+    "MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info hints, MPI_Comm *newcomm)",
     (_, comm, type, key, _hints, newcomm) => {
       check(type === MPI.COMM_TYPE_SHARED || type === MPI.UNDEFINED, "ERR_ARG", `${type} is not a type of split`);
       return derive(comm, { how: "byHost", key, staysOut: type === MPI.UNDEFINED }, newcomm);

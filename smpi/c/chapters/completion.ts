@@ -3,9 +3,10 @@
 import { Mistake, type Routine } from "../../calls/job.ts";
 import type { Operation, Request } from "../../calls/messages.ts";
 import * as messages from "../../calls/messages.ts";
-import { MPI, STATUS } from "../abi/constants.ts";
+import { MPI } from "../abi/constants.ts";
 import { check, counted, MpiError } from "../abi/errors.ts";
 import { type Binding, local, timed } from "../binding.ts";
+import { Signature } from "../callbacks.ts";
 import type { Pointer } from "../guest/memory.ts";
 import type { Process } from "../objects/process.ts";
 import type { CRequest, Generalized, RequestPointer } from "../objects/requests.ts";
@@ -35,23 +36,30 @@ function operationsOf(slots: readonly Slot[]): Operation[] {
 
 function neverCompletes(): Mistake {
   return new Mistake("bad-wait", "it waits for a generalized request that is not complete", {
-    hint: "there are no threads to call MPI_Grequest_complete meanwhile, so call that first",
+    hint: "no other thread can call MPI_Grequest_complete meanwhile, so call that first",
   });
 }
 
+const CALLBACKS = {
+  query: new Signature("void *state, MPI_Status *status"),
+  free: new Signature("void *state"),
+  cancel: new Signature("void *state, int complete"),
+};
+
 /** Runs a callback of a generalized request, and returns its failure if it fails. */
 function* callBack(p: Process, request: Generalized, name: "query" | "free" | "cancel", ...args: number[]) {
-  const code = yield* p.guest.callBack(request[name], request.state, ...args);
+  const code = yield* CALLBACKS[name].call(p, request[name], [request.state, ...args]);
   return code === MPI.SUCCESS ? undefined : new MpiError(code, `a generalized request's ${name} function failed`);
 }
 
 /** Asks a generalized request for its status. */
 function* query(p: Process, generalized: Generalized): Routine<CStatus> {
-  const room = new StatusPointer(p.memory, p.guest.allocate(STATUS.size));
+  const block = p.scratch.take(4 * p.dialect.abi.status.ints);
+  const room = new StatusPointer(p.memory, block.address, p.dialect);
   room.set(EMPTY_STATUS);
   const error = yield* callBack(p, generalized, "query", room.address);
   const status = { ...room.get(), error };
-  p.guest.free(room.address);
+  p.scratch.giveBack(block);
   return status;
 }
 

@@ -11,6 +11,7 @@ import {
 import { MPI } from "../abi/constants.ts";
 import { check, counted, MpiError } from "../abi/errors.ts";
 import { alias, anyTime, type Binding, local, timed } from "../binding.ts";
+import type { Constants } from "../dialects/dialect.ts";
 import type { Pointer } from "../guest/memory.ts";
 import type { Arguments } from "../marshalling.ts";
 import type { HandlePointer } from "../objects/handles.ts";
@@ -21,12 +22,12 @@ import { attributeCalls, copyAttributes, deleteAttributes } from "./attributes.t
 import { EXTERNAL32_CALLS } from "./external32.ts";
 
 const ENDING = "MPI_Datatype oldtype, MPI_Datatype *newtype";
-const ORDERS = { [MPI.ORDER_C]: "c", [MPI.ORDER_FORTRAN]: "fortran" };
-const DISTRIBUTIONS = {
-  [MPI.DISTRIBUTE_BLOCK]: "block",
-  [MPI.DISTRIBUTE_CYCLIC]: "cyclic",
-  [MPI.DISTRIBUTE_NONE]: "none",
-};
+
+// These stay in the program's own dialect, in which MPI_Type_get_contents must give them back.
+const orderOf = (mpi: Constants, order: number) =>
+  ({ [mpi.ORDER_C]: "c", [mpi.ORDER_FORTRAN]: "fortran" })[order] ?? order;
+const distributionOf = (mpi: Constants, how: number) =>
+  ({ [mpi.DISTRIBUTE_BLOCK]: "block", [mpi.DISTRIBUTE_CYCLIC]: "cyclic", [mpi.DISTRIBUTE_NONE]: "none" })[how] ?? how;
 
 /** The fields of the core's constructor, and the same arguments as MPI_Type_get_contents lists them. */
 type Recipe = [fields: object, integers: number[], addresses?: number[]];
@@ -37,9 +38,11 @@ function checkLengths({ blockLength, blockLengths = [] }: { blockLength?: number
     check(length >= 0, "ERR_COUNT", `a block's length is ${length}`);
 }
 
-function derived({ guest }: Process, type: Datatype, contents: TypeContents): Omit<CType, "handle"> {
-  return { type, wide: guest.narrowTypes?.widened(type) ?? type, contents, isCommitted: false };
-}
+const derived = (type: Datatype, contents: TypeContents): Omit<CType, "handle"> => ({
+  type,
+  contents,
+  isCommitted: false,
+});
 
 /** A constructor. The old and the new type follow its `parameters`. */
 function deriving<List extends string>(
@@ -47,16 +50,16 @@ function deriving<List extends string>(
   parameters: List,
   kind: keyof typeof CONSTRUCTORS,
   combiner: number,
-  read: (...args: Arguments<List>) => Recipe,
+  read: (...args: [...Arguments<List>, Constants]) => Recipe,
 ): Binding[] {
   const [name, ...older] = [names].flat();
   const prototype: string = `${name}(${parameters}, ${ENDING})`;
   const binding = local(prototype, (p, ...args) => {
     const [old, newtype] = args.splice(-2) as [CType, HandlePointer<CType>];
-    const [fields, integers, addresses = []] = read(...(args as Arguments<List>));
+    const [fields, integers, addresses = []] = read(...(args as Arguments<List>), p.dialect.constants);
     checkLengths(fields);
     const type = CONSTRUCTORS[kind].build(old.type, new Fields(kind, CONSTRUCTORS[kind].fields, fields));
-    newtype.create(derived(p, type, { combiner, integers, addresses, types: [old] }));
+    newtype.create(derived(type, { combiner, integers, addresses, types: [old] }));
   });
   return alias(binding, ...older);
 }
@@ -91,8 +94,8 @@ const CONSTRUCTING: readonly Binding[] = [
     "int count, const int lengths[], const int displacements[]",
     "indexed",
     MPI.COMBINER_INDEXED,
-    (count, ...arrays) => {
-      const [blockLengths, displacements] = arrays.map((array) => array.read(counted(count)));
+    (count, a, b) => {
+      const [blockLengths, displacements] = [a, b].map((array) => array.read(counted(count)));
       return [{ blockLengths, displacements }, [count, ...blockLengths, ...displacements]];
     },
   ),
@@ -101,8 +104,8 @@ const CONSTRUCTING: readonly Binding[] = [
     "int count, const int lengths[], const MPI_Aint displacements[]",
     "hindexed",
     MPI.COMBINER_HINDEXED,
-    (count, ...arrays) => {
-      const [blockLengths, displacements] = arrays.map((array) => array.read(counted(count)));
+    (count, a, b) => {
+      const [blockLengths, displacements] = [a, b].map((array) => array.read(counted(count)));
       return [{ blockLengths, displacements }, [count, ...blockLengths], displacements];
     },
   ),
@@ -131,9 +134,9 @@ const CONSTRUCTING: readonly Binding[] = [
     "int ndims, const int sizes[], const int subsizes[], const int starts[], int order",
     "subarray",
     MPI.COMBINER_SUBARRAY,
-    (ndims, a, b, c, order) => {
+    (ndims, a, b, c, order, mpi) => {
       const [sizes, subsizes, starts] = byDimension(ndims, a, b, c);
-      const fields = { sizes, subsizes, starts, order: ORDERS[order] ?? order };
+      const fields = { sizes, subsizes, starts, order: orderOf(mpi, order) };
       return [fields, [ndims, ...sizes, ...subsizes, ...starts, order]];
     },
   ),
@@ -142,14 +145,14 @@ const CONSTRUCTING: readonly Binding[] = [
     "int size, int rank, int ndims, const int gsizes[], const int distribs[], const int dargs[], const int psizes[], int order",
     "darray",
     MPI.COMBINER_DARRAY,
-    (size, rank, ndims, a, b, c, d, order) => {
+    (size, rank, ndims, a, b, c, d, order, mpi) => {
       const [gsizes, distribs, dargs, psizes] = byDimension(ndims, a, b, c, d);
       const named = {
-        distribs: distribs.map((each) => DISTRIBUTIONS[each] ?? each),
+        distribs: distribs.map((each) => distributionOf(mpi, each)),
         dargs: dargs.map((each, i) =>
-          each === MPI.DISTRIBUTE_DFLT_DARG || distribs[i] === MPI.DISTRIBUTE_NONE ? "default" : each,
+          each === mpi.DISTRIBUTE_DFLT_DARG || distribs[i] === mpi.DISTRIBUTE_NONE ? "default" : each,
         ),
-        order: ORDERS[order] ?? order,
+        order: orderOf(mpi, order),
       };
       return [
         { size, rank, gsizes, psizes, ...named },
@@ -167,27 +170,25 @@ const CONSTRUCTING: readonly Binding[] = [
         const fields = new Fields("struct", STRUCT_FIELDS, { blockLengths, displacements, types });
         const type = structOf(fields, (_, each) => (each as CType).type);
         const integers = [count, ...blockLengths];
-        newtype.create(derived(p, type, { combiner: MPI.COMBINER_STRUCT, integers, addresses: displacements, types }));
+        newtype.create(derived(type, { combiner: MPI.COMBINER_STRUCT, integers, addresses: displacements, types }));
       },
     ),
     "MPI_Type_struct",
   ),
   local(
     "MPI_Type_create_resized(MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent, MPI_Datatype *newtype)",
-    (p, old, lb, extent, newtype) => {
+    (_, old, lb, extent, newtype) => {
       const { fields, build } = CONSTRUCTORS.resized;
       const contents = { combiner: MPI.COMBINER_RESIZED, integers: [], addresses: [lb, extent], types: [old] };
-      newtype.create(derived(p, build(old.type, new Fields("resized", fields, { lb, extent })), contents));
+      newtype.create(derived(build(old.type, new Fields("resized", fields, { lb, extent })), contents));
     },
   ),
   local(`MPI_Type_dup(${ENDING})`, function* (p, old, newtype) {
-    const copy = derived(p, old.type, { combiner: MPI.COMBINER_DUP, integers: [], addresses: [], types: [old] });
+    const copy = derived(old.type, { combiner: MPI.COMBINER_DUP, integers: [], addresses: [], types: [old] });
     newtype.set(MPI.DATATYPE_NULL);
     newtype.create({ ...copy, attributes: yield* copyAttributes(p, old), isCommitted: old.isCommitted });
   }),
 ].flat();
-
-const fitted = (value: number) => ((value | 0) === value ? value : MPI.UNDEFINED);
 
 /** A call that tells figures of a type, each through a pointer to `cType`. */
 function measuring(name: string, cType: string, figures: Record<string, (type: Datatype) => number>): Binding {
@@ -195,8 +196,7 @@ function measuring(name: string, cType: string, figures: Record<string, (type: D
   const prototype: string = `${name}(MPI_Datatype type, ${outputs.join(", ")})`;
   return local(prototype, (_, ...args) => {
     const [{ type }, ...pointers] = args as [CType, ...Pointer[]];
-    for (const [i, figure] of Object.values(figures).entries())
-      pointers[i].set(pointers[i].width === 4 ? fitted(figure(type)) : figure(type));
+    for (const [i, figure] of Object.values(figures).entries()) pointers[i].setCount(figure(type));
   });
 }
 
@@ -204,19 +204,35 @@ const SIZE = { size: (type: Datatype) => type.size };
 const BOUNDS = { lb: (type: Datatype) => type.lb, extent: (type: Datatype) => type.extent };
 const TRUE_BOUNDS = { lb: (type: Datatype) => type.trueLb, extent: (type: Datatype) => type.trueExtent };
 
-function elementsOf(status: StatusPointer, { wide }: CType): number {
-  const elements = elementsIn(wide, status.get().bytes);
-  return Number.isFinite(elements) ? elements : MPI.UNDEFINED;
-}
-
-function setElements(_: Process, status: StatusPointer, { wide }: CType, count: number): void {
-  status.set({ ...status.get(), bytes: bytesIn(wide, counted(count)) || 0 });
+function setElements(_: Process, status: StatusPointer, { type }: CType, count: number): void {
+  status.set({ ...status.get(), bytes: bytesIn(type, counted(count)) || 0 });
 }
 
 function flatBuffer(p: Process, address: number, size: number, position: Pointer): [flat: Buffer, position: number] {
   const at = position.get();
   check(at >= 0 && size >= 0, "ERR_ARG", `the position is ${at} and the size ${size}`);
   return [bufferOf(p.guest, address, size, p.objects.types.get(MPI.PACKED)), at];
+}
+
+function envelope(_: Process, { contents }: CType, ...[integers, addresses, types, combiner]: Pointer[]): void {
+  integers.set(contents?.integers.length ?? 0);
+  addresses.set(contents?.addresses.length ?? 0);
+  types.set(contents?.types.length ?? 0);
+  combiner.set(contents?.combiner ?? MPI.COMBINER_NAMED);
+}
+
+/** Fills the arrays of integers, addresses and types, which have `room` for so many each. */
+function listContents(p: Process, { contents }: CType, room: readonly number[], arrays: readonly Pointer[]): void {
+  check(contents, "ERR_TYPE", "a predefined type has no contents");
+  const { integers, addresses, types } = contents;
+  const fits = [integers, addresses, types].every(({ length }, i) => length <= room[i]);
+  check(fits, "ERR_ARG", "the arrays are too short");
+  const areInts = integers.every((value) => (value | 0) === value);
+  check(areInts, "ERR_VALUE_TOO_LARGE", "the type was made with a count that no int holds");
+  const handles = types.map(
+    (each) => (each.contents ? p.objects.types.create({ ...each, attributes: undefined }) : each).handle,
+  );
+  for (const [i, values] of [integers, addresses, handles].entries()) arrays[i].write(values);
 }
 
 const SIZED: Readonly<Record<number, Record<number, number>>> = {
@@ -243,30 +259,23 @@ export const DATATYPE_CALLS: readonly Binding[] = [
   measuring("MPI_Type_extent", "MPI_Aint", { extent: BOUNDS.extent }),
   measuring("MPI_Type_lb", "MPI_Aint", { lb: BOUNDS.lb }),
   measuring("MPI_Type_ub", "MPI_Aint", { ub: ({ lb, extent }) => lb + extent }),
+  local("MPI_Type_get_envelope(MPI_Datatype type, int *integers, int *addresses, int *types, int *combiner)", envelope),
   local(
-    "MPI_Type_get_envelope(MPI_Datatype type, int *integers, int *addresses, int *types, int *combiner)",
-    (_, { contents }, integers, addresses, types, combiner) => {
-      integers.set(contents?.integers.length ?? 0);
-      addresses.set(contents?.addresses.length ?? 0);
-      types.set(contents?.types.length ?? 0);
-      combiner.set(contents?.combiner ?? MPI.COMBINER_NAMED);
+    "MPI_Type_get_contents(MPI_Datatype type, int max_integers, int max_addresses, int max_types, int integers[], MPI_Aint addresses[], MPI_Datatype types[])",
+    (p, type, a, b, c, ...arrays) => listContents(p, type, [a, b, c], arrays),
+  ),
+  // Even a type that was made with large counts lists them among its integers and addresses.
+  local(
+    "MPI_Type_get_envelope_c(MPI_Datatype type, MPI_Count *integers, MPI_Count *addresses, MPI_Count *large, MPI_Count *types, int *combiner)",
+    (p, type, integers, addresses, large, types, combiner) => {
+      large.set(0);
+      envelope(p, type, integers, addresses, types, combiner);
     },
   ),
   local(
-    "MPI_Type_get_contents(MPI_Datatype type, int max_integers, int max_addresses, int max_types, int integers[], MPI_Aint addresses[], MPI_Datatype types[])",
-    (p, { contents }, mostIntegers, mostAddresses, mostTypes, ...out) => {
-      check(contents, "ERR_TYPE", "a predefined type has no contents");
-      const { integers, addresses, types } = contents;
-      check(
-        integers.length <= mostIntegers && addresses.length <= mostAddresses && types.length <= mostTypes,
-        "ERR_ARG",
-        "the arrays are too short",
-      );
-      const handles = types.map(
-        (each) => (each.contents ? p.objects.types.create({ ...each, attributes: undefined }) : each).handle,
-      );
-      for (const [i, values] of [integers, addresses, handles].entries()) out[i].write(values);
-    },
+    "MPI_Type_get_contents_c(MPI_Datatype type, MPI_Count max_integers, MPI_Count max_addresses, MPI_Count max_large, MPI_Count max_types, int integers[], MPI_Aint addresses[], MPI_Count large[], MPI_Datatype types[])",
+    (p, type, a, b, _, c, integers, addresses, _large, types) =>
+      listContents(p, type, [a, b, c], [integers, addresses, types]),
   ),
   local("MPI_Type_match_size(int typeclass, int size, MPI_Datatype *type)", (_, typeclass, size, out) => {
     const handle = SIZED[typeclass]?.[size];
@@ -282,10 +291,10 @@ export const DATATYPE_CALLS: readonly Binding[] = [
   anyTime(local("MPI_Aint MPI_Aint_add(MPI_Aint base, MPI_Aint displacement)", (_, a, b) => a + b)),
   anyTime(local("MPI_Aint MPI_Aint_diff(MPI_Aint first, MPI_Aint second)", (_, a, b) => a - b)),
   local("MPI_Get_elements(const MPI_Status *status, MPI_Datatype type, int *count)", (_, status, type, count) =>
-    count.set(fitted(elementsOf(status, type))),
+    count.setCount(elementsIn(type.type, status.get().bytes)),
   ),
   local("MPI_Get_elements_x(const MPI_Status *status, MPI_Datatype type, MPI_Count *count)", (_, status, type, count) =>
-    count.set(elementsOf(status, type)),
+    count.setCount(elementsIn(type.type, status.get().bytes)),
   ),
   local("MPI_Status_set_elements(MPI_Status *status, MPI_Datatype type, int count)", setElements),
   local("MPI_Status_set_elements_x(MPI_Status *status, MPI_Datatype type, MPI_Count count)", setElements),
@@ -301,7 +310,7 @@ export const DATATYPE_CALLS: readonly Binding[] = [
       position.set(unpack(p.rank, ...flatBuffer(p, flat, size, position), items.buffer())),
   ),
   local("MPI_Pack_size(int count, MPI_Datatype type, MPI_Comm comm, int *size)", (_, count, type, _comm, size) =>
-    size.set(fitted(counted(count) * committed(type).wide.size)),
+    size.setCount(counted(count) * committed(type).type.size),
   ),
   ...EXTERNAL32_CALLS,
 ];

@@ -1,10 +1,12 @@
 import { VERSION } from "../../../base/version.ts";
-import { chargeClock, Mistake, type Routine } from "../../calls/job.ts";
-import { HANDLES, MPI, STATUS } from "../abi/constants.ts";
+import { Mistake } from "../../calls/job.ts";
+import { HANDLES, MPI } from "../abi/constants.ts";
 import { check } from "../abi/errors.ts";
 import { anyTime, type Binding, local, timed, unmarshalled } from "../binding.ts";
+import type { HandleType } from "../dialects/dialect.ts";
 import type { Process } from "../objects/process.ts";
 import { deleteAttributes } from "./attributes.ts";
+import { readClock } from "./system.ts";
 
 function initialize(p: Process, level: number): void {
   if (p.phase !== "new") throw new Mistake("mpi-error", "MPI has been initialized already");
@@ -12,33 +14,22 @@ function initialize(p: Process, level: number): void {
   p.objects.threadLevel = level;
 }
 
-/** The simulated time, for any of the program's clocks. As in SimGrid, the cost of reading it comes after. */
-export function* readClock(p: Process): Routine<number> {
-  const { rank, program } = p;
-  if (!p.guest.mayWait) return rank.job.kernel.now;
-  const { call, site } = rank;
-  yield p.charge(true);
-  const { now } = rank.job.kernel;
-  rank.begin(call, site);
-  yield chargeClock(rank, program.clockCost);
-  return now;
+function copyStatus({ memory, dialect }: Process, [from, into]: readonly number[]): void {
+  memory.write(into, memory.read(from, 4 * dialect.abi.status.ints));
 }
 
-function copyStatus({ memory }: Process, [from, into]: readonly number[]): void {
-  memory.write(into, memory.read(from, STATUS.size));
-}
-
-/** A handle is its own number in Fortran. */
-const CONVERSIONS = Object.keys(HANDLES).flatMap((type) => {
+const CONVERSIONS = (Object.keys(HANDLES) as HandleType[]).flatMap((type) => {
   const prefix = type === "MPI_Datatype" ? "MPI_Type" : type;
-  return [`MPI_Fint ${prefix}_c2f(${type} handle)`, `${type} ${prefix}_f2c(MPI_Fint handle)`].map((prototype) =>
-    anyTime(unmarshalled(prototype, (_, [handle]) => handle)),
-  );
+  const inFortran = ({ dialect }: Process) => dialect.fortran.codecOf(type);
+  return [
+    unmarshalled(`MPI_Fint ${prefix}_c2f(${type} handle)`, (p, [handle]) => inFortran(p).encode(handle)),
+    unmarshalled(`${type} ${prefix}_f2c(MPI_Fint handle)`, (p, [handle]) => inFortran(p).decode(handle)),
+  ].map(anyTime);
 });
 
 export const ENVIRONMENT_CALLS: readonly Binding[] = [
   anyTime(timed("MPI_Init(int *argc, char ***argv)", (p) => initialize(p, MPI.THREAD_SINGLE))),
-  // With one thread, any level holds.
+  // The relay makes one call at a time, whichever threads they come from.
   anyTime(
     timed("MPI_Init_thread(int *argc, char ***argv, int required, int *provided)", (p, _argc, _argv, level, out) => {
       initialize(p, level);
@@ -54,7 +45,7 @@ export const ENVIRONMENT_CALLS: readonly Binding[] = [
   anyTime(local("MPI_Initialized(int *flag)", (p, out) => out.set(p.phase !== "new"))),
   anyTime(local("MPI_Finalized(int *flag)", (p, out) => out.set(p.phase === "finalized"))),
   anyTime(
-    timed("MPI_Abort(MPI_Comm comm?, int code)", (_p, _comm, code) => {
+    timed("MPI_Abort(MPI_Comm comm?, int exit_code)", (_p, _comm, code) => {
       throw new Mistake("aborted", `the program gave up, with code ${code}`, {
         hint: "what it printed last may say why",
       });
@@ -69,12 +60,12 @@ export const ENVIRONMENT_CALLS: readonly Binding[] = [
     }),
   ),
   anyTime(
-    local("MPI_Get_library_version(char *version, int *length)", (_, version, length) =>
-      length.set(version.set(`ranksim ${VERSION}`, MPI.MAX_LIBRARY_VERSION_STRING)),
+    local("MPI_Get_library_version(char *version, int *length)", ({ dialect }, version, length) =>
+      length.set(version.set(`ranksim ${VERSION}`, dialect.constants.MAX_LIBRARY_VERSION_STRING)),
     ),
   ),
-  local("MPI_Get_processor_name(char *name, int *length)", ({ rank }, name, length) =>
-    length.set(name.set(rank.job.cluster.platform.hosts[rank.host].name, MPI.MAX_PROCESSOR_NAME)),
+  local("MPI_Get_processor_name(char *name, int *length)", ({ rank, dialect }, name, length) =>
+    length.set(name.set(rank.job.cluster.platform.hosts[rank.host].name, dialect.constants.MAX_PROCESSOR_NAME)),
   ),
   anyTime(timed("double MPI_Wtime()", readClock)),
   anyTime(local("double MPI_Wtick()", (p) => p.rank.job.kernel.precision)),

@@ -1,12 +1,22 @@
+import type { Routine } from "../../calls/job.ts";
 import { ERRORS, type ErrorClass, MPI, TOOL_ERRORS } from "../abi/constants.ts";
 import { ERROR_TEXTS } from "../abi/error-texts.ts";
 import { check, MpiError } from "../abi/errors.ts";
 import { alias, anyTime, type Binding, local } from "../binding.ts";
+import { Signature } from "../callbacks.ts";
 import type { Pointer } from "../guest/memory.ts";
-import type { Errhandler } from "../objects/objects.ts";
+import { type Errhandler, isFatal } from "../objects/objects.ts";
 import type { Process } from "../objects/process.ts";
 
 const CLASS_NAMES = Object.keys(ERRORS) as ErrorClass[];
+
+const [COMM, WIN, FILE] = ["Comm", "Win", "File"].map((kind) => new Signature(`MPI_${kind} *object, int *code`));
+const HANDLERS = { Comm: COMM, Win: WIN, File: FILE };
+
+/** Runs a handler of the program's own. */
+export function* callHandler(p: Process, { callback, kind }: Errhandler, object: number, code: number): Routine {
+  if (callback !== undefined && kind) yield* HANDLERS[kind].call(p, callback, [object, code]);
+}
 
 /** The calls on the error handlers of one kind of object. `older` are their names in MPI-1. */
 export function handlerCalls(
@@ -31,6 +41,7 @@ export function handlerCalls(
         `the handler was made by MPI_${handler.kind}_create_errhandler`,
       );
       holder.errhandler = handler;
+      if (kind === "Comm" && !isFatal(handler)) p.objects.returnsErrors = true;
     }),
     local(`${type}_get_errhandler(${type} object?, MPI_Errhandler *handler)`, (p, object, handler) => {
       const { errhandler } = find(p, object);
@@ -40,9 +51,10 @@ export function handlerCalls(
       p.objects.errhandlers.put(errhandler.handle, errhandler);
     }),
     local(`${type}_call_errhandler(${type} object?, int code)`, function* (p, object, code) {
-      const { handle, callback } = find(p, object).errhandler;
-      if (callback !== undefined) yield* p.objects.callHandler(callback, object, code);
-      else if (handle !== MPI.ERRORS_RETURN) throw new MpiError(code, `the program raised "${describe(p, code).text}"`);
+      const { errhandler } = find(p, object);
+      if (errhandler.callback !== undefined) yield* callHandler(p, errhandler, object, code);
+      else if (errhandler.handle !== MPI.ERRORS_RETURN)
+        throw new MpiError(code, `the program raised "${describe(p, code).text}"`);
     }),
   ];
   return calls.flatMap((call, i) => alias(call, ...older.slice(i, i + 1)));
@@ -78,7 +90,7 @@ export const ERROR_CALLS: readonly Binding[] = [
   anyTime(local("MPI_Error_class(int code, int *errorclass)", (p, code, out) => out.set(describe(p, code).errorClass))),
   anyTime(
     local("MPI_Error_string(int code, char *string, int *length)", (p, code, out, length) =>
-      length.set(out.set(describe(p, code).text, MPI.MAX_ERROR_STRING)),
+      length.set(out.set(describe(p, code).text, p.dialect.constants.MAX_ERROR_STRING)),
     ),
   ),
   local("MPI_Add_error_class(int *errorclass)", (p, out) => addError(p, out)),

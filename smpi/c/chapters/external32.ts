@@ -1,4 +1,4 @@
-// Packing in external32, the portable representation. It is big-endian, and takes each type's size from the guest.
+// Packing in external32, the portable representation. It is big-endian, and each type keeps the size that it has in memory.
 import { Bytes, chargePacking, type Datatype } from "../../calls/datatypes.ts";
 import { check, counted } from "../abi/errors.ts";
 import { type Binding, local, timed } from "../binding.ts";
@@ -25,7 +25,7 @@ function requireExternal(name: string): void {
 /** The program's buffer, and where its data starts in the packed one. Moves the position past that data. */
 function claim(name: string, items: Items, size: number, position: Pointer) {
   requireExternal(name);
-  const [buffer, at] = [items.stored(), position.get()];
+  const [buffer, at] = [items.buffer(), position.get()];
   check(
     at >= 0 && at + buffer.size <= size,
     "ERR_TRUNCATE",

@@ -1,5 +1,4 @@
 import { quote } from "../../../base/text.ts";
-import type { Datatype } from "../../calls/datatypes.ts";
 import {
   accessFile,
   adjustFile,
@@ -23,7 +22,7 @@ import type { CFile } from "../objects/objects.ts";
 import type { Process } from "../objects/process.ts";
 import { addRequest, type RequestPointer } from "../objects/requests.ts";
 import { type CStatus, EMPTY_STATUS, type StatusPointer } from "../objects/statuses.ts";
-import { bytesIn, type CType, committed, elementsIn, type Items } from "../objects/types.ts";
+import { type CType, committed, type Items } from "../objects/types.ts";
 import { handlerCalls } from "./error-handling.ts";
 
 const VIEW =
@@ -79,23 +78,13 @@ function natural(value: number, what: string): number {
   return value;
 }
 
-/** A file holds a long as memory does, since programs work out their offsets with sizeof. */
-function storedType(p: Process, { type, wide }: CType): Datatype {
-  if (type !== wide) p.guest.narrowTypes?.warnOfFile();
-  return type;
-}
-
-/** A status counts bytes as they travel. */
-function statusOf({ type, wide }: CType, bytes: number): CStatus {
-  return { ...EMPTY_STATUS, bytes: type === wide ? bytes : bytesIn(wide, elementsIn(type, bytes)) || bytes };
-}
+const statusOf = (bytes: number): CStatus => ({ ...EMPTY_STATUS, bytes });
 
 type Place = "offset" | "own" | "shared";
 
 interface Access {
   readonly held: CFile;
   readonly access: FileAccess;
-  readonly type: CType;
 }
 
 /** The forms of one read or write: blocking, non-blocking unless it is ordered, and split if it is collective. */
@@ -112,22 +101,20 @@ function accesses(verb: string, ending: string, place: Place, isCollective: bool
       if (place !== "shared") seekable(held);
       const at = place === "offset" ? natural(args.shift() as number, "offset") : place;
       const [items, output] = args as [Items, Last];
-      const [buffer, { type }] = [items.stored(), items];
-      storedType(p, type);
-      return body(p, { held, access: { isWrite, isCollective, at, buffer }, type }, output);
+      return body(p, { held, access: { isWrite, isCollective, at, buffer: items.buffer() } }, output);
     });
   }
 
-  const blocking = form(name, ", MPI_Status *status", function* (_, { held, access, type }, status: StatusPointer) {
-    status.set(statusOf(type, yield* accessFile(held.file, access)));
+  const blocking = form(name, ", MPI_Status *status", function* (_, { held, access }, status: StatusPointer) {
+    status.set(statusOf(yield* accessFile(held.file, access)));
   });
   const immediate = form(
     `MPI_File_i${verb}${ending}`,
     ", MPI_Request *request",
-    function* (p, { held, access, type }, request: RequestPointer) {
+    function* (p, { held, access }, request: RequestPointer) {
       request.require();
       const started = yield* startAccess(held.file, access);
-      const status = statusOf(type, started.bytes);
+      const status = statusOf(started.bytes);
       addRequest(
         p.rank,
         request,
@@ -137,9 +124,9 @@ function accesses(verb: string, ending: string, place: Place, isCollective: bool
       );
     },
   );
-  const begin = form(`${name}_begin`, "", function* (_, { held, access, type }) {
+  const begin = form(`${name}_begin`, "", function* (_, { held, access }) {
     check(!held.split, "ERR_IO", `${held.split?.name}_begin has not been ended`);
-    held.split = { name, status: statusOf(type, yield* accessFile(held.file, access)) };
+    held.split = { name, status: statusOf(yield* accessFile(held.file, access)) };
   });
   const end = local(`${name}_end(MPI_File file, ${data}, MPI_Status *status)`, (_, held, _buffer, status) => {
     check(held.split?.name === name, "ERR_IO", `${name}_begin has not been called`);
@@ -151,7 +138,7 @@ function accesses(verb: string, ending: string, place: Place, isCollective: bool
 }
 
 function* setView(
-  p: Process,
+  _: Process,
   ...[held, given, etype, filetype, representation, hints]: Arguments<typeof VIEW>
 ): Routine {
   const { file } = held;
@@ -166,7 +153,7 @@ function* setView(
   // The pointer stands still only once all ranks have come.
   if (isCurrent) yield* adjustFile(file, { how: "seek", position: 0, origin: "pointer" });
   const displacement = isCurrent ? byteOffset(file, file.opening.sharedPosition) : natural(given, "displacement");
-  const view = new View(displacement, storedType(p, element), storedType(p, type));
+  const view = new View(displacement, element.type, type.type);
   yield* adjustFile(file, { how: "view", view, hints: Object.fromEntries(hints) });
   held.view = { element, type, representation };
 }
@@ -191,7 +178,7 @@ export const FILE_CALLS: readonly Binding[] = [
       const file = yield* openFile(member, name, mode, Object.fromEntries(hints));
       const bytes = objects.types.get(MPI.BYTE);
       const view = { element: bytes, type: bytes, representation: "native" };
-      const release = p.program.files.hold(p, file.stored.contents, mode.writes);
+      const release = p.program.files.hold(file.stored.contents, mode.writes);
       out.create({ file, amode, view, release, errhandler: objects.nullFile.errhandler });
     },
   ),
@@ -226,12 +213,12 @@ export const FILE_CALLS: readonly Binding[] = [
   local(
     "MPI_File_get_view(MPI_File file, MPI_Offset *disp, MPI_Datatype *etype, MPI_Datatype *filetype, char *datarep)",
     (p, { file, view }, disp, etype, filetype, datarep) => {
-      const copyOf = ({ handle, type, wide, contents }: CType) =>
-        contents ? p.objects.types.create({ type, wide, contents, isCommitted: true }).handle : handle;
+      const copyOf = ({ handle, type, contents }: CType) =>
+        contents ? p.objects.types.create({ type, contents, isCommitted: true }).handle : handle;
       disp.set(file.view.displacement);
       etype.set(copyOf(view.element));
       filetype.set(copyOf(view.type));
-      datarep.set(view.representation, MPI.MAX_DATAREP_STRING);
+      datarep.set(view.representation, p.dialect.constants.MAX_DATAREP_STRING);
     },
   ),
   local("MPI_File_get_type_extent(MPI_File file, MPI_Datatype type, MPI_Aint *extent)", (_, _file, { type }, extent) =>

@@ -1,6 +1,6 @@
 import { MPI } from "../abi/constants.ts";
 import { check } from "../abi/errors.ts";
-import { type Binding, local } from "../binding.ts";
+import { anyTime, type Binding, local } from "../binding.ts";
 
 const KEYED = "MPI_Info info, const char *key?";
 
@@ -33,15 +33,22 @@ export const INFO_CALLS: readonly Binding[] = [
     flag.set(value !== undefined);
     if (value !== undefined) out.set(value, length + 1);
   }),
+  local(`MPI_Info_get_string(${KEYED}, int *length, char *value, int *flag)`, (_, info, key, length, out, flag) => {
+    const [value, room] = [info.get(valid(key)), length.get()];
+    flag.set(value !== undefined);
+    if (value === undefined) return;
+    if (room > 0) out.set(value, room);
+    length.set(bytesOf(value) + 1);
+  }),
   local(`MPI_Info_get_valuelen(${KEYED}, int *length, int *flag)`, (_, info, key, length, flag) => {
     const value = info.get(valid(key));
     flag.set(value !== undefined);
     if (value !== undefined) length.set(bytesOf(value));
   }),
   local("MPI_Info_get_nkeys(MPI_Info info, int *count)", (_, info, count) => count.set(info.size)),
-  local("MPI_Info_get_nthkey(MPI_Info info, int n, char *key)", (_, info, n, out) => {
+  local("MPI_Info_get_nthkey(MPI_Info info, int n, char *key)", ({ dialect }, info, n, out) => {
     const key = [...info.keys()][n];
     check(key !== undefined, "ERR_ARG", `the info object has no key number ${n}`);
-    out.set(key, MPI.MAX_INFO_KEY + 1);
+    out.set(key, dialect.constants.MAX_INFO_KEY + 1);
   }),
-];
+].map(anyTime);

@@ -61,10 +61,10 @@ function predefinedAttribute(p: Process, handle: number, keyval: number): number
   if (place < 0) return undefined;
   const { size, unit } = win.member.window.exposures[win.member.member.index];
   // The size is an MPI_Aint. Each int gets as much room, and is read from the low end of it.
-  const { addressBytes } = p.memory;
-  win.cells ??= p.guest.allocate(4 * addressBytes);
-  new Pointer(p.memory, win.cells, addressBytes).write([size, unit, win.flavor, MPI.WIN_UNIFIED]);
-  return win.cells + place * addressBytes;
+  const flavor = p.dialect.codecOf("flavor").encode(win.flavor);
+  win.cells ??= p.guest.allocate(4 * 8);
+  new Pointer(p.memory, win.cells, 8).write([size, unit, flavor, p.dialect.constants.WIN_UNIFIED]);
+  return win.cells + place * 8;
 }
 
 /** A call whose last parameter is the window. `read` gets the others. */

@@ -178,8 +178,7 @@ export const POINT_TO_POINT_CALLS: readonly Binding[] = [
 
   local("MPI_Get_count(const MPI_Status *status, MPI_Datatype type, int *count)", (_, status, type, out) => {
     const { bytes } = status.get();
-    const count = bytes === 0 ? 0 : bytes / type.wide.size;
-    out.set((count | 0) === count ? count : MPI.UNDEFINED);
+    out.setCount(bytes === 0 || type.type.size === 0 ? 0 : bytes / type.type.size);
   }),
   local("MPI_Buffer_attach(void *buffer, int size)", (p, address, size) => {
     check(size >= 0, "ERR_ARG", `the size is ${size}`);

@@ -1,10 +1,10 @@
 // What programs written for SimGrid call to say how much they compute. smpi/smpi.h has the macros.
-import { compute, Mistake } from "../../calls/job.ts";
-import { type Binding, local, timed } from "../binding.ts";
+import { compute, Mistake, setPstate } from "../../calls/job.ts";
+import { type Binding, local, timed, unmarshalled } from "../binding.ts";
 import type { Arguments } from "../marshalling.ts";
 import type { CProgram, Process } from "../objects/process.ts";
 
-const SAMPLE = "const void *file, int line, const char *tag?, int is_global, int most, double error";
+const SAMPLE = "const char *file, int line, const char *tag?, int is_global, int most, double error";
 
 /** The costs of the iterations of a loop that were run. */
 class Samples {
@@ -32,9 +32,10 @@ class Notes {
   readonly samples = new Map<string, Samples>();
   /** The iterations being measured, by their loop. */
   readonly measuring = new Map<string, { readonly samples: Samples; readonly since: number }>();
-  /** By shared call: what the rank had used when it began, and what it returned. */
-  readonly starts = new Map<string, number>();
+  /** By shared call, what it returned. The program's notes have the calls that some rank has begun. */
   readonly results = new Map<string, number>();
+  /** The address of the name of its host. */
+  hostName: number | undefined = undefined;
 }
 
 class Notebook {
@@ -47,10 +48,7 @@ function notesOf(p: Process, owner: Process | CProgram = p): Notes {
   return notes.get(owner) as Notes;
 }
 
-function used(p: Process): number {
-  p.measure();
-  return p.paid + p.owed;
-}
+const used = (p: Process) => p.paid + p.owed;
 
 function execute({ rank }: Process, flops: number): void {
   if (!(flops >= 0 && flops < Number.POSITIVE_INFINITY))
@@ -58,7 +56,7 @@ function execute({ rank }: Process, flops: number): void {
   compute(rank, flops, true);
 }
 
-/** Returns 1 if the iteration is to be run. A file's name has the same address in all ranks. */
+/** Returns 1 if the iteration is to be run. */
 function beginSample(p: Process, ...[file, line, tag, isGlobal, most, error]: Arguments<typeof SAMPLE>): number {
   const since = used(p);
   const loop = `${file} ${line}`;
@@ -77,7 +75,7 @@ function beginSample(p: Process, ...[file, line, tag, isGlobal, most, error]: Ar
   return 0;
 }
 
-function endSample(p: Process, file: number, line: number): void {
+function endSample(p: Process, file: string, line: number): void {
   const until = used(p);
   const iteration = notesOf(p).measuring.get(`${file} ${line}`);
   iteration?.samples.add(until - iteration.since);
@@ -86,32 +84,72 @@ function endSample(p: Process, file: number, line: number): void {
 const callOf = (name: string, input = "") => `${name} ${input}`;
 
 /** SimGrid runs a shared call in one rank. Here each needs the result in its own memory, but only the first pays. */
+function beginCall(p: Process, name: string, input: string | undefined): number {
+  const [call, begun] = [callOf(name, input), notesOf(p, p.program).results];
+  if (notesOf(p).results.has(call)) return 0;
+  p.isExcused = begun.has(call);
+  begun.set(call, 0);
+  return 1;
+}
+
 function endCall(p: Process, name: string, input: string | undefined, result: number): number {
-  const call = callOf(name, input);
-  const [own, all] = [notesOf(p), notesOf(p, p.program)];
-  const cost = used(p) - (own.starts.get(call) ?? 0);
-  if (all.results.has(call)) p.owed = Math.max(0, p.owed - cost);
-  for (const { results } of [own, all]) results.set(call, result);
+  p.isExcused = false;
+  notesOf(p).results.set(callOf(name, input), result);
   return result;
 }
 
-export const SIMGRID_CALLS: readonly Binding[] = ["", "_benched"].flatMap((ending) => [
-  timed(`void smpi_execute_flops${ending}(double flops)`, execute),
-  timed(`void smpi_execute${ending}(double seconds)`, (p, seconds) =>
-    execute(p, p.rank.job.cluster.cpu.flopsIn(p.rank.host, seconds)),
+/** A host's handle is its number plus 1, so that none is NULL. A rank can get only its own. */
+function hostOf({ rank }: Process, handle: number) {
+  if (handle !== rank.host + 1) throw new Mistake("bad-argument", "the host is not the one that sg_host_self gives");
+  return rank.job.cluster.platform.hosts[rank.host];
+}
+
+const pstateOf = ({ rank }: Process) => rank.job.cluster.cpu.pstate(rank.host);
+
+function speedOf(p: Process, host: number, pstate: number): number {
+  const speed = hostOf(p, host).speeds[pstate];
+  if (speed === undefined) throw new Mistake("bad-pstate", `the host has no pstate ${pstate}`);
+  return speed;
+}
+
+const HOST_CALLS: readonly Binding[] = [
+  local("sg_host_t sg_host_self()", ({ rank }) => rank.host + 1),
+  ...["sg_host_get_name(const_sg_host_t host)", "sg_host_self_get_name()"].map((prototype) =>
+    unmarshalled(`const char * ${prototype}`, (p, [host = p.rank.host + 1]) => {
+      const [{ name }, notes] = [hostOf(p, host), notesOf(p)];
+      const room = 4 * name.length + 1;
+      notes.hostName ??= p.guest.allocate(room);
+      p.memory.setString(notes.hostName, name, room);
+      return notes.hostName;
+    }),
   ),
-]);
+  local("sg_host_core_count(const_sg_host_t host)", (p, host) => hostOf(p, host).cores),
+  local("unsigned long sg_host_get_nb_pstates(const_sg_host_t host)", (p, host) => hostOf(p, host).speeds.length),
+  timed("unsigned long sg_host_get_pstate(const_sg_host_t host)", (p, host) => hostOf(p, host) && pstateOf(p)),
+  timed("double sg_host_get_speed(const_sg_host_t host)", (p, host) => speedOf(p, host, pstateOf(p))),
+  local("double sg_host_get_pstate_speed(const_sg_host_t host, uint64_t pstate)", speedOf),
+  timed("void sg_host_set_pstate(sg_host_t host, uint64_t pstate)", (p, host, pstate) => {
+    speedOf(p, host, pstate);
+    setPstate(p.rank, pstate);
+  }),
+];
+
+export const SIMGRID_CALLS: readonly Binding[] = [
+  ...["", "_benched"].flatMap((ending) => [
+    timed(`void smpi_execute_flops${ending}(double flops)`, execute),
+    timed(`void smpi_execute${ending}(double seconds)`, (p, seconds) =>
+      execute(p, p.rank.job.cluster.cpu.flopsIn(p.rank.host, seconds)),
+    ),
+  ]),
+  ...HOST_CALLS,
+];
 
 /** What the macros expand to. */
 export const MACRO_CALLS: readonly Binding[] = [
   local(`ranksim_sample_begin(${SAMPLE})`, beginSample),
-  local("void ranksim_sample_end(const void *file, int line)", endSample),
-  local("ranksim_call_begin(const char *name, const char *input?)", (p, name, input) => {
-    const call = callOf(name, input);
-    notesOf(p).starts.set(call, used(p));
-    return Number(!notesOf(p).results.has(call));
-  }),
-  local("void * ranksim_call_end(const char *name, const char *input?, const void *result)", endCall),
+  local("void ranksim_sample_end(const char *file, int line)", endSample),
+  local("ranksim_call_begin(const char *name, const char *input?)", beginCall),
+  local("void * ranksim_call_end(const char *name, const char *input?, const void *value)", endCall),
   local("void * ranksim_call_result(const char *name, const char *input?)", (p, name, input) =>
     notesOf(p).results.get(callOf(name, input)),
   ),

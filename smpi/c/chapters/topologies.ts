@@ -47,7 +47,7 @@ function fill(job: Job, ranks: number, dims: number[]): number[] {
 }
 
 export const TOPOLOGY_CALLS: readonly Binding[] = [
-  local("MPI_Topo_test(MPI_Comm comm, int *kind)", (_, { member, graph }, out) => {
+  local("MPI_Topo_test(MPI_Comm comm, int *topology)", (_, { member, graph }, out) => {
     const kind = graph ? { graph: MPI.GRAPH, distributed: MPI.DIST_GRAPH }[graph.kind] : MPI.CART;
     out.set(member.communicator.topology ? kind : MPI.UNDEFINED);
   }),

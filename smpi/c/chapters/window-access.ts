@@ -7,11 +7,12 @@ import { check } from "../abi/errors.ts";
 import { type Binding, timed } from "../binding.ts";
 import type { Arguments } from "../marshalling.ts";
 import type { Win } from "../objects/objects.ts";
-import { type COperator, reductionFor } from "../objects/operators.ts";
+import type { COperator } from "../objects/operators.ts";
 import type { Process } from "../objects/process.ts";
 import { addRequest, type RequestPointer } from "../objects/requests.ts";
 import { bufferOf, type CType, committed, Items } from "../objects/types.ts";
 import { partOf } from "../objects/windows.ts";
+import { reductionFor } from "../reductions.ts";
 import { destinationOf } from "./point-to-point.ts";
 
 const TARGET = "int target, MPI_Aint disp, int target_count, MPI_Datatype target_type";
@@ -34,7 +35,7 @@ function* access(p: Process, win: Win, parts: Parts, to: Target, request?: Reque
   const started = yield* accessWindow(win.member, {
     ...parts,
     target,
-    layout: new Buffer(undefined, 0, count, type.wide),
+    layout: new Buffer(undefined, 0, count, type.type),
     place: { displacement, stored: new Buffer(undefined, 0, count, type.type), bufferAt },
     hasRequest: request !== undefined,
   });
@@ -45,11 +46,11 @@ function* access(p: Process, win: Win, parts: Parts, to: Target, request?: Reque
 function combining(p: Process, origin: Items, op: COperator, targetType: CType): Parts {
   check(op.callback === undefined, "ERR_OP", "one-sided calls take only predefined operators");
   if (op.handle === MPI.NO_OP) return { isAtomic: true };
-  const [sent, held] = [origin.buffer(), committed(targetType).wide];
+  const [sent, held] = [origin.buffer(), committed(targetType).type];
   const [ours, theirs] = [sent.type.element, held.element];
   const isAlike = sent.size === 0 || held.size === 0 || (ours && theirs && typesMatch(ours, theirs, ours.size));
   check(isAlike, "ERR_TYPE", "the two sides must be made of one and the same predefined type");
-  return { sent, isAtomic: true, op: op.handle === MPI.REPLACE ? undefined : reductionFor(p.guest, op, origin.type) };
+  return { sent, isAtomic: true, op: op.handle === MPI.REPLACE ? undefined : reductionFor(p, op, origin.type) };
 }
 
 /** A call and its twin with a request. `read` gets the arguments before the window. */

@@ -1,20 +1,21 @@
 import type { Buffer, Datatype } from "../../calls/datatypes.ts";
-import type { ErrorClass } from "../abi/constants.ts";
+import { type ErrorClass, MPI } from "../abi/constants.ts";
 import { MpiError } from "../abi/errors.ts";
+import type { Codec } from "../dialects/dialect.ts";
 
 const TWO_TO_32 = 2 ** 32;
 
-/** A guest's memory, which is little-endian. It hands out no views, so it may lie in another process. */
+/** A guest's memory, which is little-endian. It lies in another process, so it hands out no views. */
 export abstract class Memory {
-  /** The size of a pointer, a handle and an MPI_Aint. */
-  abstract readonly addressBytes: 4 | 8;
-
-  /** Fails unless the program has these bytes. So does any other access, with MPI_ERR_ARG. */
+  /** Fails if no program can have these bytes. So does any other access, with MPI_ERR_ARG. */
   abstract require(address: number, length: number, errorClass?: ErrorClass): void;
   abstract int(address: number): number;
   abstract setInt(address: number, value: number): void;
+  abstract setLarge(address: number, value: number): void;
   /** Returns a copy. */
   abstract read(address: number, length: number): Uint8Array;
+  /** Says that these bytes are about to be read piece by piece. */
+  abstract expect(address: number, length: number): void;
   abstract write(address: number, bytes: Uint8Array): void;
   /** The core's access to items that are known to lie in the memory. It copies their data when the core asks. */
   abstract buffer(address: number, count: number, type: Datatype): Buffer;
@@ -24,12 +25,6 @@ export abstract class Memory {
   /** Reads an integer of 8 bytes. */
   large(address: number): number {
     return (this.int(address) >>> 0) + this.int(address + 4) * TWO_TO_32;
-  }
-
-  setLarge(address: number, value: number): void {
-    this.require(address, 8);
-    this.setInt(address, value | 0);
-    this.setInt(address + 4, Math.floor(value / TWO_TO_32));
   }
 
   string(address: number): string {
@@ -51,6 +46,7 @@ export class Pointer {
     readonly address: number,
     /** The bytes of one entry. */
     readonly width: 4 | 8,
+    private readonly codec?: Codec,
   ) {}
 
   /** Fails if it points nowhere. A call checks this first if it could not take back what it does. */
@@ -60,18 +56,26 @@ export class Pointer {
 
   get(index = 0): number {
     const address = this.address + index * this.width;
-    return this.width === 4 ? this.memory.int(address) : this.memory.large(address);
+    const value = this.width === 4 ? this.memory.int(address) : this.memory.large(address);
+    return this.codec?.decode(value) ?? value;
   }
 
   set(value: number | boolean, index = 0): void {
     const address = this.address + index * this.width;
-    if (this.width === 4) this.memory.setInt(address, Number(value));
-    else this.memory.setLarge(address, Number(value));
+    const encoded = this.codec?.encode(Number(value)) ?? Number(value);
+    if (this.width === 4) this.memory.setInt(address, encoded);
+    else this.memory.setLarge(address, encoded);
+  }
+
+  /** Sets a count or a size, or MPI_UNDEFINED if it is no whole number or does not fit. */
+  setCount(count: number): void {
+    const fits = this.width === 4 ? (count | 0) === count : Number.isInteger(count);
+    this.set(fits ? count : MPI.UNDEFINED);
   }
 
   read(count: number): number[] {
     if (count < 0) throw new MpiError("ERR_ARG", `an array cannot have ${count} entries`);
-    this.memory.require(this.address, count * this.width);
+    this.memory.expect(this.address, count * this.width);
     const values: number[] = [];
     for (let i = 0; i < count; i++) values.push(this.get(i));
     return values;

@@ -1,13 +1,11 @@
-import type { ErrorClass } from "../abi/constants.ts";
+import { type ErrorClass, FIRST_HANDLE } from "../abi/constants.ts";
 import { MpiError } from "../abi/errors.ts";
+import type { Codec } from "../dialects/dialect.ts";
 import { type Memory, Pointer } from "../guest/memory.ts";
-
-/** The ABI keeps the numbers below for predefined handles. */
-const FIRST_HANDLE = 0x1000;
 
 /** Numbers a process's objects of all kinds. No number is used twice, so a stale or a wrong handle is always found out. */
 export class Numbering {
-  private last = FIRST_HANDLE - 1;
+  last = FIRST_HANDLE - 1;
 
   next(): number {
     return ++this.last;
@@ -90,9 +88,11 @@ export class HandlePointer<Thing> extends Pointer {
   constructor(
     memory: Memory,
     address: number,
+    width: 4 | 8,
+    codec: Codec | undefined,
     private readonly handles: Handles<Thing>,
   ) {
-    super(memory, address, memory.addressBytes);
+    super(memory, address, width, codec);
   }
 
   object(): Thing {

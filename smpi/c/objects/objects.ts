@@ -1,11 +1,9 @@
 import { Group, selfOf } from "../../calls/communicators.ts";
 import type { OpenFile } from "../../calls/files.ts";
-import type { Member, Routine } from "../../calls/job.ts";
+import type { Member } from "../../calls/job.ts";
 import type { Message } from "../../calls/messages.ts";
 import type { WindowMember } from "../../calls/windows.ts";
 import { MPI } from "../abi/constants.ts";
-import { Cells } from "../guest/cells.ts";
-import type { Guest } from "../guest/guest.ts";
 import type { Attributed, Keyval } from "./attributes.ts";
 import { Handles, Numbering } from "./handles.ts";
 import { type COperator, predefinedOperator } from "./operators.ts";
@@ -90,7 +88,7 @@ export class Objects {
   readonly groups: Handles<Group> = new Groups(this.numbering, "group", "ERR_GROUP", MPI.GROUP_NULL, (handle) =>
     handle === MPI.GROUP_EMPTY ? new Group([]) : undefined,
   );
-  readonly types: Handles<CType>;
+  readonly types = new Handles<CType>(this.numbering, "datatype", "ERR_TYPE", MPI.DATATYPE_NULL, predefinedCType);
   readonly operators = new Handles<COperator>(this.numbering, "operator", "ERR_OP", MPI.OP_NULL, predefinedOperator);
   readonly requests = new Handles<CRequest>(this.numbering, "request", "ERR_REQUEST", MPI.REQUEST_NULL);
   readonly messages = new Handles<CMessage>(this.numbering, "message", "ERR_REQUEST", MPI.MESSAGE_NULL);
@@ -110,6 +108,8 @@ export class Objects {
 
   /** A call that names no communicator notes here whose error handler applies, if not the world's. */
   blamed: number | undefined = undefined;
+  /** Whether any error on a communicator could be returned to the program. */
+  returnsErrors = false;
   /** The buffer for MPI_Bsend. */
   attached: { readonly address: number; readonly size: number } | undefined = undefined;
   threadLevel: number = MPI.THREAD_SINGLE;
@@ -118,13 +118,7 @@ export class Objects {
   /** The addresses of the ints that predefined attributes point to, by keyval. */
   cells: Map<number, number> | undefined = undefined;
 
-  constructor(
-    world: Member,
-    private readonly guest: Guest,
-  ) {
-    this.types = new Handles(this.numbering, "datatype", "ERR_TYPE", MPI.DATATYPE_NULL, (handle) =>
-      predefinedCType(guest, handle),
-    );
+  constructor(world: Member) {
     this.comms = new Handles<Comm>(this.numbering, "communicator", "ERR_COMM", MPI.COMM_NULL, (handle) => {
       if (handle === MPI.COMM_WORLD) return { handle, member: world, name: "MPI_COMM_WORLD", errhandler: FATAL };
       return handle === MPI.COMM_SELF
@@ -146,12 +140,5 @@ export class Objects {
     if (handle === MPI.FILE_NULL) return [handle, this.nullFile.errhandler];
     const found = this.comms.find(handle) ?? this.windows.find(handle) ?? this.files.find(handle);
     return found ? [handle, found.errhandler] : [MPI.COMM_WORLD, this.comms.get(MPI.COMM_WORLD).errhandler];
-  }
-
-  *callHandler(callback: number, object: number, code: number): Routine {
-    const cells = new Cells(this.guest, code, object);
-    // The last argument is the address of the variadic ones.
-    yield* this.guest.callBack(callback, cells.word.address, cells.int.address, 0);
-    cells.free();
   }
 }

@@ -1,11 +1,15 @@
 import { type Diagnostic, toDiagnostic } from "../../../base/errors.ts";
 import type { Contents, Folder } from "../../calls/files.ts";
 import { compute, isPolling, type Member, Mistake, type Rank } from "../../calls/job.ts";
+import { type Dialect, STANDARD } from "../dialects/dialect.ts";
 import type { Guest } from "../guest/guest.ts";
+import type { Memory } from "../guest/memory.ts";
+import { Scratch } from "../guest/scratch.ts";
 import { Objects } from "./objects.ts";
 
 /** Shorter bursts are carried over to a later call: an event for each would double the cost of simulating. */
-const LEAST_INSTRUCTIONS = 1000;
+export const LEAST_INSTRUCTIONS = 1000;
+const LEAST_SECONDS = 2e-7;
 
 /** Between failed polls, this much is only the loop around them, which their cost covers. */
 const LONGEST_TURN = { instructions: 64, seconds: 1e-6 };
@@ -15,7 +19,7 @@ export interface HostFiles extends Folder {
   /** The one name that a file has for all ranks, however each spells its path. Fails if it may not be used so. */
   nameOf(p: Process, path: string, use: "read" | "write" | "delete"): string;
   /** A rank has opened the file. Returns what to call when it has closed it. */
-  hold(p: Process, contents: Contents, writes: boolean): () => void;
+  hold(contents: Contents, writes: boolean): () => void;
 }
 
 /** What the processes of one program share. */
@@ -23,58 +27,63 @@ export interface CProgram {
   readonly files: HostFiles;
   /** The flops of a counted instruction. */
   readonly flopsPerInstruction: number;
-  /** Whether computation is timed instead, and the flops of one second of it if those are not the host's own. */
-  readonly timing: { readonly speed: number | undefined } | undefined;
+  /** The flops of a timed second, if those are not the host's own. */
+  readonly timedSpeed: number | undefined;
   readonly clockCost: number;
   warnOnce(warning: Diagnostic): void;
   /** The first rank to end badly after MPI_Finalize leaves its mistake here, which lets the others finish. */
   failure?: Diagnostic;
 }
 
-/** MPI's side of a rank that runs compiled code. */
-export class Process<Code extends Guest = Guest> {
+/** MPI's side of a rank that runs a native program. Its computation is measured in instructions or, if timed, in seconds. */
+export class Process {
   readonly rank: Rank;
   readonly objects: Objects;
+  readonly scratch: Scratch;
+  /** The dialect of the call that it is making. */
+  dialect: Dialect = STANDARD;
   phase: "new" | "initialized" | "finalized" = "new";
-  /** Instructions, or timed seconds, that it has used and not yet paid for. */
+  isTimed = false;
+  /** The computation that it has not yet paid for. */
   owed = 0;
   paid = 0;
+  /** Whether its computation is free, because another rank has paid for the same. */
+  isExcused = false;
 
   constructor(
     world: Member,
     readonly program: CProgram,
-    readonly guest: Code,
+    readonly guest: Guest,
   ) {
     this.rank = world.rank;
-    this.objects = new Objects(world, guest);
+    this.objects = new Objects(world);
+    this.scratch = new Scratch(guest);
   }
 
-  get memory(): Code["memory"] {
+  get memory(): Memory {
     return this.guest.memory;
+  }
+
+  /** The flops of an instruction or of a second. */
+  get flopsPerUnit(): number {
+    const { job, host } = this.rank;
+    const { timedSpeed, flopsPerInstruction } = this.program;
+    return this.isTimed ? (timedSpeed ?? job.cluster.cpu.flopsIn(host, 1)) : flopsPerInstruction;
+  }
+
+  /** Adds a burst of computation to what it owes, unless the program has only gone round a loop of polls. */
+  owe(burst: number): void {
+    const isTurn = burst <= (this.isTimed ? LONGEST_TURN.seconds : LONGEST_TURN.instructions);
+    if (!this.isExcused && !(isTurn && isPolling(this.rank))) this.owed += burst;
   }
 
   /** Has the rank pay for its computation so far. Unless `all`, a short burst is left owing. */
   charge(all = false): void {
-    const { rank, program } = this;
-    if (!this.measure()) return;
-    if (this.owed === 0 || (!all && !program.timing && this.owed < LEAST_INSTRUCTIONS)) return;
-    const { job, host } = rank;
-    const scale = program.timing
-      ? (program.timing.speed ?? job.cluster.cpu.flopsIn(host, 1))
-      : program.flopsPerInstruction;
-    rank.begin("compute", undefined);
-    compute(rank, this.owed * scale);
+    if (this.owed === 0 || (!all && this.owed < (this.isTimed ? LEAST_SECONDS : LEAST_INSTRUCTIONS))) return;
+    this.rank.begin("compute", undefined);
+    compute(this.rank, this.owed * this.flopsPerUnit);
     this.paid += this.owed;
     this.owed = 0;
-  }
-
-  /** Brings `owed` up to date. Returns false if the program has only gone round a loop of polls. */
-  measure(): boolean {
-    const burst = this.guest.takeComputation();
-    const isTurn = burst <= (this.program.timing ? LONGEST_TURN.seconds : LONGEST_TURN.instructions);
-    if (isTurn && isPolling(this.rank)) return false;
-    this.owed += burst;
-    return true;
   }
 
   /** The program has ended with this status. */

@@ -15,9 +15,7 @@ export interface TypeContents {
 }
 
 export interface CType extends Attributed {
-  /** The type as it lies in the program's memory, and as it travels. They differ only in a guest with narrow types. */
   readonly type: Datatype;
-  readonly wide: Datatype;
   /** A predefined type has no contents. */
   readonly contents?: TypeContents;
   isCommitted: boolean;
@@ -25,11 +23,10 @@ export interface CType extends Attributed {
 
 const NAMES = new Map(Object.entries(DATATYPES).map(([name, handle]) => [handle, `MPI_${name}`]));
 
-export function predefinedCType({ narrowTypes }: Guest, handle: number): CType | undefined {
+export function predefinedCType(handle: number): CType | undefined {
   const name = NAMES.get(handle);
   if (name === undefined) return undefined;
-  const wide = predefinedType(name);
-  return { type: narrowTypes?.stored(wide) ?? wide, wide, handle, name, isCommitted: true };
+  return { type: predefinedType(name), handle, name, isCommitted: true };
 }
 
 export function committed(type: CType): CType {
@@ -38,18 +35,11 @@ export function committed(type: CType): CType {
   throw new MpiError("ERR_TYPE", "the datatype has not been committed", hint);
 }
 
-/** The items as they lie in memory, which is also how files and external32 hold them. */
-function storedBuffer({ memory }: Guest, address: number, count: number, { type }: CType): Buffer {
+export function bufferOf({ memory }: Guest, address: number, count: number, { type }: CType): Buffer {
   const last = (counted(count) - 1) * type.extent;
   const length = count === 0 || type.size === 0 ? 0 : type.trueExtent + Math.abs(last);
   memory.require(address + type.trueLb + Math.min(0, last), length, "ERR_BUFFER");
   return memory.buffer(address, count, type);
-}
-
-/** The items as they travel. */
-export function bufferOf(guest: Guest, address: number, count: number, type: CType): Buffer {
-  const buffer = storedBuffer(guest, address, count, type);
-  return type.wide !== type.type && guest.narrowTypes ? guest.narrowTypes.widen(buffer) : buffer;
 }
 
 /** An address, a count and a datatype. They are checked only when used, since MPI ignores some of them on some ranks. */
@@ -69,10 +59,6 @@ export class Items {
   /** Their buffer, or that of as many at another address. */
   buffer(address = this.address): Buffer {
     return bufferOf(this.guest, address, this.count, this.type);
-  }
-
-  stored(): Buffer {
-    return storedBuffer(this.guest, this.address, this.count, this.type);
   }
 }
 

@@ -27,7 +27,7 @@ export function shareMemory(guest: Guest, { window: { exposures }, member }: Win
   return { base: base + starts[member.index], release: leave };
 }
 
-/** Where a rank's part is up to date. */
+/** Where a rank's part can be reached. */
 export function partOf(exposures: readonly CExposure[], rank: number): Place {
   const { shared } = exposures[rank];
   if (!shared) return exposures[rank];

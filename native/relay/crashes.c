@@ -1,0 +1,54 @@
+/* Tells the simulator where a rank has crashed. */
+#include "relay.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unwind.h>
+
+enum { MOST_FRAMES = 24 };
+
+static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+/* An overflow leaves no room on the program's own stack. */
+static char spare_stack[1 << 16];
+/* A line for each frame, with the address of its instruction and the path of its module. */
+static char trace[1 << 13];
+static int frames;
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *unused) {
+  (void)unused;
+  int is_exact;
+  uintptr_t base, address = _Unwind_GetIPInfo(context, &is_exact);
+  const char *path = module_of((void *)address, &base);
+  size_t used = strlen(trace);
+  if (path) snprintf(trace + used, sizeof trace - used, "%ld %s\n", (long)(address - base - !is_exact), path);
+  return ++frames < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static void report(int signal, siginfo_t *info, void *context) {
+  (void)context;
+  Dl_info symbol;
+  void *address = info->si_code > 0 ? info->si_addr : NULL;
+  bool is_stray = signal == SIGSEGV && is_in_guarded_library(address);
+  if (is_stray) snprintf(trace, sizeof trace, "%s\n", dladdr(address, &symbol) && symbol.dli_sname ? symbol.dli_sname : "");
+  if (is_connected || ((is_stray || is_built_by_ranksim()) && relay_connect())) {
+    _Unwind_Backtrace(add_frame, NULL);
+    relay_last_words(RECORD_CRASH, 3, (word[]){signal, (word)address, is_stray}, trace);
+  }
+  raise(signal);
+}
+
+/* Fortran's runtime sets a handler that only prints the stack. Any other is the program's business. */
+static bool is_replaceable(const struct sigaction *action) {
+  Dl_info symbol;
+  return action->sa_handler == SIG_DFL || (dladdr(action->sa_handler, &symbol) && strstr(symbol.dli_fname, "libgfortran"));
+}
+
+void catch_crashes(void) {
+  stack_t stack;
+  if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
+    sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
+  struct sigaction ours = {.sa_sigaction = report, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND}, theirs;
+  for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
+    if (sigaction(SIGNALS[i], NULL, &theirs) == 0 && is_replaceable(&theirs)) sigaction(SIGNALS[i], &ours, NULL);
+}

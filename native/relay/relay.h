@@ -1,0 +1,107 @@
+/* The relay is preloaded into each rank, in the place of an MPI library. It passes the calls on to the simulator, and
+ * does there what that asks for. node/native/protocol.ts describes the messages, and protocol.h is made from it. */
+#ifndef RANKSIM_RELAY_H
+#define RANKSIM_RELAY_H
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "protocol.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* The function that one of ours stands in front of. */
+#define NEXT(name)                                                                                                     \
+  ({                                                                                                                   \
+    static __typeof__(name) *found;                                                                                    \
+    found ? found : (found = (__typeof__(name) *)dlsym(RTLD_NEXT, #name));                                             \
+  })
+
+/* Any argument or result. The upper half of an int is not defined. */
+typedef int64_t word;
+
+static inline word word_of(double value) { return (union { double d; word w; }){.d = value}.w; }
+static inline double double_of(word bits) { return (union { word w; double d; }){.w = bits}.d; }
+
+/* What the relay may do for a call without asking. Each field but the last two is the place of an argument, plus 1. */
+typedef struct {
+  /* Data that is sure to be read, its count and datatype, and a rank that makes it unread if it is negative. */
+  uint8_t sent, count, type, peer;
+  /* Requests that are sure to be read, and their count if there are several. */
+  uint8_t requests, request_count;
+  /* The call only gives a request, through its last argument, so it may be queued. */
+  bool is_queued;
+  /* The call gives an int through its second argument, and always the same for its first. */
+  bool is_constant;
+} Shortcuts;
+
+/* entries.c, which is generated. */
+extern const Shortcuts shortcuts[];
+extern const char *const open_mpi_symbols[OPEN_MPI_SYMBOLS];
+
+/* channel.c */
+bool channel_open(const char *folder, int rank);
+void channel_send(const void *bytes, size_t length, int flags);
+void channel_send_runs(const word (*runs)[2], size_t count);
+void channel_receive(void *into, size_t length);
+void channel_output_sizes(word sizes[2]);
+void channel_path(char *path, size_t room, const char *name, long number);
+
+/* calls.c */
+extern bool is_connected;
+/* Connects if the process is a rank. */
+bool relay_connect(void);
+/* Makes a call for the code at `caller`, which may be NULL. */
+word relay(int call, int count, word *args, const void *caller);
+/* Tells of the end of the process, from a signal handler too. */
+void relay_last_words(int call, int count, word *args, const char *text);
+/* Whether this thread can make a call now: it is no signal handler in the middle of one, and no other thread has one. */
+bool relay_is_free(void);
+
+/* services.c */
+word serve(word service, const word *args);
+
+/* libraries.c */
+int find_library(word addresses[OPEN_MPI_SYMBOLS]);
+void guard_libraries(bool is_guarded);
+bool is_in_guarded_library(const void *address);
+
+/* places.c */
+typedef struct {
+  word module, offset;
+  /* The path of the module, the first time that it comes up. */
+  const char *new_path;
+} Place;
+Place place_of(const void *address);
+const char *module_of(const void *address, uintptr_t *base);
+
+/* meter.c. Computation is in instructions if the program is counted, and else in seconds. */
+typedef struct {
+  /* How long it is on the rank's own core, and how much all of its threads have done. */
+  double length, work;
+} Burst;
+bool is_built_by_ranksim(void);
+/* Returns whether the process is counted. */
+bool meter_connect(int rank);
+void meter_pause(void);
+void meter_resume(void);
+/* The burst so far. The meter must be paused. */
+Burst meter_read(void);
+void meter_reset(void);
+
+/* clocks.c */
+void clocks_connect(bool is_counted);
+void clocks_set(double now, double pace, double cost, bool must_ask);
+/* The next reading needs the simulator. */
+void clocks_doubt(void);
+word clocks_take_readings(void);
+double simulated_time(const void *caller);
+
+/* crashes.c */
+void catch_crashes(void);
+
+#endif

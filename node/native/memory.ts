@@ -1,0 +1,203 @@
+// A rank's memory, reached through its relay. Writes are sent with the next command that needs an answer.
+import { formatSize } from "../../base/units.ts";
+import type { ErrorClass } from "../../smpi/c/abi/constants.ts";
+import { MpiError } from "../../smpi/c/abi/errors.ts";
+import { Memory } from "../../smpi/c/guest/memory.ts";
+import { Bytes, type Datatype, Buffer as Items, visitRuns } from "../../smpi/calls/datatypes.ts";
+import { Mistake } from "../../smpi/calls/job.ts";
+import type { Pipe } from "./pipe.ts";
+import { COMMAND } from "./protocol.ts";
+import type { Piece } from "./records.ts";
+
+/** Below this lie NULL and the constants that pose as pointers. The addresses of a process end before the other. */
+const LOWEST_ADDRESS = 4096;
+const ADDRESS_LIMIT = 2 ** 53;
+/** A small read fetches the aligned block around it, which cannot reach into another page. */
+const BLOCK_BYTES = 1024;
+const MOST_PIECES = 16;
+/** No typed array is longer. */
+const LONGEST_BUFFER = 2 ** 32;
+
+/** How the memory gets at its process. */
+export interface Owner {
+  readonly pipe: Pipe;
+  /** Waits until the process has stopped in a call. */
+  halt(): void;
+  /** Waits for the data that the process has been asked for. */
+  awaitData(): void;
+}
+
+export class RemoteMemory extends Memory {
+  /** The copies that are known to be up to date. They last only while the process stands still. */
+  pieces: Piece[] = [];
+  /** Once it has a shared window, other processes may see and change it at any time. */
+  isShared = false;
+  private readonly number = Buffer.alloc(8);
+
+  constructor(private readonly owner: Owner) {
+    super();
+  }
+
+  require(address: number, length: number, errorClass: ErrorClass = "ERR_ARG"): void {
+    if (length === 0 || (address >= LOWEST_ADDRESS && address + length <= ADDRESS_LIMIT)) return;
+    throw new MpiError(errorClass, address === 0 ? "a pointer is NULL" : `no memory can be at address ${address}`);
+  }
+
+  expect(address: number, length: number): void {
+    if (length > 0) this.pieceWith(address, length);
+  }
+
+  int(address: number): number {
+    const piece = this.pieceWith(address, 4);
+    return piece.bytes.readInt32LE(address - piece.address);
+  }
+
+  setInt(address: number, value: number): void {
+    this.number.writeInt32LE(value | 0);
+    this.write(address, this.number.subarray(0, 4));
+  }
+
+  setLarge(address: number, value: number): void {
+    this.number.writeInt32LE(value | 0);
+    this.number.writeInt32LE(Math.floor(value / 2 ** 32) | 0, 4);
+    this.write(address, this.number);
+  }
+
+  read(address: number, length: number): Uint8Array {
+    this.require(address, length);
+    this.owner.halt();
+    const piece = this.find(address, length);
+    if (!piece) return this.gather([address, length], length);
+    return new Uint8Array(piece.bytes.subarray(address - piece.address, address - piece.address + length));
+  }
+
+  /** Reads runs, each given by its address and length, that hold `size` bytes in all. */
+  gather(runs: readonly number[], size: number): Uint8Array {
+    const room = allocate(size);
+    if (size > 0) this.fetch(runs, room);
+    return room;
+  }
+
+  write(address: number, bytes: Uint8Array): void {
+    if (bytes.length === 0) return;
+    this.require(address, bytes.length);
+    this.owner.halt();
+    for (const piece of this.pieces) {
+      const [from, end] = [Math.max(address, piece.address), piece.address + piece.bytes.length];
+      const to = Math.min(address + bytes.length, end);
+      if (from < to) piece.bytes.set(bytes.subarray(from - address, to - address), from - piece.address);
+    }
+    this.owner.pipe.write(address, bytes);
+  }
+
+  /** Sees to it that other processes find what has been written. */
+  publish(): void {
+    if (this.isShared) this.fetch([0, 0], new Uint8Array(0));
+  }
+
+  buffer(address: number, count: number, type: Datatype): Items {
+    return new RemoteItems(this, address, count, type);
+  }
+
+  protected stringLength(address: number): number {
+    for (let at = address; ; ) {
+      const { bytes, address: start } = this.pieceWith(at, 1);
+      const end = bytes.indexOf(0, at - start);
+      if (end >= 0) return start + end - address;
+      at = start + bytes.length;
+    }
+  }
+
+  private find(address: number, length: number): Piece | undefined {
+    if (this.isShared) return undefined;
+    return this.pieces.find(
+      (piece) => address >= piece.address && address + length <= piece.address + piece.bytes.length,
+    );
+  }
+
+  private pieceWith(address: number, length: number): Piece {
+    this.require(address, length);
+    this.owner.halt();
+    const known = this.find(address, length);
+    if (known) return known;
+    const start = address - (address % BLOCK_BYTES);
+    const bytes = Buffer.allocUnsafe(BLOCK_BYTES * Math.ceil((address + length - start) / BLOCK_BYTES));
+    this.fetch([start, bytes.length], bytes);
+    this.pieces = [{ address: start, bytes }, ...this.pieces.slice(0, MOST_PIECES)];
+    return this.pieces[0];
+  }
+
+  private fetch(runs: readonly number[], room: Uint8Array): void {
+    const { pipe } = this.owner;
+    this.owner.halt();
+    pipe.command(COMMAND.read, runs.length / 2);
+    for (const value of runs) pipe.word(value);
+    [pipe.inbox.room, pipe.inbox.filled] = [room, 0];
+    pipe.flush();
+    this.owner.awaitData();
+  }
+}
+
+function allocate(size: number): Uint8Array {
+  if (size <= LONGEST_BUFFER) return new Uint8Array(size);
+  throw new Mistake("too-large", `a buffer of ${formatSize(size)} is past the limit of ${formatSize(LONGEST_BUFFER)}`, {
+    hint: "move the data in several calls",
+  });
+}
+
+/** It marks a buffer as one that has data. */
+const ELSEWHERE = new Uint8Array(0);
+
+/** It fetches its data at each send, and stores it at the end of each receive. */
+class RemoteItems extends Items {
+  constructor(
+    private readonly remote: RemoteMemory,
+    address: number,
+    count: number,
+    type: Datatype,
+  ) {
+    super(ELSEWHERE, address, count, type);
+  }
+
+  override get isDirect(): boolean {
+    return false;
+  }
+
+  override bytes(): Bytes {
+    const { remote, size } = this;
+    const isOneRun = this.isContiguous && size > 0;
+    return new Bytes(
+      size,
+      isOneRun ? remote.read(this.offset + this.type.trueLb, size) : remote.gather(this.runs(), size),
+    );
+  }
+
+  override room(): Bytes {
+    if (!this.isContiguous) this.refuseOverlap();
+    return new Bytes(this.size, allocate(this.size));
+  }
+
+  override unpack({ data }: Bytes): void {
+    if (data === undefined || data.length === 0) return;
+    if (!this.isContiguous) this.refuseOverlap();
+    const runs = this.runs();
+    for (let i = 0, done = 0; i < runs.length && done < data.length; done += runs[i + 1], i += 2)
+      this.remote.write(runs[i], data.subarray(done, done + runs[i + 1]));
+    this.remote.publish();
+  }
+
+  override at(address: number, count: number, type: Datatype): Items {
+    return new RemoteItems(this.remote, address, count, type);
+  }
+
+  /** The address and the length of each run, with those that touch joined. */
+  private runs(): number[] {
+    const runs: number[] = [];
+    visitRuns(this.type, this.offset, this.count, (start, length) => {
+      if (runs[runs.length - 2] + runs[runs.length - 1] === start) runs[runs.length - 1] += length;
+      else runs.push(start, length);
+      return true;
+    });
+    return runs;
+  }
+}

@@ -1,0 +1,71 @@
+import { RanksimError, type Warn } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { plural } from "../../base/text.ts";
+import type { Process } from "../../smpi/c/objects/process.ts";
+import { compiledOptions } from "../../smpi/c/options.ts";
+import { programOf } from "../../smpi/c/program.ts";
+import type { Member, Workload } from "../../smpi/calls/job.ts";
+import { NativeGuest } from "./guest.ts";
+import { type Command, Launch } from "./launch.ts";
+import { MpiFiles } from "./mpi-files.ts";
+import { SERVICE } from "./protocol.ts";
+import { NativeRun } from "./run.ts";
+
+function folderOf({ guest, memory }: Process): string {
+  const address = (guest as NativeGuest).serve(SERVICE.folder);
+  const folder = memory.string(address);
+  guest.free(address);
+  return folder;
+}
+
+/** One run of a native program. Whoever makes it must `close` it. */
+export class NativeWorkload implements Workload {
+  readonly knowsAllLines = true;
+  private readonly launch: Launch;
+  private readonly files: MpiFiles;
+  private readonly guests: NativeGuest[] = [];
+  private run: NativeRun | undefined = undefined;
+
+  constructor(
+    private readonly command: Command,
+    private readonly warn: Warn,
+  ) {
+    this.launch = new Launch(command);
+    this.files = new MpiFiles(command.cwd, folderOf);
+  }
+
+  codeOf(member: Member): NativeGuest {
+    const { job } = member.rank;
+    if (job.size > LIMITS.nativeRanks) {
+      throw new RanksimError("too-large", `a native program runs on at most ${plural(LIMITS.nativeRanks, "rank")}`, {
+        hint: "each rank is a process; give a smaller --np. A trace or a TypeScript program may have millions",
+      });
+    }
+    this.run ??= new NativeRun(this.launch, programOf(job, this.files, this.warn));
+    if (job.settings.get(compiledOptions.computation) === "time") this.command.environment.RANKSIM_TIMED = "1";
+    const guest = new NativeGuest(member, this.run);
+    this.guests.push(guest);
+    return guest;
+  }
+
+  load(): Promise<void> {
+    return this.launch.start();
+  }
+
+  findMistake() {
+    return this.run?.program.failure;
+  }
+
+  lastWarnings() {
+    return this.run?.warnings() ?? [];
+  }
+
+  isTimed(): boolean {
+    return this.guests.some(({ p }) => p.isTimed && p.paid > 0);
+  }
+
+  async close(): Promise<void> {
+    this.files.close();
+    await this.launch.stop();
+  }
+}

@@ -1,0 +1,27 @@
+// What the relay asks for in the place of the operating system.
+import { chargeClock, type Routine, sleep } from "../../calls/job.ts";
+import { type Binding, timed } from "../binding.ts";
+import type { Process } from "../objects/process.ts";
+
+/** The simulated time, for any of the program's clocks. As in SimGrid, the cost of reading it comes after. */
+export function* readClock(p: Process): Routine<number> {
+  const { rank, program } = p;
+  if (!p.guest.mayWait) return rank.job.kernel.now;
+  const { call, site } = rank;
+  yield p.charge(true);
+  const { now } = rank.job.kernel;
+  rank.begin(call, site);
+  yield chargeClock(rank, program.clockCost);
+  return now;
+}
+
+export const SYSTEM_CALLS: readonly Binding[] = [
+  { ...timed("double ranksim_clock()", readClock), name: "MPI_Wtime", symbol: "ranksim_clock" },
+  {
+    ...timed("void ranksim_sleep(double seconds)", (p, seconds) => {
+      if (p.guest.mayWait) sleep(p.rank, seconds);
+    }),
+    name: "sleep",
+    symbol: "ranksim_sleep",
+  },
+];
