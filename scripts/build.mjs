@@ -75,6 +75,12 @@ writeFileSync(commandFile, readFileSync(commandFile, "utf8").replace(/[\x80-\uff
 await build({ ...FOR_NODE, entryPoints: { cli: "cli/launch.ts" }, outdir, format: "esm" });
 saveBytecode(outdir);
 
+// CMake and some configure scripts need a compiler's command to be one word.
+for (const name of ["cc", "c++", "fortran"]) {
+  const text = `#!/usr/bin/env node\nprocess.argv.splice(2, 0, "${name}");\nawait import("./cli.js");\n`;
+  writeFileSync(join(outdir, `ranksim-${name}.js`), text, { mode: 0o755 });
+}
+
 /** Writes a module that exports each entry as text, to be written into a page. Returns the files that went in. */
 async function bundleForPages(name, entryPoints, more = {}) {
   const { outputFiles, metafile } = await build({

@@ -19,6 +19,7 @@ import { BINDINGS } from "../../smpi/c/chapters/all.ts";
 import { attempt, filesUnder } from "../files.ts";
 import { withScratchFolder } from "../scratch.ts";
 import { shippedPath } from "../shipped.ts";
+import { findCompiler } from "./compile/compilers.ts";
 import { entriesSource, OWN_CALLS } from "./entries.ts";
 import { protocolHeader } from "./protocol.ts";
 
@@ -52,16 +53,11 @@ export function cachedFolder(contents: readonly (string | Uint8Array)[], fill: (
 
 /** Builds a part of ranksim itself, with the system's C compiler. */
 export function compileOwn(cwd: string, words: readonly string[]): void {
-  const compiler = process.env.RANKSIM_CC || "cc";
-  const { status, error, stderr } = spawnSync(compiler, ["-Wall", "-Wextra", ...words], { cwd, encoding: "utf8" });
-  if (error) {
-    throw new RanksimError("no-toolchain", `native programs need a C compiler, and ${compiler} cannot be run`, {
-      hint: "install one, as with: sudo apt install gcc. RANKSIM_CC names another",
-    });
-  }
+  const [compiler, ...flags] = [...findCompiler("c").command, "-Wall", "-Wextra", ...words];
+  const { status, stderr } = spawnSync(compiler, flags, { cwd, encoding: "utf8" });
   process.stderr.write(stderr);
   if (status !== 0)
-    throw new RanksimError("build-failed", `${compiler} cannot build ranksim's relay`, { hint: "it needs Linux" });
+    throw new RanksimError("build-failed", `${compiler} cannot build ranksim's own C code`, { hint: "it needs Linux" });
 }
 
 /** The folder with include/, lib/ and the launcher. */

@@ -1,163 +1,199 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { test as always, expect, onTestFinished, vi } from "vitest";
-import { runCompiler } from "../../node/c/build.ts";
+import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { test as always, expect } from "vitest";
 import { simulate } from "../../node/index.ts";
-import { CLI } from "../cli/cli.js";
-import { flatCluster, needs, refusal, temporaryFolder, warningCodes, writeFiles } from "../helpers.js";
+import { DIST, needs, temporaryFolder, writeFiles } from "../helpers.js";
 
-const test = needs("clang");
-const withMake = test === always ? needs("make") : test;
+const needsAll = (...names) => names.map(needs).find((each) => each !== always) ?? always;
+const test = needs("gcc");
 
-const PROJECT = {
-  Makefile: `FLAGS = -O2 -g -march=native -fPIC -pthread -Wall -Wextra -pedantic -Werror -Wno-maybe-uninitialized -MMD -Iinclude
+/** A folder with these files, in which a shell has the package's commands on its PATH, as npm installs them. */
+function project(files, variables = {}) {
+  const [cwd, bin] = ["my work", "bin"].map((name) => join(temporaryFolder(), name));
+  writeFiles(cwd, { ".keep": "", ...files });
+  mkdirSync(bin);
+  const commands = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")).bin;
+  for (const [name, path] of Object.entries(commands)) symlinkSync(join(DIST, "..", path), join(bin, name));
+  const env = { ...process.env, PATH: `${bin}${delimiter}${process.env.PATH}`, NO_COLOR: "1", ...variables };
+  const shell = (script) => spawnSync("sh", ["-ec", script], { cwd, env, encoding: "utf8" });
+  const succeed = (script) => {
+    const { status, stdout, stderr } = shell(script);
+    expect(status, stdout + stderr).toBe(0);
+    return stdout;
+  };
+  return { cwd, shell, succeed, read: (name) => readFileSync(join(cwd, name), "utf8") };
+}
+
+/** It spins for as many rounds as its argument says, and fails unless the ranks' sum is right. */
+const SPIN = `#include <mpi.h>
+#include <stdlib.h>
+int main(int argc, char **argv) {
+  int rank;
+  volatile long rounds = atol(argv[argc - 1]);
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  while (rounds > 0) rounds = rounds - 1;
+  MPI_Allreduce(MPI_IN_PLACE, &rank, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  MPI_Finalize();
+  return rank != 1;
+}
+`;
+
+/** A round takes a whole number of instructions, each a nanosecond on the default platform. No timed run gives that. */
+async function expectCounted(program) {
+  const timeOf = async (rounds) => {
+    const { status, simulatedTime } = await simulate(program, { np: 2, args: [rounds] });
+    expect(status).toBe("finished");
+    return simulatedTime;
+  };
+  const perRound = ((await timeOf("2000000")) - (await timeOf("1000000"))) * 1e3;
+  expect(perRound).toBeGreaterThan(2.5);
+  expect(perRound).toBeCloseTo(Math.round(perRound), 6);
+}
+
+needsAll("make", "g++")("a C++ program with a static and a shared library builds by make -j", () => {
+  const { shell, succeed, read } = project({
+    Makefile: `FLAGS = -O2 -g -march=native -flto -fPIC -pthread -Wall -Wextra -pedantic -Werror -MMD -Iinclude
 CFLAGS = -std=c89 $(FLAGS) -DFACTOR=3
 CXXFLAGS = -std=c++11 $(FLAGS)
-app: main.o old.o libparts.a
-\t$(CXX) $(CXXFLAGS) -o $@ main.o old.o -L . -Wl,--start-group -lparts -Wl,--end-group -lm -lmpi -Wl,-rpath,/opt/lib
-old.o: CXXFLAGS += -std=c++98
-libparts.a: a-scale-with-a-long-name.o unused.o
+app: main.o libtotal.so libparts.a
+\t$(CXX) $(CXXFLAGS) -o $@ main.o -L . -Wl,--start-group -lparts -Wl,--end-group -ltotal -l mpi -lmpi_cxx '-Wl,-rpath,$$ORIGIN'
+total.o: CXXFLAGS += -std=c++98
+libtotal.so: total.o
+\t$(CXX) -shared -o $@ $^
+libparts.a: scale.o
 \tar rcs $@ $^
 `,
-  "include/parts.h": 'extern "C" int scale(int);\nextern "C" int calls;\nint total(int);\n',
-  "a-scale-with-a-long-name.c":
-    "#include <mpi.h>\n#include <stdio.h>\nint calls;\nint scale(int n) { calls++; return FACTOR * n; }\n",
-  "unused.c": "int missing(void);\nint scale(int n) { return n + missing(); }\n",
-  "old.cpp": `#include <mpi.h>
-int total(int n) { MPI_Allreduce(MPI_IN_PLACE, &n, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); return n; }
+    "include/parts.h": 'extern "C" int scale(int);\nint total(int);\n',
+    "scale.c": "#include <mpi.h>\nint scale(int n) { return FACTOR * n; }\n",
+    "total.cpp": `#include <mpi.h>
+int total(int n) { MPI_Allreduce(MPI_IN_PLACE, &n, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); throw n; }
 `,
-  "main.cpp": `#include <chrono>
-#include <cstdio>
-#include <fstream>
-#include <iostream>
-#include <map>
+    "main.cpp": `#include <cstdio>
 #include <mpi.h>
-#include <vector>
 #include "parts.h"
-static std::map<std::string, int> start{{"first", 10}};
-thread_local std::vector<int> list(2);
 int main(int argc, char **argv) {
   int rank;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  if (argc > 2) return list.at(argc);
-  if (argv[1][0] == 't') throw 1;
-  if (argv[1][0] == 'm') for (;;) std::cerr << static_cast<void *>(new char[1 << 30]) << std::endl;
-  auto before = std::chrono::steady_clock::now();
-  smpi_execute(2);
-  auto seconds = std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - before).count();
-  int sum = total(scale(rank) + start["first"]);
-  if (rank == 0) std::ofstream(argv[1]) << sum << ' ' << calls << ' ' << seconds << ' ' << list.size();
+  try { total(scale(rank)); } catch (int sum) { if (rank == 0) std::printf("sum %d\\n", sum); }
   return MPI_Finalize();
 }
 `,
-};
+  });
+  expect(shell('make -sj2 CC="ranksim cc" CXX="ranksim c++"')).toMatchObject({ status: 0, stderr: "" });
+  expect(read("main.d")).toContain("include/parts.h");
+  expect(succeed("ranksim run app --np 4")).toContain(`sum ${3 * (0 + 1 + 2 + 3)}\n`);
+});
 
-function silenced() {
-  const write = vi.spyOn(process.stderr, "write").mockReturnValue(true);
-  onTestFinished(() => write.mockRestore());
-  return () => write.mock.calls.map(([text]) => text).join("");
-}
+needsAll("autoconf", "make")("a project with a configure script builds, and is counted", async () => {
+  const { cwd, succeed, read } = project({
+    "configure.ac": `AC_INIT([spin], [1])
+AC_PROG_CC
+AC_CHECK_FUNCS([MPI_Init MPI_Nothing])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+`,
+    "Makefile.in": "CC = @CC@\nCFLAGS = @CFLAGS@ @DEFS@\nspin: spin.o\n",
+    "spin.c": SPIN,
+  });
+  expect(succeed("autoconf; ./configure CC=ranksim-cc; make")).toContain("whether we are cross compiling... no");
+  expect(read("Makefile").match(/HAVE_MPI_\w+/g)).toEqual(["HAVE_MPI_INIT"]);
+  await expectCounted(join(cwd, "spin"));
+});
 
-/** Builds `app` in a new folder, from one C file. */
-function buildText(text, ...flags) {
-  const folder = temporaryFolder();
-  writeFiles(folder, { "app.c": `#include <mpi.h>\n${text}\n`, app: "earlier" });
-  const app = join(folder, "app");
-  return { app, build: () => runCompiler("c", [...flags, `${app}.c`, "-o", app]) };
-}
-
-withMake("a C++ program with a static library builds by make -j", async () => {
-  const cwd = temporaryFolder();
-  writeFiles(cwd, { ...PROJECT, "p.xml": flatCluster() });
-  const ranksim = `"${process.execPath}" "${CLI}"`;
-  const made = spawnSync("make", ["-sj2", `CC=${ranksim} cc`, `CXX=${ranksim} c++`], { cwd, encoding: "utf8" });
-  expect(made).toMatchObject({ status: 0, stderr: "" });
-  expect(readFileSync(join(cwd, "main.d"), "utf8")).toContain("include/parts.h");
-
-  spawnSync(process.execPath, [CLI, "smpirun", "-np", "4", "-platform", "p.xml", "./app", "answer"], { cwd });
-  expect(readFileSync(join(cwd, "answer"), "utf8")).toBe(`${3 * (0 + 1 + 2 + 3) + 4 * 10} 1 2 2`);
-
-  silenced();
-  const failure = async (...args) => (await simulate(join(cwd, "app"), { np: 1, args })).error.message;
-  expect(await failure("throw")).toBe("rank 0 threw an exception in main");
-  expect(await failure("past", "the end")).toBe("rank 0 threw an exception in main");
-  expect(await failure("memory")).toBe("rank 0 ran out of memory in main");
+needsAll("cmake", "make", "clang").each([
+  "-DCMAKE_C_COMPILER=ranksim-cc",
+  "-DMPI_C_COMPILER=ranksim-cc",
+  "-DMPI_C_COMPILER=ranksim-cc -DCMAKE_C_COMPILER=clang",
+])("a CMake project builds with %s, and is counted", async (flags) => {
+  const { cwd, succeed } = project({
+    "CMakeLists.txt": `cmake_minimum_required(VERSION 3.12)
+project(spin C)
+find_package(MPI REQUIRED)
+add_executable(spin spin.c)
+target_link_libraries(spin MPI::MPI_C)
+`,
+    "spin.c": SPIN,
+  });
+  succeed(`cmake -B build ${flags}; cmake --build build`);
+  await expectCounted(join(cwd, "build/spin"));
 });
 
 test.each([
-  ["int main(int argc, char **argv, char **envp) { return argc + (argv[1][0] == 'x') + (envp[0] != 0); }", 4],
-  ["void exit(int); void main(int argc, char **argv) { exit(argc); }", 2],
-  ["void exit(int); void main(void) { exit(5); }", 5],
-])("%s runs", async (text, status) => {
-  const { app, build } = buildText(text, "-w");
-  build();
-  expect((await simulate(app, { np: 1, args: ["x"] })).error.message).toBe(`rank 0 exited with status ${status}`);
+  "cc $(ranksim cc -showme:compile) -c spin.c; cc spin.o -o spin $(ranksim cc --showme:link)",
+  'eval "$(ranksim cc -show spin.c -o spin)"',
+  "ranksim cc -x c - -static -o spin < spin.c",
+  `echo "'spin.c' -lmpi -o s\\\\pin" > flags; ranksim cc @flags`,
+])("%s builds a counted program", async (script) => {
+  const { cwd, succeed } = project({ "spin.c": SPIN });
+  succeed(script);
+  await expectCounted(join(cwd, "spin"));
 });
 
-test("a call that does not fit its function is a warning, and ends the run", async () => {
-  const printed = silenced();
-  const { app, build } = buildText("int puts(); int main(void) { return puts(1.5, 2); }", "-w");
-  build();
-  expect(printed()).toMatch(/mismatch: puts.*declare the function as it is defined/s);
-  expect((await simulate(app, { np: 1 })).error.message).toMatch(/through the wrong type, in main$/);
-});
-
-test.each([
-  ["int main(void) { return MPI_T_event_get_num(0); }", [], /MPI_T_event_get_num is of MPI's tools interface/],
-  ["MPI_Session session;", [], /lacks MPI_Session\. It has MPI 3\.1/],
-  ["int main(void) { return 0; }", ["-lblas"], /-lblas must be a static library/],
-  ["int main(void) { return 0; }", ["-fopenmp"], /one thread/],
-])("%s with %j is refused, and the earlier output stays", async (text, flags, hint) => {
-  silenced();
-  const { app, build } = buildText(text, ...flags);
-  expect((await refusal(build)).hint).toMatch(hint);
-  expect(readFileSync(app, "utf8")).toBe("earlier");
-});
-
-test("code that needs a long of 64 bits is warned of by line, whatever the flags, and other code is not", () => {
-  const wrong = [
-    "MPI_Allreduce(MPI_IN_PLACE, wide, 2, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);",
-    "MPI_Gather(wide, 1, MPI_INT64_T, sizes, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);",
-    "MPI_Bcast(grid, 4, MPI_LONG_LONG, 0, MPI_COMM_WORLD);",
-    'printf("%ld", time(0));',
-    "sizes[0] = 10000000000;",
-    "sizes[1] = 1L << 40;",
-  ];
-  const right = [
-    "MPI_Gather(wide, 1, MPI_LONG_LONG, sizes, 1, MPI_LONG, 0, MPI_COMM_WORLD);",
-    "MPI_Bcast(grid, 4, MPI_LONG, 0, MPI_COMM_WORLD);",
-    "MPI_Bcast((char *)grid, 4, MPI_LONG, 0, MPI_COMM_WORLD);",
-    "MPI_Unpack(wide, 16, &at, grid, 2, MPI_LONG, MPI_COMM_WORLD);",
-    'printf("%lu %lld", sizes[0], wide[0]);',
-  ];
-  const start =
-    "#include <stdio.h>\n#include <time.h>\nint64_t wide[2]; size_t sizes[2]; long grid[2][2]; int at; void f(void) {";
-  const printed = silenced();
-  buildText([start, ...wrong, ...right, "}"].join("\n"), "-c", "-w", "-Werror", "-MMD").build();
-  const lines = [...printed().matchAll(/app\.c:(\d+): warning/g)].map(([, line]) => Number(line));
-  expect(lines).toEqual(wrong.map((_, i) => 5 + i));
-  expect(printed()).toContain("int64_t * has items of 64 bits here and its datatype 32");
-});
-
-test("a number that is read into a long and needs 64 bits is a warning", async () => {
-  const { app, build } = buildText(`#include <stdlib.h>
+needs("clang")("clang warns of none of our flags, and the stack can be made larger", () => {
+  const text = `#include <mpi.h>
 int main(int argc, char **argv) {
-  char *text = argv[2], how = argv[1][0];
-  volatile long number = how == 'a' ? atol(text) : how == 's' ? strtol(text, 0, 0) : strtoul(text, 0, 0);
-  return 0;
-}`);
-  build();
-  const warns = async (...args) => warningCodes(await simulate(app, { np: 1, args })).includes("long-read");
-  for (const [how, most] of Object.entries({ atol: 2 ** 31 - 1, strtol: 2 ** 31 - 1, unsigned: 2 ** 32 - 1 })) {
-    expect([await warns(how, `${most}`), await warns(how, `${most + 1}`)]).toEqual([false, true]);
-  }
+  volatile char large[200 << 20];
+  MPI_Init(&argc, &argv);
+  large[argc] = 0;
+  return MPI_Finalize() + large[argc];
+}`;
+  const { shell, succeed } = project({ "a.c": text }, { RANKSIM_CC: "clang -Werror" });
+  const steps = ["-E a.c -o a.i", "-c a.i", "a.o -Wl,-z,stack-size=220000000 -o app"];
+  expect(shell(steps.map((step) => `ranksim cc ${step}`).join(";"))).toMatchObject({ status: 0, stderr: "" });
+  succeed("ranksim run app --np 2");
 });
 
-test("a missing tool is named with its package", async () => {
-  vi.stubEnv("PATH", temporaryFolder());
-  vi.stubEnv("WASI_SDK_PATH", "");
-  onTestFinished(() => vi.unstubAllEnvs());
-  expect((await refusal(buildText("").build)).hint).toMatch(/apt install clang lld .*binaryen/);
+test.each(["--version", "-dumpversion", "-v", "-c missing.c", "-fno-such-flag -c a.c", "-c wrong.c", "a.h"])(
+  "the messages and the status of %s are the compiler's",
+  (words) => {
+    const { shell } = project({ "a.c": "int a;", "a.h": "int f(void);", "wrong.c": "int a = ;" });
+    const [ours, plain] = [shell(`ranksim-cc ${words}`), shell(`cc ${words}`)];
+    expect([ours.status, ours.stdout, ours.stderr]).toEqual([plain.status, plain.stdout, plain.stderr]);
+  },
+);
+
+test("a failed build leaves the earlier output with its date, and a good one replaces it", () => {
+  const files = { "bad.c": "int f(void); int main(void) { return f(); }", "good.c": SPIN, app: "earlier" };
+  const { cwd, shell, succeed, read } = project(files);
+  const { mtimeMs } = statSync(join(cwd, "app"));
+  expect(shell("ranksim cc bad.c -o app")).toMatchObject({ status: 1, stderr: expect.stringContaining("`f'") });
+  expect([read("app"), statSync(join(cwd, "app")).mtimeMs]).toEqual(["earlier", mtimeMs]);
+  succeed("ranksim cc good.c -o app");
+  expect(read("app")).toMatch(/^.ELF/);
+  expect(readdirSync(cwd).sort()).toEqual([".keep", ...Object.keys(files)].sort());
+});
+
+test.each(["old.o", "-L. -lold"])("WebAssembly in %s must be built again", (words) => {
+  const { shell } = project({ "old.o": "\0asm\x01\0\0\0", "a.c": "int f(void); int main(void) { return f(); }" });
+  expect(shell(`ar rcS libold.a old.o; ranksim cc a.c ${words}`).stderr).toMatch(/old\.[oa]: error.*build it again/s);
+});
+
+test.each([
+  ["no-such-compiler", /apt install gfortran/],
+  ["ranksim-fortran", /RANKSIM_FC names another/],
+])("the compiler %s is refused with a hint", (name, hint) => {
+  const { shell } = project({}, { RANKSIM_FC: name });
+  expect(shell("ranksim fortran a.f90")).toMatchObject({ status: 2, stderr: expect.stringMatching(hint) });
+});
+
+needs("gfortran")("a source that is run gets OpenMP if it asks for it, and leaves no module behind", () => {
+  const { cwd, succeed } = project({
+    "a.f90": `module m
+end module
+program p
+  use m
+  use mpi
+  use omp_lib
+  integer :: e
+  call MPI_Init(e)
+  !$ print '(a, l1)', 'OpenMP ', omp_get_max_threads() > 0
+  call MPI_Finalize(e)
+end program
+`,
+  });
+  expect(succeed("ranksim run a.f90 --np 1")).toContain("OpenMP T");
+  expect(readdirSync(cwd).sort()).toEqual([".keep", "a.f90"]);
 });

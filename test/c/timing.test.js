@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { float64, int64, program, vector } from "../../index.ts";
-import { runCompiler } from "../../node/c/build.ts";
+import { runCompiler } from "../../node/native/compile/build.ts";
 import { replay, simulate } from "../../node/index.ts";
 import {
   finishTimes,

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll } from "vitest";
-import { runCompiler } from "../../../node/c/build.ts";
+import { runCompiler } from "../../../node/native/compile/build.ts";
 
 /** Returns a function that gives the path of a program of this folder, which is built when first asked for. */
 export function builtOnce(name, flags) {
