@@ -40,14 +40,14 @@ int main(int argc, char **argv) {
 }
 `;
 
-/** A round takes a whole number of instructions, each a nanosecond on the default platform. No timed run gives that. */
+/** A round takes a whole number of instructions, of which a default host runs 10¹⁰ a second. No timed run gives that. */
 async function expectCounted(program) {
   const timeOf = async (rounds) => {
     const { status, simulatedTime } = await simulate(program, { np: 2, args: [rounds] });
     expect(status).toBe("finished");
     return simulatedTime;
   };
-  const perRound = ((await timeOf("2000000")) - (await timeOf("1000000"))) * 1e3;
+  const perRound = ((await timeOf("2000000")) - (await timeOf("1000000"))) * (1e10 / 1e6);
   expect(perRound).toBeGreaterThan(2.5);
   expect(perRound).toBeCloseTo(Math.round(perRound), 6);
 }
@@ -144,6 +144,13 @@ int main(int argc, char **argv) {
   const steps = ["-E a.c -o a.i", "-c a.i", "a.o -Wl,-z,stack-size=220000000 -o app"];
   expect(shell(steps.map((step) => `ranksim cc ${step}`).join(";"))).toMatchObject({ status: 0, stderr: "" });
   succeed("ranksim run app --np 2");
+});
+
+test("a program runs under AddressSanitizer, which finds its overflow", () => {
+  const text = SPIN.replace("MPI_Finalize();", "if (rounds < 0) rank = ((int *)malloc(4))[argc]; MPI_Finalize();");
+  const { shell, succeed } = project({ "a.c": text });
+  succeed("ranksim cc -fsanitize=address a.c -o app; ranksim run app --np 2 -- 1");
+  expect(shell("ranksim run app --np 2 -- -1").stderr).toMatch(/heap-buffer-overflow.*a\.c:10/s);
 });
 
 test.each(["--version", "-dumpversion", "-v", "-c missing.c", "-fno-such-flag -c a.c", "-c wrong.c", "a.h"])(

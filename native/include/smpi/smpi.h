@@ -3,6 +3,9 @@
 #define RANKSIM_SMPI_H
 #include <mpi.h>
 
+/* Its variadic macros must not fail a build in C89 or C++98 with -pedantic -Werror. */
+#pragma GCC system_header
+
 /* One loop, so that break and continue mean what they seem to. */
 #define RANKSIM_SAMPLE(is_global, start, goes_on, step, most, error, tag)                                              \
   for (start; goes_on; ranksim_sample_end(__FILE__, __LINE__), step)                                                   \

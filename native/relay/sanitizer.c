@@ -1,0 +1,4 @@
+/* AddressSanitizer refuses to start behind a preloaded library, in case that replaces malloc. The relay does not. */
+#include "relay.h"
+
+EXPORT const char *__asan_default_options(void) { return "verify_asan_link_order=0"; }
