@@ -260,7 +260,7 @@ static void write_insertion(const Insertion *insertion, bool is_intel, FILE *out
 void write_counted(const Assembly *assembly, FILE *out) {
   const Line *lines = assembly->lines;
   Insertion *insertions = or_exit(calloc(assembly->count, sizeof *insertions));
-  bool has_code = false;
+  bool has_code = false, has_main = false;
   for (size_t at = 0; at < assembly->count; at++) {
     if (lines[at].kind != LABEL || !(label_of(assembly, lines[at].name)->uses & FUNCTION)) continue;
     size_t end = end_of_function(assembly, at);
@@ -269,10 +269,13 @@ void write_counted(const Assembly *assembly, FILE *out) {
     at = end;
   }
   for (size_t at = 0; at < assembly->count; at++) {
+    has_main |= insertions[at].marks_main;
     write_insertion(&insertions[at], lines[at].is_intel, out);
     fputs(lines[at].text, out);
     fputc('\n', out);
   }
   if (has_code) fputs("\t.section .data.rel.ro,\"aw\"\n\t.p2align 3\n\t.quad " RELAY_SYMBOL "\n", out);
+  /* A study must know before any run whether a program's time can vary. */
+  if (has_main) fputs("\t.section .ranksim.counted,\"\"\n\t.byte 1\n", out);
   free(insertions);
 }

@@ -72,7 +72,7 @@ export function crashOf(rank: string, record: CallRecord, sites: Sites, last: Lo
   });
 }
 
-/** A signal has ended a rank that could not say where it was. */
+/** A signal or a direct exit, as a sanitizer's, has ended a rank that could not say where it was. */
 export function deathOf(rank: string, { status, kibibytes }: NonNullable<Inbox["ending"]>, at?: Location): Mistake {
   const [signal, bytes] = [nameOf(-status), 1024 * kibibytes];
   const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
@@ -82,7 +82,8 @@ export function deathOf(rank: string, { status, kibibytes }: NonNullable<Inbox["
     at && "the place is that of its last MPI call",
   ];
   const hint = hints.filter(Boolean).join("; ") || undefined;
-  return new Mistake("crash", `${rank} was killed by ${signal}`, { isWhole: true, at, hint });
+  const how = status < 0 ? `was killed by ${signal}` : `exited with status ${status}`;
+  return new Mistake("crash", `${rank} ${how}`, { isWhole: true, at, hint });
 }
 
 export function neverConnected(rank: string, status: number): Mistake {

@@ -6,6 +6,7 @@ import { test as always, describe, expect } from "vitest";
 import { findCompiler } from "../../node/native/compile/compilers.ts";
 import { countingFlags, linkFlags } from "../../node/native/compile/flags.ts";
 import { kitOf } from "../../node/native/kit.ts";
+import { isCounted } from "../../node/native/program.ts";
 import { needs, temporaryFolder, writeFiles } from "../helpers.js";
 
 const source = (name) => fileURLToPath(new URL(`counting/${name}`, import.meta.url));
@@ -138,13 +139,14 @@ int main(void) { ${bodies.map((_, i) => `work${i}(20);`).join(" ")} }`,
   });
 
   test("counted code does not link without the relay, and only a counted main leaves the mark", () => {
-    const { run, counted, relay } = workshop({
+    const { cwd, run, counted, relay } = workshop({
       "main.c": '#include <stdio.h>\nint main(void) { printf("%ld", *(volatile long __seg_gs *)8); }',
     });
     expect(() => counted("gcc", "main.c")).toThrow(/needs_libmpi_abi/);
-    counted("gcc", "main.c", "-o", "counted", ...relay);
+    counted("gcc", "main.c", "-o", "counted", "-s", "-Wl,--gc-sections", ...relay);
     run("gcc", "main.c", "-o", "plain", ...relay);
     expect([run("./counted"), run("./plain")]).toEqual(["1", "0"]);
+    expect(["counted", "plain"].map((name) => isCounted(join(cwd, name)))).toEqual([true, false]);
   });
 
   needs("gfortran")("Fortran computes what it does uncounted", () => {
