@@ -45,40 +45,44 @@ static void give_up(void) {
   _exit(write(STDERR_FILENO, message, sizeof message - 1) < 0 ? 2 : 1);
 }
 
-static void send_frame(const char *bytes, size_t length, int flags) {
+/* Returns false if the process has no such memory. */
+static bool send_frame(const char *bytes, size_t length, int flags) {
   Frame frame = {own_rank, length, flags};
   struct iovec parts[] = {{&frame, sizeof frame}, {(void *)bytes, length}};
   while (writev(up, parts, 2) < 0) {
-    /* Touching the bytes turns a bad pointer into the crash that a real library would have. */
-    for (size_t i = 0; errno == EFAULT && i < length; i++) (void)((const volatile char *)bytes)[i];
+    if (errno == EFAULT) return false;
     if (errno != EINTR) give_up();
   }
+  return true;
 }
 
-void channel_send(const void *bytes, size_t length, int flags) {
+bool channel_send(const void *bytes, size_t length, int flags) {
   const char *next = bytes;
-  for (; length > PAYLOAD; next += PAYLOAD, length -= PAYLOAD) send_frame(next, PAYLOAD, flags & ~FRAME_LAST);
-  send_frame(next, length, flags);
+  for (; length > PAYLOAD; next += PAYLOAD, length -= PAYLOAD)
+    if (!send_frame(next, PAYLOAD, flags & ~FRAME_LAST)) return false;
+  return send_frame(next, length, flags);
 }
 
 void channel_send_runs(const word (*runs)[2], size_t count) {
   static char packed[PAYLOAD];
   size_t used = 0;
-  for (size_t i = 0; i < count; i++) {
+  bool is_sound = true;
+  for (size_t i = 0; i < count && is_sound; i++) {
     const char *start = (const char *)runs[i][0];
     size_t length = runs[i][1];
     if (used + length > PAYLOAD && used > 0) {
       send_frame(packed, used, FRAME_DATA);
       used = 0;
     }
-    if (length > PAYLOAD) {
-      channel_send(start, length, FRAME_DATA);
+    if (length > PAYLOAD || count == 1) {
+      is_sound = channel_send(start, length, count == 1 ? FRAME_DATA | FRAME_LAST : FRAME_DATA);
+      if (is_sound && count == 1) return;
     } else {
       memcpy(packed + used, start, length);
       used += length;
     }
   }
-  send_frame(packed, used, FRAME_DATA | FRAME_LAST);
+  send_frame(packed, used, FRAME_DATA | FRAME_LAST | (is_sound ? 0 : FRAME_FAULT));
 }
 
 void channel_receive(void *into, size_t length) {

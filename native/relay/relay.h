@@ -45,7 +45,7 @@ extern const char *const open_mpi_symbols[OPEN_MPI_SYMBOLS];
 
 /* channel.c */
 bool channel_open(const char *folder, int rank);
-void channel_send(const void *bytes, size_t length, int flags);
+bool channel_send(const void *bytes, size_t length, int flags);
 void channel_send_runs(const word (*runs)[2], size_t count);
 void channel_receive(void *into, size_t length);
 void channel_output_sizes(word sizes[2]);

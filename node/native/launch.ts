@@ -30,6 +30,7 @@ export class Inbox {
   /** Where the data that it has been asked for goes, until all of that has come. */
   room: Uint8Array | undefined = undefined;
   filled = 0;
+  isFault = false;
   ending: { readonly status: number; readonly kibibytes: number } | undefined = undefined;
 }
 
@@ -140,7 +141,7 @@ export class Launch {
     const inbox = this.inboxes[rank];
     if (flags & FRAME.data) {
       inbox.filled += received.copy(inbox.room as Uint8Array, inbox.filled, start, end);
-      if (flags & FRAME.last) inbox.room = undefined;
+      if (flags & FRAME.last) [inbox.room, inbox.isFault] = [undefined, (flags & FRAME.fault) !== 0];
     } else if (flags === FRAME.tick) {
       if (isatty(0) || isatty(1)) this.awaited?.printAll();
     } else if (flags === FRAME.ended) {

@@ -135,6 +135,11 @@ export class RemoteMemory extends Memory {
     [pipe.inbox.room, pipe.inbox.filled] = [room, 0];
     pipe.flush();
     this.owner.awaitData();
+    if (pipe.inbox.isFault)
+      throw new MpiError(
+        "ERR_BUFFER",
+        `some of the ${room.length} bytes from address 0x${runs[0].toString(16)} on are outside the program's memory`,
+      );
   }
 }
 

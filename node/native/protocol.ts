@@ -22,6 +22,8 @@ export const FRAME = {
   /** An errno, and whether it is that of running the program. If not, the frame's rank is the first that has no room. */
   unstarted: 8,
   tick: 16,
+  /** With `data`, it says that the rank has no such memory. */
+  fault: 32,
 } as const;
 
 /** The records that are no call of the program's. */

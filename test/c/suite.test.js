@@ -13,6 +13,8 @@ const CLI = join(DIST, "cli.js");
 const FLAGS = ["-O1", "-Wall", "-Wextra", "-Werror"];
 /** These cut messages short on purpose, which a replay refuses. */
 const TRUNCATING = ["errors.c"];
+/** These use names that Open MPI's header lacks. */
+const BEYOND_OPEN_MPI = ["datatypes.c", "latitude.c"];
 const folder = mkdtempSync(join(tmpdir(), "ranksim-suite-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 writeFiles(folder, { "node.xml": flatCluster({ core: 4 }) });
@@ -51,24 +53,33 @@ function simulate(name, ...args) {
   return runIn(mkdtempSync(join(folder, "run-")), process.execPath, CLI, ...args, ...platform);
 }
 
+const printedBy = async (name, ending) => (await simulate(name, "run", `../${name}.${ending}`, "--np", "4")).stdout;
+
 async function simulated(name) {
-  await run(process.execPath, CLI, "cc", ...FLAGS, join(SUITE, name), "-o", `${name}.wasm`);
-  return (await simulate(name, "run", `../${name}.wasm`, "--np", "4")).stdout;
+  await run(process.execPath, CLI, "cc", ...FLAGS, join(SUITE, name), "-o", `${name}.app`);
+  return printedBy(name, "app");
+}
+
+async function withOpenMpi(name) {
+  await run("mpicc.openmpi", "-w", "-DOMPI_OMIT_MPI1_COMPAT_DECLS=0", join(SUITE, name), "-o", `${name}.ompi`);
+  return printedBy(name, "ompi");
 }
 
 const timesOf = async (...args) => finishTimes(JSON.parse((await simulate(...args, "--json")).stdout));
 
-const withBoth = [needs("clang"), needs("mpicc.mpich")].find((each) => each !== test) ?? test;
+const withBoth = [needs("mpicc.openmpi"), needs("mpicc.mpich")].find((each) => each !== test) ?? test;
 
 for (const name of readdirSync(SUITE).filter((file) => file.endsWith(".c"))) {
   withBoth.concurrent(
-    `${name} prints what it prints under MPICH, and its trace replays to the same times`,
+    `${name} prints what it prints under MPICH, whichever mpi.h it is built with, and its trace replays to the same times`,
     async ({ expect }) => {
       const [ours, theirs] = await Promise.all([simulated(name), real(name)]);
       expect(theirs).toMatch(/\nfinished\n/);
       expect(ours).toBe(theirs);
+      expect(await printedBy(name, "out")).toBe(theirs);
+      if (!BEYOND_OPEN_MPI.includes(name)) expect(await withOpenMpi(name)).toBe(theirs);
       if (TRUNCATING.includes(name)) return;
-      const recorded = await timesOf(name, "run", `../${name}.wasm`, "--np", "4", "-o", `../${name}.rtrace`);
+      const recorded = await timesOf(name, "run", `../${name}.app`, "--np", "4", "-o", `../${name}.rtrace`);
       expect(await timesOf(name, "replay", `../${name}.rtrace`)).toEqual(near(recorded, 12));
     },
     120_000,

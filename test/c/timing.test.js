@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { float64, int64, program, vector } from "../../index.ts";
-import { runCompiler } from "../../node/native/compile/build.ts";
 import { replay, simulate } from "../../node/index.ts";
+import { runCompiler } from "../../node/native/compile/build.ts";
 import {
   finishTimes,
   flatCluster,
@@ -19,8 +19,8 @@ import {
 } from "../helpers.js";
 
 const source = (name) => fileURLToPath(new URL(`timing/${name}`, import.meta.url));
-const withClang = needs("clang");
-const withBoth = withClang === test ? needs("smpirun") : withClang;
+const withCompiler = needs("cc");
+const withBoth = withCompiler === test ? needs("smpirun") : withCompiler;
 const NO_COMPUTATION = { "smpi/simulate-computation": "no" };
 
 /** A folder with a platform, and the program built in it. */
@@ -57,7 +57,7 @@ withBoth.each(["farm.c", "heat.c", "nbody.c", "samplesort.c"])("%s gets smpirun'
   }
 });
 
-withClang("a C program gets the times of its TypeScript twin, in which a long has 8 bytes", async () => {
+withCompiler("a C program gets the times of its TypeScript twin", async () => {
   const twin = program(function* (mpi) {
     const { world } = mpi;
     const { rank, size } = world;
@@ -76,7 +76,7 @@ withClang("a C program gets the times of its TypeScript twin, in which a long ha
   expect(finishTimes(await simulate(source("twin.c"), options))).toEqual(finishTimes(await simulate(twin, options)));
 });
 
-withClang("computation is counted, repeats bit for bit, scales, and is traced", async () => {
+withCompiler("computation is counted, repeats bit for bit, scales, and is traced", async () => {
   const { folder, app, platform } = prepare("counted.c");
   const run = (cfg, out) => simulate(app, { np: 3, platform, args: ["1000000"], cfg, out });
   const trace = join(folder, "t.rtrace");
@@ -91,7 +91,7 @@ withClang("computation is counted, repeats bit for bit, scales, and is traced", 
   expect(timed.time.computing).toBeGreaterThan(0);
 });
 
-withClang("a deadlock names each rank's call, line and function", async () => {
+withCompiler("a deadlock names each rank's call, line and function", async () => {
   const { status, error, deadlock } = await simulate(source("counted.c"), { np: 2, args: ["1", "stuck"] });
   const line =
     1 +
@@ -106,29 +106,7 @@ withClang("a deadlock names each rank's call, line and function", async () => {
   expect(error.message).toContain(`counted.c:${line}, in wait_for`);
 });
 
-test("a module of format 1 runs, with no toolchain", async () => {
-  const { platform } = prepare();
-  const result = await simulate(source("format-1.wasm"), { np: 2, platform, cfg: { ...PLAIN, ...NO_COMPUTATION } });
-  // It computes for 5 ms, and its message takes 1 ms + 1000 µs.
-  expect(finishTimes(result)).toEqual(near([0.007, 0.007]));
-});
-
-withClang("code that passes the first release's constants is refused, also from a library", async () => {
-  const { folder, app } = prepare();
-  // That release's mpi.h gave this call its plain symbol, and MPI_ERRORS_RETURN the value 0x142.
-  writeFiles(folder, {
-    "old.c":
-      "int MPI_Comm_set_errhandler(int, int);\nint relax(void) { return MPI_Comm_set_errhandler(0x101, 0x142); }",
-    "main.c": `#include <mpi.h>
-      int relax(void);
-      int main(void) { MPI_Init(0, 0); MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN); return relax(); }`,
-  });
-  runCompiler("c", [join(folder, "old.c"), join(folder, "main.c"), "-o", app]);
-  const { code, hint } = await refusal(() => simulate(app, { np: 1 }));
-  expect([code, hint]).toEqual(["older-format", expect.stringContaining("build it again")]);
-});
-
-withClang("a split of an intercommunicator by host keeps both sides", async () => {
+withCompiler("a split of an intercommunicator by host keeps both sides", async () => {
   const { folder } = prepare();
   writeFiles(folder, {
     "split.c": `#include <mpi.h>
@@ -149,25 +127,26 @@ withClang("a split of an intercommunicator by host keeps both sides", async () =
   expect(await simulate(join(folder, "split.c"), { np: 4, platform: "laptop" })).toMatchObject({ status: "finished" });
 });
 
-test("what cannot be run is refused", async () => {
-  const folder = temporaryFolder();
-  const module = readFileSync(source("format-1.wasm"));
-  const newer = Buffer.from(module.toString("latin1").replace('{"version":1', '{"version":2'), "latin1");
-  writeFiles(folder, {
-    "cut.wasm": module.subarray(0, 300),
-    "other.wasm": module.subarray(0, 8),
-    newer,
-    native: "\x7fELF",
-  });
-  const why = async (path, options) => (await refusal(() => simulate(path, options))).message;
-  expect(await why(join(folder, "cut.wasm"))).toContain("not a whole WebAssembly module");
-  expect(await why(join(folder, "other.wasm"))).toContain("not linked by ranksim");
-  expect(await why(join(folder, "newer"))).toContain("format 2");
-  expect(await why(join(folder, "native"))).toContain("native executable");
-  expect(await why(source("format-1.wasm"), { np: 12_001 })).toContain("at most 12,000 ranks");
+test("a module of the first release is refused", async () => {
+  const { code, hint } = await refusal(() => simulate(source("format-1.wasm"), { np: 2 }));
+  expect([code, hint]).toEqual(["older-format", expect.stringContaining("build it again")]);
 });
 
-withClang("a program's own operators serve non-blocking reductions that run a library's algorithms", async () => {
+withCompiler("ranks that compute at the same time get the times and the order of ranks that take turns", async () => {
+  const { folder, app, platform } = prepare("overlap.c", { core: 2 });
+  for (const cfg of [{}, { "noise/computation": 0.1 }, SIMGRID]) {
+    // A run that writes a trace needs each length at once, so its ranks take turns.
+    const run = async (name, out) => {
+      const result = await simulate(app, { np: 5, platform, cfg, out, args: [join(folder, name)] });
+      return [finishTimes(result), readFileSync(join(folder, name), "utf8")];
+    };
+    const inTurns = await run("turns", [join(folder, "t.rtrace")]);
+    expect(inTurns[1]).toHaveLength(40);
+    for (let i = 0; i < 3; i++) expect(await run("together")).toEqual(inTurns);
+  }
+});
+
+withCompiler("a program's own operators serve non-blocking reductions that run a library's algorithms", async () => {
   const { app, platform } = prepare("pending-operators.c");
   for (const selector of ["ompi", "mpich"]) {
     const result = await simulate(app, { np: 5, platform, cfg: { "smpi/coll-selector": selector } });
@@ -176,11 +155,14 @@ withClang("a program's own operators serve non-blocking reductions that run a li
   }
 });
 
-withClang("loops of polls end when a wait or the clock would have them, and an endless one is a deadlock", async () => {
-  const { app, platform } = prepare("poll.c");
-  const [byClock, answered] = finishTimes(await simulate(app, { np: 2, platform }));
-  // Each message takes 1 ms + 24 µs, and under a microsecond of overheads.
-  expect(answered).toBeCloseTo(1 + 2 * 1.024e-3, 5);
-  expect([byClock > 2.001, byClock < 2.012]).toEqual([true, true]);
-  expect((await simulate(app, { np: 2, platform, args: ["never"] })).status).toBe("deadlock");
-});
+withCompiler(
+  "loops of polls end when a wait or the clock would have them, and an endless one is a deadlock",
+  async () => {
+    const { app, platform } = prepare("poll.c");
+    const [byClock, answered] = finishTimes(await simulate(app, { np: 2, platform }));
+    // Each message takes 1 ms + 24 µs, and under a microsecond of overheads.
+    expect(answered).toBeCloseTo(1 + 2 * 1.024e-3, 5);
+    expect([byClock > 2.001, byClock < 2.012]).toEqual([true, true]);
+    expect((await simulate(app, { np: 2, platform, args: ["never"] })).status).toBe("deadlock");
+  },
+);

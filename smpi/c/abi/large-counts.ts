@@ -13,7 +13,7 @@ function widened(call: string, text: string): string {
   if (/^MPI_(User|Datarep_conversion)_function$/.test(type)) return text.replace(type, `${type}_c`);
   if (/^([sr]displs|disp_unit)$/.test(name)) return text.replace(type, "MPI_Aint");
   const isOtherSize = name === "size" && /darray|^MPI_Win_/.test(call);
-  return COUNTS.test(name) && !isOtherSize ? text.replace(type, "MPI_Count") : text;
+  return COUNTS.test(name) && /^(int|MPI_Aint)$/.test(type) && !isOtherSize ? text.replace(type, "MPI_Count") : text;
 }
 
 /** The call and its twin, if it has one. */

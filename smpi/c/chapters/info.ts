@@ -19,9 +19,10 @@ export const INFO_CALLS: readonly Binding[] = [
     info.own();
     info.remove();
   }),
-  local(`MPI_Info_set(${KEYED}, const char *value?)`, (_, info, given, value) => {
-    const key = valid(given);
-    check(value !== undefined && bytesOf(value) <= MPI.MAX_INFO_VAL, "ERR_INFO_VALUE", "the value is NULL or too long");
+  local(`MPI_Info_set(${KEYED}, const char *value?)`, ({ dialect }, info, given, value) => {
+    const [key, { MAX_INFO_KEY, MAX_INFO_VAL }] = [valid(given), dialect.constants];
+    check(bytesOf(key) <= MAX_INFO_KEY, "ERR_INFO_KEY", "the key is too long");
+    check(value !== undefined && bytesOf(value) <= MAX_INFO_VAL, "ERR_INFO_VALUE", "the value is NULL or too long");
     info.set(key, value);
   }),
   local(`MPI_Info_delete(${KEYED})`, (_, info, key) =>

@@ -1,5 +1,5 @@
 // The bindings speak the standard ABI. A dialect translates the numbers of another one, on the way in and on the way out.
-import { ERRORS, FIRST_HANDLE, HANDLES, INTEGERS, MPI } from "../abi/constants.ts";
+import { ERRORS, FIRST_HANDLE, HANDLES, INTEGERS, MPI, TOOL_ERRORS } from "../abi/constants.ts";
 
 export type HandleType = keyof typeof HANDLES;
 export type Constants = Readonly<Record<keyof typeof MPI, number>>;
@@ -119,7 +119,7 @@ export class Dialect {
     if (kind === "error") {
       // The codes that a program adds come after the last predefined one.
       const [ours, theirs] = [MPI.ERR_LASTCODE, this.constants.ERR_LASTCODE];
-      return tableOf(this.pairsOf(Object.keys(ERRORS)), {
+      return tableOf(this.pairsOf(Object.keys({ ...ERRORS, ...TOOL_ERRORS })), {
         decode: (code) => (code >= theirs ? code - theirs + ours : code),
         encode: (code) => (code >= ours ? code - ours + theirs : code),
       });

@@ -239,6 +239,18 @@ static void external(void) {
   SHOW(length);
   MPI_Pack_external_size("external32", 3, MPI_LONG, &length);
   SHOW(length);
+#ifndef MPICH /* It aborts on a long double. The standard makes that IEEE's quadruple, in which -1.5 starts with these bytes. */
+  long double wide = -1.5L;
+  long narrow = -2;
+  position = at = 0;
+  MPI_Pack_external("external32", &wide, 1, MPI_LONG_DOUBLE, packed, sizeof packed, &position);
+  MPI_Pack_external("external32", &narrow, 1, MPI_LONG, packed, sizeof packed, &position);
+  REQUIRE(position == 20 && !memcmp(packed, "\xbf\xff\x80\0\0\0\0\0\0\0\0\0\0\0\0\0\xff\xff\xff\xfe", 20));
+  wide = narrow = 0;
+  MPI_Unpack_external("external32", packed, position, &at, &wide, 1, MPI_LONG_DOUBLE);
+  MPI_Unpack_external("external32", packed, position, &at, &narrow, 1, MPI_LONG);
+  REQUIRE(wide == -1.5L && narrow == -2);
+#endif
   MPI_Type_free(&made);
 }
 

@@ -263,7 +263,10 @@ int main(int argc, char **argv) {
   MPI_Initialized(&after);
   MPI_Query_thread(&level);
   say("initialized %d %d", before, after);
-  SHOW(provided == MPI_THREAD_FUNNELED && level == provided && version == MPI_VERSION && subversion == MPI_SUBVERSION);
+  SHOW(provided == MPI_THREAD_FUNNELED && level == provided);
+#ifndef MPICH /* Its header is of MPI 4.0, and ranksim has the calls of 3.1. */
+  REQUIRE(version == MPI_VERSION && subversion == MPI_SUBVERSION);
+#endif
   random_numbers();
   attributes();
   type_attributes();
