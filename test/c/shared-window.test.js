@@ -13,7 +13,7 @@ int main(int argc, char **argv) {
   return MPI_Finalize();
 }`;
 
-needs("clang")("the trace of a program with a shared window replays on one host, and is refused on two", async () => {
+needs("cc")("the trace of a program with a shared window replays on one host, and is refused on two", async () => {
   const folder = temporaryFolder();
   writeFiles(folder, { "a.c": SOURCE });
   const [trace, options] = [join(folder, "a.rtrace"), { np: 2, platform: "dragonfly", mapBy: "core" }];

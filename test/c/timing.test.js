@@ -81,8 +81,8 @@ withCompiler("computation is counted, repeats bit for bit, scales, and is traced
   const run = (cfg, out) => simulate(app, { np: 3, platform, args: ["1000000"], cfg, out });
   const trace = join(folder, "t.rtrace");
   const times = finishTimes(await run({}, [trace]));
-  // A step multiplies, flips bits, counts and branches: four instructions, on hosts of 1 Gflop/s.
-  expect([times[1] - times[0], times[2] - times[1]]).toEqual(near([4e-3, 4e-3], 12));
+  // A step multiplies, flips bits, counts, compares and branches: five instructions, on hosts of 1 Gflop/s.
+  expect([times[1] - times[0], times[2] - times[1]]).toEqual(near([5e-3, 5e-3], 12));
   expect(finishTimes(await run())).toEqual(times);
   expect(finishTimes(await replay(trace, { platform }))).toEqual(times);
   expect(finishTimes(await run({ "c/flops-per-instruction": 2 }))).toEqual(times.map((time) => 2 * time));

@@ -1,5 +1,5 @@
 // What the relay asks for in the place of the operating system.
-import { chargeClock, type Routine, sleep } from "../../calls/job.ts";
+import { chargeClock, isPolling, type Routine, sleep } from "../../calls/job.ts";
 import { type Binding, timed } from "../binding.ts";
 import type { Process } from "../objects/process.ts";
 
@@ -8,7 +8,8 @@ export function* readClock(p: Process): Routine<number> {
   const { rank, program } = p;
   if (!p.guest.mayWait) return rank.job.kernel.now;
   const { call, site } = rank;
-  yield p.charge(true);
+  // Paying for what came before a loop of polls would end the loop.
+  yield p.charge(!isPolling(rank));
   const { now } = rank.job.kernel;
   rank.begin(call, site);
   yield chargeClock(rank, program.clockCost);

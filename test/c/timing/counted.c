@@ -14,7 +14,7 @@ int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   int steps = (rank + 1) * atoi(argv[1]);
-#pragma clang loop unroll(disable)
+#pragma GCC unroll 1
   for (int i = 0; i < steps; i++) state = (state * state) ^ 77;
   if (argc > 2) wait_for(1 - rank);
   MPI_Finalize();
