@@ -30,7 +30,8 @@ static struct fact {
 } facts[FACTS];
 
 static word handle_of(word argument) { return library == LIBRARY_MPICH ? (int)argument : argument; }
-static size_t handle_bytes(void) { return library == LIBRARY_MPICH ? sizeof(int) : sizeof(word); }
+static bool is_fortran(word call) { return call >= FIRST_FORTRAN_CALL; }
+static size_t handle_bytes(word call) { return library == LIBRARY_MPICH || is_fortran(call) ? sizeof(int) : sizeof(word); }
 
 static struct fact *slot_of(word call, word handle) {
   return &facts[((uint64_t)handle + 7919 * call) * 0x9e3779b97f4a7c15u >> 58];
@@ -135,7 +136,9 @@ static word exchange(Record *last) {
 
 /* Gives the program the handle that the simulator is going to give the request. */
 static void queue(Record *record, int count, word *args) {
-  memcpy((void *)args[count - 1], &state.next_request, handle_bytes());
+  const word *next = is_fortran(record->call) ? &state.next_fortran_request : &state.next_request;
+  memcpy((void *)args[count - 1], next, handle_bytes(record->call));
+  state.next_fortran_request++;
   state.next_request += state.request_step;
   ((word *)(record + 1))[count - 1] = (word)&spare_request;
   record->is_queued = true;
@@ -151,7 +154,7 @@ static word make_call(int call, int count, word *args, const void *caller) {
   }
   if (can->requests) {
     word requests = can->request_count ? (int)args[can->request_count - 1] : 1;
-    attach_memory(record, args[can->requests - 1], requests * (word)handle_bytes());
+    attach_memory(record, args[can->requests - 1], requests * (word)handle_bytes(call));
   }
   bool has_room = used < QUEUE_WORDS && state.flags & RETURN_MAY_QUEUE;
   if (!can->is_queued || !has_room || args[count - 1] < LOWEST_ADDRESS) return exchange(record);

@@ -62,6 +62,28 @@ void relay_last_words(int call, int count, word *args, const char *text);
 /* Whether this thread can make a call now: it is no signal handler in the middle of one, and no other thread has one. */
 bool relay_is_free(void);
 
+/* fortran.c. How an argument of Fortran's, which comes by reference, becomes C's. */
+typedef enum {
+  PASS_END,
+  /* The value, of 4 or of 8 bytes. */
+  PASS_INT,
+  PASS_LARGE,
+  /* The address. For the last three, some variables stand for constants. */
+  PASS_ADDRESS,
+  PASS_BUFFER,
+  PASS_STATUS,
+  PASS_WEIGHTS,
+  /* A string less the blanks at its end, one less those at both ends, and one that the call fills. */
+  PASS_TEXT,
+  PASS_WORD,
+  PASS_ROOM,
+  /* Fortran has no such argument. */
+  PASS_ABSENT,
+} Passing;
+/* `error` may be NULL. So may `length`, which has the lengths of the strings among the arguments, if there are none. */
+word relay_fortran(int call, const Passing *passing, void *const *given, int *error, const unsigned *length,
+                   const void *caller);
+
 /* services.c */
 word serve(word service, const word *args);
 

@@ -1,9 +1,11 @@
 // The relay's entry points, which are written from the bindings' prototypes. One serves all ABIs, since it passes words on.
+import { givesPointer, hasErrorArgument, inFortran, passingOf } from "../../smpi/c/abi/fortran.ts";
 import { namesOf } from "../../smpi/c/abi/header.ts";
 import { parseParameter } from "../../smpi/c/abi/prototype.ts";
 import type { Binding } from "../../smpi/c/binding.ts";
 import { BINDINGS } from "../../smpi/c/chapters/all.ts";
 import { HANDLE_SYMBOLS } from "../../smpi/c/dialects/open-mpi.ts";
+import { FIRST_FORTRAN_CALL } from "./protocol.ts";
 
 /** What the relay may do for a call without a round trip. relay.h describes each. */
 export interface Shortcuts {
@@ -35,19 +37,52 @@ export const OWN_CALLS = Object.fromEntries(
   BINDINGS.flatMap(({ name, symbol = name }, id) => (symbol.startsWith("ranksim_") ? [[symbol, id]] : [])),
 );
 
+const CALLER = "__builtin_return_address(0)";
+
+/** Defines a function under several names. `call` gives its result as a word. */
+function definitionOf(binding: Binding, [name, ...others]: readonly string[], list: string, call: string): string {
+  const [returns, result] = binding.returns === "double" ? ["double", `double_of(${call})`] : ["word", call];
+  const isClock = (binding.symbol ?? binding.name) === "MPI_Wtime";
+  return [
+    `EXPORT ${returns} ${name}(${list || "void"}) { return ${isClock ? `simulated_time(${CALLER})` : result}; }`,
+    ...others.map((other) => `EXPORT __typeof__(${name}) ${other} __attribute__((alias("${name}")));`),
+  ].join("\n");
+}
+
 function entryOf(binding: Binding, id: number): string {
   const types = binding.parameters.filter((text) => text !== "...").map(parseParameter);
   const isDouble = (i: number) => types[i].type === "double" && types[i].stars === 0;
-  const list = types.map((_, i) => `${isDouble(i) ? "double" : "word"} a${i}`).join(", ") || "void";
+  const list = types.map((_, i) => `${isDouble(i) ? "double" : "word"} a${i}`).join(", ");
   const args = types.map((_, i) => (isDouble(i) ? `word_of(a${i})` : `a${i}`));
-  const caller = "__builtin_return_address(0)";
-  const call = `relay(${id}, ${args.length}, (word[]){${args.join(", ") || 0}}, ${caller})`;
-  const [name, ...others] = namesOf(binding);
-  const [returns, result] = binding.returns === "double" ? ["double", `double_of(${call})`] : ["word", call];
-  return [
-    `EXPORT ${returns} ${name}(${list}) { return ${name === "MPI_Wtime" ? `simulated_time(${caller})` : result}; }`,
-    ...others.map((other) => `EXPORT ${returns} ${other}(${list}) __attribute__((alias("${name}")));`),
-  ].join("\n");
+  const call = `relay(${id}, ${args.length}, (word[]){${args.join(", ") || 0}}, ${CALLER})`;
+  return definitionOf(binding, namesOf(binding), list, call);
+}
+
+/** The names are gfortran's, under which the real libraries have the same calls. The lengths of strings come last. */
+function fortranEntryOf(original: Binding, id: number): string {
+  const binding = inFortran(original);
+  if (!binding) return "";
+  const passings = binding.parameters.map((text) => passingOf(binding.name, text));
+  const given = passings.map((passing, i) => (passing === "absent" ? "0" : `a${i}`));
+  const lengths = passings.map((passing, i) => (/text|word|room/.test(passing) ? `length${i}` : "0"));
+  const error = hasErrorArgument(binding) ? "error" : "0";
+  const declared = (type: string, names: string[]) => names.flatMap((name) => (name === "0" ? [] : type + name));
+  const list = [...declared("void *", [...given, error]), ...declared("unsigned ", lengths)].join(", ");
+  const define = (names: readonly string[], ways: readonly string[]) => {
+    const table = `how_${names[0]}`;
+    const strings = lengths.some((length) => length !== "0") ? `(unsigned[]){${lengths}}` : "0";
+    const args = [FIRST_FORTRAN_CALL + id, table, `(void *[]){${given.join() || 0}}`, error, strings, CALLER];
+    const entries = [...ways, "end"].map((way) => `PASS_${way.toUpperCase()}`);
+    const definition = definitionOf(binding, names, list, `relay_fortran(${args})`);
+    return `__attribute__((unused)) static const Passing ${table}[] = {${entries}};\n${definition}`;
+  };
+  const name = binding.name.toLowerCase();
+  const older = [name, ...(givesPointer(binding) ? [`${name}_cptr`] : [])].flatMap((each) => [`${each}_`, `p${each}_`]);
+  const modern = [`${name}_f08_`, `p${name}_f08_`, `${name.replace("mpi", "pmpir")}_f08_`];
+  // Only mpi_f08 is given the address of the buffer. The others pass the buffer itself, which must stay as it is.
+  if (binding.name === "MPI_Buffer_detach")
+    return `${define(older, ["absent", "address"])}\n${define(modern, passings)}`;
+  return define([...older, ...modern], passings);
 }
 
 function initializerOf(binding: Binding): string {
@@ -59,7 +94,8 @@ export const entriesSource = (): string =>
   [
     '#include "relay.h"',
     `const char *const open_mpi_symbols[] = {${HANDLE_SYMBOLS.map((symbol) => `"${symbol}"`).join(", ")}};`,
-    `const Shortcuts shortcuts[] = {${BINDINGS.map(initializerOf).join(",\n")}};`,
+    `const Shortcuts shortcuts[] = {${[...BINDINGS, ...BINDINGS].map(initializerOf).join(",\n")}};`,
     ...BINDINGS.map(entryOf),
+    ...BINDINGS.map(fortranEntryOf),
     "",
   ].join("\n");

@@ -1,5 +1,6 @@
 // How each of the relay's entry points is to be understood in the dialect of a process.
 import { HANDLES } from "../../smpi/c/abi/constants.ts";
+import { inFortran } from "../../smpi/c/abi/fortran.ts";
 import type { Binding } from "../../smpi/c/binding.ts";
 import { BINDINGS } from "../../smpi/c/chapters/all.ts";
 import { type Codec, type Dialect, type HandleType, STANDARD } from "../../smpi/c/dialects/dialect.ts";
@@ -8,7 +9,7 @@ import { openMpi } from "../../smpi/c/dialects/open-mpi.ts";
 import { Marshaller, widthOf } from "../../smpi/c/marshalling.ts";
 import { Mistake } from "../../smpi/calls/job.ts";
 import { type Shortcuts, shortcutsOf } from "./entries.ts";
-import { LIBRARY } from "./protocol.ts";
+import { FIRST_FORTRAN_CALL, LIBRARY } from "./protocol.ts";
 import type { CallRecord } from "./records.ts";
 
 /** After these calls, what the relay has remembered of handles may no longer hold. */
@@ -57,7 +58,10 @@ export class Forms {
   constructor(readonly dialect: Dialect) {}
 
   of(call: number): Form {
-    this.made[call] ??= new Form(BINDINGS[call], this.dialect);
+    this.made[call] ??=
+      call < FIRST_FORTRAN_CALL
+        ? new Form(BINDINGS[call], this.dialect)
+        : new Form(inFortran(BINDINGS[call - FIRST_FORTRAN_CALL]) as Binding, this.dialect.fortran);
     return this.made[call];
   }
 }

@@ -268,7 +268,8 @@ export class NativeGuest implements Guest, RankCode {
     const pace = paceOf(rank);
     const asksClock = !this.mayWait || isPolling(rank) || (!pace.isSure && this.clockCalls < MOST_CLOCK_CALLS);
     const seconds = p.isExcused ? 0 : pace.seconds * p.flopsPerUnit;
-    const requests = (this.forms as Forms).dialect.codecOf("MPI_Request");
+    const { dialect } = this.forms as Forms;
+    const requests = dialect.codecOf("MPI_Request");
     const next = requests.encode(objects.numbering.last + 1);
 
     pipe.word(COMMAND.return);
@@ -280,6 +281,7 @@ export class NativeGuest implements Guest, RankCode {
       .double(seconds)
       .double(p.program.clockCost);
     pipe.word(next).word(requests.encode(objects.numbering.last + 2) - next);
+    pipe.word(dialect.fortran.codecOf("MPI_Request").encode(objects.numbering.last + 1));
     process.resume();
   }
 }

@@ -3,6 +3,7 @@
 // Up, all write frames into one pipe. A rank's frames make up a message: either data that it was asked for, or records.
 // A record is a call, with its arguments and attachments. All but the last of a message were queued.
 // Down, each rank has a pipe of its own, for commands of three words and what follows each.
+import { BINDINGS } from "../../smpi/c/chapters/all.ts";
 import { HANDLE_SYMBOLS } from "../../smpi/c/dialects/open-mpi.ts";
 
 export const WORD = 8;
@@ -12,6 +13,8 @@ export const FRAME_HEADER_BYTES = 8;
 /** Each rank's instruction count has a cache line of its own in a file that all map. */
 export const COUNTER_BYTES = 64;
 export const CALLBACK_ARGUMENTS = 7;
+/** A call's number is the place of its binding, plus this if it is made in Fortran. */
+export const FIRST_FORTRAN_CALL = BINDINGS.length;
 
 /** The launcher's frames hold two ints. */
 export const FRAME = {
@@ -71,7 +74,7 @@ const RECORD_FIELDS = {
 /** `pace` is the seconds that a unit of computation takes. */
 const RETURN_FIELDS = {
   ...{ flags: "int64_t", now: "double", pace: "double", clockCost: "double" },
-  ...{ nextRequest: "int64_t", requestStep: "int64_t" },
+  ...{ nextRequest: "int64_t", requestStep: "int64_t", nextFortranRequest: "int64_t" },
 };
 
 /** Where each field of a record starts. */
@@ -89,7 +92,13 @@ const structOf = (name: string, fields: object) =>
 
 /** `calls` are the numbers of the functions that the relay's own code calls. */
 export function protocolHeader(calls: Readonly<Record<string, number>>): string {
-  const sizes = { FRAME_BYTES, COUNTER_BYTES, CALLBACK_ARGUMENTS, OPEN_MPI_SYMBOLS: HANDLE_SYMBOLS.length };
+  const sizes = {
+    FRAME_BYTES,
+    COUNTER_BYTES,
+    CALLBACK_ARGUMENTS,
+    FIRST_FORTRAN_CALL,
+    OPEN_MPI_SYMBOLS: HANDLE_SYMBOLS.length,
+  };
   const groups = Object.entries({ FRAME, RECORD, ATTACHED, LIBRARY, COMMAND, SERVICE, RETURN });
   const constants = [
     ...Object.entries(sizes),

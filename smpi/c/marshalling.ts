@@ -1,6 +1,7 @@
 // Turns the numbers that a guest passes into the arguments of a binding's body, as its prototype declares them:
 //
-//   int, double, MPI_Aint, void *, a callback     the number itself
+//   int, double, MPI_Aint, void *                 the number itself
+//   MPI_User_function *f, and the other callbacks a Callback
 //   MPI_Comm comm, and the other handles          its object; `MPI_Info hints` is a copy, and may be the null handle
 //   void *buf, int count, MPI_Datatype type       one Items for the three
 //   int *out, const MPI_Aint list[], void **out   a Pointer, which knows the width of its entries
@@ -12,7 +13,7 @@
 // type, and any other number by the name of its parameter.
 import { HANDLES } from "./abi/constants.ts";
 import { type Parameter, type Prototype, parseParameter } from "./abi/prototype.ts";
-import type { Codec, Dialect, HandleType, Kind } from "./dialects/dialect.ts";
+import type { Callback, Codec, Dialect, HandleType, Kind } from "./dialects/dialect.ts";
 import { Pointer, TextPointer } from "./guest/memory.ts";
 import { HandlePointer, type Handles } from "./objects/handles.ts";
 import type { Objects } from "./objects/objects.ts";
@@ -40,7 +41,7 @@ const KIND_OF_INT: Readonly<Record<string, Kind>> = {
   ...{ tag: "tag", sendtag: "tag", recvtag: "tag", required: "threadLevel", provided: "threadLevel" },
   ...{ result: "comparison", topology: "topology", combiner: "combiner", typeclass: "typeClass", keyval: "keyval" },
   ...{ split_type: "splitType", lock_type: "lockType", whence: "whence", amode: "accessMode", assertion: "assertion" },
-  ...{ code: "error", errorclass: "error" },
+  ...{ code: "error", errorclass: "error", ordinal: "ordinal", ordinals: "ordinal" },
 };
 
 /** The kind of a parameter's values, and that of its address if some addresses are constants. */
@@ -118,7 +119,8 @@ export class Marshaller {
     if (type === "char") return (p, args) => new TextPointer(p.memory, args[at]);
     if (type === "MPI_Status") return (p, args) => new StatusPointer(p.memory, args[at], dialect);
     if (type === "MPI_Info" && name === "hints") return (p, args) => p.objects.hints(args[at]);
-    const isOpaque = (type === "void" && stars === 1) || type.includes("_function");
+    if (type.includes("_function")) return (_, args): Callback => ({ address: args[at], type, dialect });
+    const isOpaque = type === "void" && stars === 1;
     if (stars > 0 && !isOpaque) return (p, args) => this.pointer(p, at, args[at]);
     const table = !mayBeNull && TABLES[type as HandleType];
     return table ? (p, args) => table(p.objects).get(args[at]) : (_, args) => args[at];
@@ -138,15 +140,17 @@ type PointerTo<Type> = Type extends HandleType
 
 type Declared<Type, Name> = Name extends `**${string}`
   ? Pointer
-  : Type extends "void" | `${string}_function`
-    ? number
-    : Name extends `*${string}` | `${string}]`
-      ? PointerTo<Type>
-      : [Type, Name] extends [HandleType, `${string}?`]
-        ? number
-        : Type extends HandleType
-          ? ObjectOf<Type>
-          : number;
+  : Type extends `${string}_function`
+    ? Callback
+    : Type extends "void"
+      ? number
+      : Name extends `*${string}` | `${string}]`
+        ? PointerTo<Type>
+        : [Type, Name] extends [HandleType, `${string}?`]
+          ? number
+          : Type extends HandleType
+            ? ObjectOf<Type>
+            : number;
 
 type Argument<Parameter> = Parameter extends `const char ${infer Name}`
   ? string | (Name extends `${string}?` ? undefined : never)

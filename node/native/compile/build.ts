@@ -12,7 +12,7 @@ import { kitOf } from "../kit.ts";
 import { type Arguments, readArguments, valuesOf } from "./arguments.ts";
 import { type Compiler, findCompiler, LANGUAGES } from "./compilers.ts";
 import { keepingOutputs, mayBeIncluded, noteIncluded } from "./earlier-files.ts";
-import { countingFlags, includeFlags, lineTableFlags, linkFlags } from "./flags.ts";
+import { countingFlags, includeFlags, languageFlags, lineTableFlags, linkFlags } from "./flags.ts";
 import type { Language } from "./languages.ts";
 import { answer, SHOWS_COMMAND, SHOWS_PART } from "./queries.ts";
 
@@ -40,7 +40,7 @@ Examples:
 /** Our mpi.h comes first, since a Makefile may name a real one. Our other flags come last, to prevail. */
 function commandOf(compiler: Compiler, kit: string, { words, flags }: Arguments, links: boolean): string[] {
   const last = [...lineTableFlags(flags.flat()), ...countingFlags(compiler), ...(links ? linkFlags(kit) : [])];
-  return [...compiler.command, ...includeFlags(compiler, kit), ...words, ...last];
+  return [...compiler.command, ...includeFlags(compiler, kit), ...languageFlags(compiler), ...words, ...last];
 }
 
 /** The exit status as a shell gives it. */

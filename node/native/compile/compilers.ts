@@ -16,6 +16,8 @@ export interface Compiler {
   readonly language: Language;
   /** It has several words if it is run through another program, such as ccache. */
   readonly command: readonly string[];
+  /** What it says for --version. */
+  readonly version: string;
   /** The code of other compilers is not counted. */
   readonly family: "gcc" | "clang" | undefined;
 }
@@ -41,5 +43,5 @@ export function findCompiler(language: Language, name = process.env[LANGUAGES[la
       hint: `on Debian or Ubuntu, run: sudo apt install ${debian}. ${variable} names another compiler`,
     });
   const family = /clang version/.test(stdout) ? "clang" : /Free Software Foundation/.test(stdout) ? "gcc" : undefined;
-  return { language, command, family };
+  return { language, command, version: stdout, family };
 }

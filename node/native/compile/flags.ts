@@ -2,8 +2,16 @@
 import { join } from "node:path";
 import type { Compiler } from "./compilers.ts";
 import { counterFolder } from "./counter.ts";
+import { fortranModules } from "./fortran-modules.ts";
 
-export const includeFlags = (_compiler: Compiler, kit: string): string[] => [`-I${join(kit, "include")}`];
+export const includeFlags = (compiler: Compiler, kit: string): string[] =>
+  [...(compiler.language === "fortran" ? [fortranModules(compiler)] : []), join(kit, "include")].map(
+    (folder) => `-I${folder}`,
+  );
+
+/** With mpif.h, one routine takes buffers of many types, which gfortran has refused since version 10. */
+export const languageFlags = ({ language, version }: Compiler): string[] =>
+  language === "fortran" && /^GNU Fortran .*\) \d\d+\./.test(version) ? ["-fallow-argument-mismatch"] : [];
 
 /**
  * These send the compiler's assembly through the counter, which knows such assembly by the recorded flags. Link-time

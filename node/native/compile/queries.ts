@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { shellWord } from "../../../base/quoting.ts";
 import { findCompiler } from "./compilers.ts";
-import { countingFlags, includeFlags, libraryFlags } from "./flags.ts";
+import { countingFlags, includeFlags, languageFlags, libraryFlags } from "./flags.ts";
 import type { Language } from "./languages.ts";
 
 /** With these, a wrapper prints the command that it would run. */
@@ -26,7 +26,7 @@ export function answer(language: Language, query: string, kit: string): string {
   // FindMPI keeps only the words that begin with -f, -I or -D, but puts them in a list, where a semicolon parts items.
   const forList = counting.some((flag) => flag.includes(" ")) ? [] : [counting.join(";")];
   const parts: Record<string, readonly string[]> = {
-    compile: [...includes, ...(forCMake ? forList : counting)],
+    compile: [...includes, ...languageFlags(compiler), ...(forCMake ? forList : counting)],
     link: libraryFlags(kit),
     command: compiler.command,
     incdirs: includes.map((flag) => flag.slice("-I".length)),

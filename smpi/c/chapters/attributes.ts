@@ -4,12 +4,13 @@ import { MPI } from "../abi/constants.ts";
 import { check, MpiError } from "../abi/errors.ts";
 import { alias, type Binding, local } from "../binding.ts";
 import { Signature } from "../callbacks.ts";
-import type { Attributed, Keyval } from "../objects/attributes.ts";
+import type { Dialect } from "../dialects/dialect.ts";
+import type { Attribute, Attributed, Keyval } from "../objects/attributes.ts";
 import type { Process } from "../objects/process.ts";
 
 const callbacksOn = (type: string) => ({
-  copy: new Signature(`${type} old, int keyval, void *state, void *value, void **copy, int *flag`),
-  remove: new Signature(`${type} object, int keyval, void *value, void *state`),
+  copy: new Signature(`${type} old, int keyval, MPI_Aint state, MPI_Aint value, MPI_Aint *copy, int *flag`),
+  remove: new Signature(`${type} object, int keyval, MPI_Aint value, MPI_Aint state`),
 });
 
 const CALLBACKS: Readonly<Record<string, ReturnType<typeof callbacksOn>>> = {
@@ -26,11 +27,25 @@ function dropIfUnused(p: Process, { handle, uses, isFreed }: Keyval): void {
   if (isFreed && uses === 0) p.objects.keyvals.remove(handle);
 }
 
+const attributeOf = (value: number, { abi }: Dialect): Attribute => ({ value, isInteger: abi.isFortran === true });
+
+function valueIn(p: Process, attribute: Attribute, { abi }: Dialect): number {
+  if (!attribute.isInteger || abi.isFortran) return attribute.value;
+  attribute.cell ??= p.guest.allocate(8);
+  p.memory.setLarge(attribute.cell, attribute.value);
+  return attribute.cell;
+}
+
 function* deleteAttribute(p: Process, object: Attributed, keyval: Keyval): Routine {
-  const value = object.attributes?.get(keyval);
-  if (value === undefined) return;
-  const args = [object.handle, keyval.handle, value, keyval.state];
-  if (keyval.remove !== 0) requireSuccess(yield* CALLBACKS[keyval.kind].remove.call(p, keyval.remove, args), "delete");
+  const attribute = object.attributes?.get(keyval);
+  if (attribute === undefined) return;
+  const { remove } = keyval;
+  if (remove.address !== MPI.NULL_DELETE_FN) {
+    const args = [object.handle, keyval.handle, valueIn(p, attribute, remove.dialect), keyval.state];
+    requireSuccess(yield* CALLBACKS[keyval.kind].remove.call(p, remove, args), "delete");
+  }
+  if (attribute.cell) p.guest.free(attribute.cell);
+  attribute.cell = undefined;
   if (object.attributes?.delete(keyval)) keyval.uses--;
   dropIfUnused(p, keyval);
 }
@@ -41,15 +56,20 @@ export function* deleteAttributes(p: Process, object: Attributed): Routine {
 }
 
 /** The attributes of a duplicate of `object`. */
-export function* copyAttributes(p: Process, object: Attributed): Routine<Map<Keyval, number>> {
-  const copies = new Map<Keyval, number>();
-  for (const [keyval, value] of [...(object.attributes ?? [])]) {
-    if (keyval.copy === MPI.DUP_FN) copies.set(keyval, value);
-    if (keyval.copy === MPI.DUP_FN || keyval.copy === MPI.NULL_COPY_FN) continue;
+export function* copyAttributes(p: Process, object: Attributed): Routine<Map<Keyval, Attribute>> {
+  const copies = new Map<Keyval, Attribute>();
+  for (const [keyval, attribute] of [...(object.attributes ?? [])]) {
+    const { address, type, dialect } = keyval.copy;
+    if (address === MPI.DUP_FN) copies.set(keyval, { ...attribute, cell: undefined });
+    if (address === MPI.DUP_FN || address === MPI.NULL_COPY_FN) continue;
+    const value = valueIn(p, attribute, dialect);
     const args = [object.handle, keyval.handle, keyval.state, value, 0, 0];
     requireSuccess(yield* CALLBACKS[keyval.kind].copy.call(p, keyval.copy, args), "copy");
     const [copy, isKept] = args.slice(-2);
-    if (isKept) copies.set(keyval, copy);
+    if (!isKept) continue;
+    // A cell ends with its attribute, so a copy of its address must not outlive that.
+    if (copy === attribute.cell) copies.set(keyval, { ...attribute, cell: undefined });
+    else copies.set(keyval, attributeOf(type === "MPI_Copy_function" ? copy | 0 : copy, dialect));
   }
   for (const keyval of copies.keys()) keyval.uses++;
   return copies;
@@ -84,11 +104,11 @@ export function attributeCalls({ kind, cType, find, predefined, older = [] }: Ki
       key.set(MPI.KEYVAL_INVALID);
     }),
     local(`MPI_${kind}_set_attr(${cType} object?, int keyval, void *value)`, function* (p, handle, key, value) {
-      const [object, keyval] = [find(p, handle), keyvalOf(p, key)];
+      const [object, keyval, { dialect }] = [find(p, handle), keyvalOf(p, key), p];
       check(Number.isSafeInteger(value), "ERR_ARG", "ranksim holds attribute values of up to 53 bits");
       yield* deleteAttribute(p, object, keyval);
       object.attributes ??= new Map();
-      object.attributes.set(keyval, value);
+      object.attributes.set(keyval, attributeOf(value, dialect));
       keyval.uses++;
       // A freed keyval was dropped just now, if the value that this one replaces was its last.
       p.objects.keyvals.put(key, keyval);
@@ -96,8 +116,13 @@ export function attributeCalls({ kind, cType, find, predefined, older = [] }: Ki
     local(
       `MPI_${kind}_get_attr(${cType} object?, int keyval, void **value, int *flag)`,
       (p, handle, key, out, flag) => {
-        const { attributes = new Map() } = find(p, handle);
-        const value = predefined?.(p, handle, key) ?? attributes.get(keyvalOf(p, key));
+        const { attributes } = find(p, handle);
+        const own = () => {
+          const keyval = keyvalOf(p, key);
+          const attribute = attributes?.get(keyval);
+          return attribute && valueIn(p, attribute, p.dialect);
+        };
+        const value = predefined?.(p, handle, key) ?? own();
         flag.set(value !== undefined);
         if (value !== undefined) out.set(value);
       },

@@ -182,7 +182,7 @@ export const COLLECTIVE_CALLS: readonly Binding[] = [
     },
   ),
   local("MPI_Op_create(MPI_User_function *user_fn, int commute, MPI_Op *op)", (_, callback, commute, op) => {
-    check(callback !== 0, "ERR_ARG", "the function is NULL");
+    check(callback.address !== 0, "ERR_ARG", "the function is NULL");
     op.create({ name: "user", commutative: commute !== 0, callback });
   }),
   local("MPI_Op_free(MPI_Op *op)", (_, op) => {

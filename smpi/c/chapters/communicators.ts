@@ -92,8 +92,8 @@ function predefinedAttribute(p: Process, _: number, keyval: number): number | un
     [MPI.APPNUM]: 0,
     [MPI.LASTUSEDCODE]: ERR_LASTCODE + p.objects.addedErrors.length,
   }[keyval];
-  if (value === undefined) return undefined;
-  // The attribute is the address of an int that holds the value.
+  if (value === undefined || p.dialect.abi.isFortran) return value;
+  // In C, the attribute is the address of an int that holds the value.
   p.objects.cells ??= new Map();
   const address = p.objects.cells.get(keyval) ?? p.guest.allocate(4);
   p.objects.cells.set(keyval, address);

@@ -241,6 +241,30 @@ const SIZED: Readonly<Record<number, Record<number, number>>> = {
   [MPI.TYPECLASS_COMPLEX]: { 8: MPI.COMPLEX8, 16: MPI.COMPLEX16, 32: MPI.COMPLEX32 },
 };
 
+/** The decimal digits and the range of exponents of each of gfortran's kinds, and its real and its complex type. */
+const REAL_KINDS = [
+  [6, 37, MPI.REAL4, MPI.COMPLEX8],
+  [15, 307, MPI.REAL8, MPI.COMPLEX16],
+  [18, 4931, MPI.LONG_DOUBLE, MPI.C_LONG_DOUBLE_COMPLEX],
+  [33, 4931, MPI.REAL16, MPI.COMPLEX32],
+];
+/** The decimal digits of each kind of integer, and its type. */
+const INTEGER_KINDS = [
+  [2, MPI.INTEGER1],
+  [4, MPI.INTEGER2],
+  [9, MPI.INTEGER4],
+  [18, MPI.INTEGER8],
+];
+
+/** The type of the first of `kinds` that has what is wanted. MPI_UNDEFINED, being negative, asks for nothing. */
+function ofKind(p: Process, kinds: number[][], column: number, combiner: number, ...wanted: number[]) {
+  const kind = kinds.find((limits) => wanted.every((each, i) => each <= limits[i]));
+  const isAsked = wanted.some((each) => each !== MPI.UNDEFINED);
+  check(kind && isAsked, "ERR_ARG", "no kind has this precision and range");
+  const contents = { combiner, integers: wanted, addresses: [], types: [] };
+  return { type: p.objects.types.get(kind[column]).type, contents, isCommitted: true };
+}
+
 export const DATATYPE_CALLS: readonly Binding[] = [
   ...CONSTRUCTING,
   local("MPI_Type_commit(MPI_Datatype *type)", (_, type) => {
@@ -282,6 +306,15 @@ export const DATATYPE_CALLS: readonly Binding[] = [
     if (handle === undefined) throw new MpiError("ERR_ARG", `no type of class ${typeclass} has ${size} bytes`);
     out.set(handle);
   }),
+  local("MPI_Type_create_f90_integer(int r, MPI_Datatype *newtype)", (p, range, newtype) =>
+    newtype.create(ofKind(p, INTEGER_KINDS, 1, MPI.COMBINER_F90_INTEGER, range)),
+  ),
+  local("MPI_Type_create_f90_real(int p, int r, MPI_Datatype *newtype)", (p, digits, range, newtype) =>
+    newtype.create(ofKind(p, REAL_KINDS, 2, MPI.COMBINER_F90_REAL, digits, range)),
+  ),
+  local("MPI_Type_create_f90_complex(int p, int r, MPI_Datatype *newtype)", (p, digits, range, newtype) =>
+    newtype.create(ofKind(p, REAL_KINDS, 3, MPI.COMBINER_F90_COMPLEX, digits, range)),
+  ),
   ...attributeCalls({ kind: "Type", cType: "MPI_Datatype", find: (p, handle) => p.objects.types.get(handle) }),
 
   ...alias(

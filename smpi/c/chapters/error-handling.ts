@@ -29,7 +29,7 @@ export function handlerCalls(
     local(
       `${type}_create_errhandler(${type}_errhandler_function *function, MPI_Errhandler *handler)`,
       (_, callback, handler) => {
-        check(callback !== 0, "ERR_ARG", "the function is NULL");
+        check(callback.address !== 0, "ERR_ARG", "the function is NULL");
         handler.create({ callback, kind, references: 1 });
       },
     ),

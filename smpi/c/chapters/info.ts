@@ -34,12 +34,14 @@ export const INFO_CALLS: readonly Binding[] = [
     flag.set(value !== undefined);
     if (value !== undefined) out.set(value, length + 1);
   }),
-  local(`MPI_Info_get_string(${KEYED}, int *length, char *value, int *flag)`, (_, info, key, length, out, flag) => {
+  local(`MPI_Info_get_string(${KEYED}, int *length, char *value, int *flag)`, (p, info, key, length, out, flag) => {
     const [value, room] = [info.get(valid(key)), length.get()];
+    // The length counts the closing 0 only in C.
+    const ending = p.dialect.abi.isFortran ? 0 : 1;
     flag.set(value !== undefined);
     if (value === undefined) return;
-    if (room > 0) out.set(value, room);
-    length.set(bytesOf(value) + 1);
+    if (room > 0) out.set(value, room + 1 - ending);
+    length.set(bytesOf(value) + ending);
   }),
   local(`MPI_Info_get_valuelen(${KEYED}, int *length, int *flag)`, (_, info, key, length, flag) => {
     const value = info.get(valid(key));

@@ -60,10 +60,11 @@ function predefinedAttribute(p: Process, handle: number, keyval: number): number
   const place = [MPI.WIN_SIZE, MPI.WIN_DISP_UNIT, MPI.WIN_CREATE_FLAVOR, MPI.WIN_MODEL].indexOf(keyval);
   if (place < 0) return undefined;
   const { size, unit } = win.member.window.exposures[win.member.member.index];
+  const values = [size, unit, p.dialect.codecOf("flavor").encode(win.flavor), p.dialect.constants.WIN_UNIFIED];
+  if (p.dialect.abi.isFortran) return values[place];
   // The size is an MPI_Aint. Each int gets as much room, and is read from the low end of it.
-  const flavor = p.dialect.codecOf("flavor").encode(win.flavor);
   win.cells ??= p.guest.allocate(4 * 8);
-  new Pointer(p.memory, win.cells, 8).write([size, unit, flavor, p.dialect.constants.WIN_UNIFIED]);
+  new Pointer(p.memory, win.cells, 8).write(values);
   return win.cells + place * 8;
 }
 

@@ -49,11 +49,6 @@ const LACKING: Readonly<Record<string, readonly string[]>> = {
     ),
     "MPI_T_category_changed(int *stamp)",
   ],
-  "ranksim runs no Fortran": [
-    "MPI_Type_create_f90_integer(int r, MPI_Datatype *newtype)",
-    "MPI_Type_create_f90_real(int p, int r, MPI_Datatype *newtype)",
-    "MPI_Type_create_f90_complex(int p, int r, MPI_Datatype *newtype)",
-  ],
 };
 
 export const UNSUPPORTED_CALLS: readonly Binding[] = Object.entries(LACKING).flatMap(([lack, prototypes]) =>

@@ -1,5 +1,5 @@
 // The bindings speak the standard ABI. A dialect translates the numbers of another one, on the way in and on the way out.
-import { ERRORS, FIRST_HANDLE, HANDLES, INTEGERS, MPI, TOOL_ERRORS } from "../abi/constants.ts";
+import { ERRORS, FIRST_HANDLE, HANDLES, INTEGERS, MPI, POINTERS, TOOL_ERRORS } from "../abi/constants.ts";
 
 export type HandleType = keyof typeof HANDLES;
 export type Constants = Readonly<Record<keyof typeof MPI, number>>;
@@ -29,6 +29,7 @@ export interface Abi {
   /** Its integers, handles and special addresses. An integer that it lacks has the standard's value. */
   readonly constants: Partial<Constants>;
   readonly status: StatusLayout;
+  readonly isFortran?: boolean;
   handleBytes(type: HandleType): 4 | 8;
   /** Our handle `h` of an object that the program has made is `first + step * h` to the program. */
   madeHandles(type: HandleType): readonly [first: number, step: number];
@@ -60,11 +61,17 @@ const CHOICES = {
 const BITS = { accessMode: named(/^MODE_(?!NO)/), assertion: named(/^MODE_NO/) };
 
 /** The kinds of number that differ between ABIs. */
-export type Kind = keyof typeof CHOICES | keyof typeof BITS | HandleType | "error";
+export type Kind = keyof typeof CHOICES | keyof typeof BITS | HandleType | "error" | "ordinal";
 
 /** No kind has a use for this number, so the bindings refuse it. */
 const INVALID = FIRST_HANDLE - 1;
 const SAME: Codec = { decode: (value) => value, encode: (value) => value };
+
+/** Fortran counts the entries of an array from 1. */
+const FROM_ONE: Codec = {
+  decode: (place) => (place === MPI.UNDEFINED ? place : place - 1),
+  encode: (place) => (place === MPI.UNDEFINED ? place : place + 1),
+};
 
 type Pairs = readonly (readonly [ours: number, theirs: number])[];
 
@@ -84,9 +91,22 @@ function moveBits(value: number, pairs: Pairs, from: 0 | 1): number {
   return sumOf(from) === value ? sumOf(1 - from) : -1;
 }
 
+/** The relay passes on the standard's special addresses for the variables that stand for them in Fortran. */
+const FORTRAN_ADDRESSES = { ...POINTERS["void *"], ...POINTERS["int *"], ...POINTERS["MPI_Status *"] };
+
+/** A library's ABI in Fortran, where `constants` differ from those in C. */
+export function fortranAbi(abi: Abi, constants: Partial<Constants> = {}): Abi {
+  return {
+    ...abi,
+    constants: abi.constants === MPI ? MPI : { ...abi.constants, ...FORTRAN_ADDRESSES, ...constants },
+    isFortran: true,
+    handleBytes: () => 4,
+  };
+}
+
 export class Dialect {
   readonly constants: Constants;
-  /** The same library's numbers in Fortran, which MPI_Comm_c2f and its kin give. */
+  /** The same library's numbers in Fortran. */
   readonly fortran: Dialect;
   private readonly codecs = new Map<Kind, Codec>();
 
@@ -110,6 +130,7 @@ export class Dialect {
   }
 
   private makeCodec(kind: Kind): Codec {
+    if (kind === "ordinal") return FROM_ONE;
     if (this.abi.constants === MPI) return SAME;
     if (kind in CHOICES) return tableOf(this.pairsOf(CHOICES[kind as keyof typeof CHOICES]), SAME);
     if (kind in BITS) {
@@ -135,6 +156,13 @@ export class Dialect {
   }
 }
 
+/** A function of the program's. It is called in the dialect of the call that was given it, and `type` is its type there. */
+export interface Callback {
+  readonly address: number;
+  readonly type: string;
+  readonly dialect: Dialect;
+}
+
 const STANDARD_ABI: Abi = {
   name: "the standard ABI",
   constants: MPI,
@@ -143,4 +171,4 @@ const STANDARD_ABI: Abi = {
   madeHandles: () => [0, 1],
 };
 
-export const STANDARD = new Dialect(STANDARD_ABI, { ...STANDARD_ABI, handleBytes: () => 4 });
+export const STANDARD = new Dialect(STANDARD_ABI, fortranAbi(STANDARD_ABI));

@@ -1,6 +1,6 @@
 // The ABI of MPICH 3.1 and later, which Intel MPI and Cray's MPI share.
 import { from } from "../abi/constants.ts";
-import { type Abi, Dialect } from "./dialect.ts";
+import { type Abi, Dialect, fortranAbi } from "./dialect.ts";
 
 const INTEGERS = {
   ...from(0, "SUCCESS", "ERR_BUFFER", "ERR_COUNT", "ERR_TYPE", "ERR_TAG", "ERR_COMM", "ERR_RANK", "ERR_ROOT"),
@@ -92,4 +92,9 @@ const ABI: Abi = {
   madeHandles: (type) => [type === "MPI_File" ? 0 : FIRST_MADE, 1],
 };
 
-export const MPICH = new Dialect(ABI, { ...ABI, handleBytes: () => 4 });
+/** In Fortran, each predefined keyval is the next number. */
+const FORTRAN_KEYVALS = Object.entries(INTEGERS).flatMap(([name, value]) =>
+  value >= INTEGERS.TAG_UB ? [[name, value + 1]] : [],
+);
+
+export const MPICH = new Dialect(ABI, fortranAbi(ABI, Object.fromEntries(FORTRAN_KEYVALS)));

@@ -1,6 +1,6 @@
 // The ABI of Open MPI 3, 4 and 5.
 import { from, HANDLES, OPERATORS } from "../abi/constants.ts";
-import { type Abi, Dialect } from "./dialect.ts";
+import { type Abi, Dialect, fortranAbi } from "./dialect.ts";
 
 const INTEGERS = {
   ...from(0, "SUCCESS", "ERR_BUFFER", "ERR_COUNT", "ERR_TYPE", "ERR_TAG", "ERR_COMM", "ERR_RANK", "ERR_REQUEST"),
@@ -95,18 +95,13 @@ export const HANDLE_SYMBOLS: readonly string[] = NAMES.map(
 const status = { ints: 6, source: 0, tag: 1, error: 2, cancelled: 3, low: 4, high: 5 };
 const ADDRESSES = { BOTTOM: 0, IN_PLACE: 1, STATUS_IGNORE: 0, STATUSES_IGNORE: 0, UNWEIGHTED: 2, WEIGHTS_EMPTY: 3 };
 
-const FORTRAN: Abi = {
-  name: "Open MPI",
-  constants: { ...INTEGERS, ...ADDRESSES, ...FORTRAN_HANDLES },
-  status,
-  handleBytes: () => 4,
-  madeHandles: () => [0, 1],
-};
+/** No object has an odd address. */
+const ABI: Abi = { name: "Open MPI", constants: INTEGERS, status, handleBytes: () => 8, madeHandles: () => [1, 2] };
+const FORTRAN: Abi = { ...fortranAbi(ABI, FORTRAN_HANDLES), madeHandles: () => [0, 1] };
 
 /** The dialect of a process in which `HANDLE_SYMBOLS` have these addresses. One that it lacks is at 0. */
 export function openMpi(addresses: readonly number[]): Dialect {
   const handles = NAMES.flatMap((name, i) => (addresses[i] === 0 ? [] : [[name, addresses[i]]]));
   const constants = { ...INTEGERS, ...ADDRESSES, ...Object.fromEntries(handles) };
-  // No object has an odd address.
-  return new Dialect({ ...FORTRAN, constants, handleBytes: () => 8, madeHandles: () => [1, 2] }, FORTRAN);
+  return new Dialect({ ...ABI, constants }, FORTRAN);
 }

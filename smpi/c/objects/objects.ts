@@ -4,6 +4,7 @@ import type { Member } from "../../calls/job.ts";
 import type { Message } from "../../calls/messages.ts";
 import type { WindowMember } from "../../calls/windows.ts";
 import { MPI } from "../abi/constants.ts";
+import type { Callback } from "../dialects/dialect.ts";
 import type { Attributed, Keyval } from "./attributes.ts";
 import { Handles, Numbering } from "./handles.ts";
 import { type COperator, predefinedOperator } from "./operators.ts";
@@ -19,7 +20,7 @@ export interface Errhandler {
   /** How many of its handles the program has yet to free. A predefined one has no count. */
   references?: number;
   /** The program's function, and the kind of object that it takes. */
-  readonly callback?: number;
+  readonly callback?: Callback;
   readonly kind?: "Comm" | "Win" | "File";
 }
 

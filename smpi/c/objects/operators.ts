@@ -1,11 +1,12 @@
 import { OPERATORS } from "../abi/constants.ts";
+import type { Callback } from "../dialects/dialect.ts";
 
 export interface COperator {
   readonly handle: number;
   /** The core's name for a predefined one, or else "replace", "no_op" or "user". */
   readonly name: string;
   readonly commutative: boolean;
-  readonly callback?: number;
+  readonly callback?: Callback;
 }
 
 const NAMES = new Map(Object.entries(OPERATORS).map(([name, handle]) => [handle, name.toLowerCase()]));

@@ -1,15 +1,17 @@
 // Requests as a C program holds them.
+
 import type { Rank } from "../../calls/job.ts";
 import { Operation, type Request, type Started } from "../../calls/messages.ts";
 import { MpiError } from "../abi/errors.ts";
+import type { Callback } from "../dialects/dialect.ts";
 import type { HandlePointer } from "./handles.ts";
 import { type CStatus, EMPTY_STATUS, NOBODY_STATUS } from "./statuses.ts";
 
 /** The callbacks of a generalized request. */
 export interface Generalized {
-  readonly query: number;
-  readonly free: number;
-  readonly cancel: number;
+  readonly query: Callback;
+  readonly free: Callback;
+  readonly cancel: Callback;
   readonly state: number;
   isComplete: boolean;
   isFreed: boolean;
