@@ -64,6 +64,10 @@ static Record *add_record(int call, int count, const word *args, const void *cal
   for (int i = 0; i < count; i++) message[used++] = args[i];
   if (place.new_path) attach(record, ATTACHED_PATH, place.new_path, strlen(place.new_path));
   if (call == RECORD_RETURNED) return record;
+  word sizes[2];
+  channel_output_sizes(sizes);
+  record->stdout_size = sizes[0];
+  record->stderr_size = sizes[1];
   Burst burst = meter_read();
   meter_reset();
   record->length = burst.length;
@@ -72,12 +76,8 @@ static Record *add_record(int call, int count, const word *args, const void *cal
   return record;
 }
 
-static void send_message(Record *last) {
-  word sizes[2];
+static void send_message(void) {
   size_t length = used * sizeof(word);
-  channel_output_sizes(sizes);
-  last->stdout_size = sizes[0];
-  last->stderr_size = sizes[1];
   used = 0;
   channel_send(message, length, FRAME_LAST);
 }
@@ -100,8 +100,8 @@ static word call_back(word function, const word *a) {
   return result;
 }
 
-static word exchange(Record *last) {
-  send_message(last);
+static word exchange(void) {
+  send_message();
   for (;;) {
     word command[3], args[CALLBACK_ARGUMENTS], result;
     channel_receive(command, sizeof command);
@@ -124,7 +124,8 @@ static word exchange(Record *last) {
     case COMMAND_SERVE:
       channel_receive(args, sizeof args);
       result = command[0] == COMMAND_CALL ? call_back(command[1], args) : serve(command[1], args);
-      send_message(add_record(RECORD_RETURNED, 1, &result, NULL));
+      add_record(RECORD_RETURNED, 1, &result, NULL);
+      send_message();
       break;
     default:
       channel_receive(&state, sizeof state);
@@ -135,19 +136,18 @@ static word exchange(Record *last) {
 }
 
 /* Gives the program the handle that the simulator is going to give the request. */
-static void queue(Record *record, int count, word *args) {
+static void foretell_request(Record *record, int count, word *args) {
   const word *next = is_fortran(record->call) ? &state.next_fortran_request : &state.next_request;
   memcpy((void *)args[count - 1], next, handle_bytes(record->call));
   state.next_fortran_request++;
   state.next_request += state.request_step;
   ((word *)(record + 1))[count - 1] = (word)&spare_request;
-  record->is_queued = true;
-  clocks_doubt();
 }
 
 static word make_call(int call, int count, word *args, const void *caller) {
   const Shortcuts *can = &shortcuts[call];
   Record *record = add_record(call, count, args, caller);
+  word attachments = record->attachments;
   if (can->sent && (!can->peer || (int)args[can->peer - 1] >= 0)) {
     word item_bytes = recall(call, args[can->type - 1]);
     if (item_bytes > 0) attach_memory(record, args[can->sent - 1], (int)args[can->count - 1] * item_bytes);
@@ -157,8 +157,11 @@ static word make_call(int call, int count, word *args, const void *caller) {
     attach_memory(record, args[can->requests - 1], requests * (word)handle_bytes(call));
   }
   bool has_room = used < QUEUE_WORDS && state.flags & RETURN_MAY_QUEUE;
-  if (!can->is_queued || !has_room || args[count - 1] < LOWEST_ADDRESS) return exchange(record);
-  queue(record, count, args);
+  bool is_whole = can->gives_request ? args[count - 1] >= LOWEST_ADDRESS : record->attachments > attachments;
+  if (!can->is_queued || !has_room || !is_whole) return exchange();
+  if (can->gives_request) foretell_request(record, count, args);
+  record->is_queued = true;
+  clocks_doubt();
   return 0;
 }
 
@@ -182,7 +185,7 @@ bool relay_connect(void) {
   is_connected = is_exchanging = true;
   Record *hello = add_record(RECORD_HELLO, 3, (word[]){library, is_counted, getpid()}, NULL);
   if (library == LIBRARY_OPEN_MPI) attach(hello, ATTACHED_NOTE, addresses, sizeof addresses);
-  exchange(hello);
+  exchange();
   is_exchanging = false;
   meter_resume();
   return true;
@@ -227,10 +230,10 @@ void relay_last_words(int call, int count, word *args, const char *text) {
   Record *record = add_record(call, count, args, NULL);
   attach(record, ATTACHED_NOTE, text, strlen(text));
   if (call == RECORD_CRASH) {
-    send_message(record);
+    send_message();
     return;
   }
-  exchange(record);
+  exchange();
   is_exchanging = false;
   meter_resume();
 }

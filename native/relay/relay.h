@@ -27,14 +27,15 @@ typedef int64_t word;
 static inline word word_of(double value) { return (union { double d; word w; }){.d = value}.w; }
 static inline double double_of(word bits) { return (union { word w; double d; }){.w = bits}.d; }
 
-/* What the relay may do for a call without asking. Each field but the last two is the place of an argument, plus 1. */
+/* What the relay may do for a call without asking. Each number is the place of an argument, plus 1. */
 typedef struct {
   /* Data that is sure to be read, its count and datatype, and a rank that makes it unread if it is negative. */
   uint8_t sent, count, type, peer;
   /* Requests that are sure to be read, and their count if there are several. */
   uint8_t requests, request_count;
-  /* The call only gives a request, through its last argument, so it may be queued. */
-  bool is_queued;
+  /* The program may go on before the call is made. It either gives a request through its last argument, or is a send
+   * that any library may buffer, and is queued only with its data. */
+  bool is_queued, gives_request;
   /* The call gives an int through its second argument, and always the same for its first. */
   bool is_constant;
 } Shortcuts;

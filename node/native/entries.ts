@@ -16,6 +16,7 @@ export interface Shortcuts {
   readonly requests?: number;
   readonly request_count?: number;
   readonly is_queued?: boolean;
+  readonly gives_request?: boolean;
   readonly is_constant?: boolean;
 }
 
@@ -27,7 +28,8 @@ export function shortcutsOf({ name, symbol = name, parameters }: Binding): Short
   return {
     ...(sends && { sent: 1, count: place(/count$/), type: place(/^MPI_Datatype/), peer: place(/dest$/) }),
     ...(completes && { requests: place(/^MPI_Request/), request_count: place(/^int count$/) }),
-    is_queued: /^MPI_I(s?send|recv)$/.test(symbol),
+    is_queued: /^MPI_(Send|Is?send|Irecv)$/.test(symbol),
+    gives_request: /^MPI_I/.test(symbol),
     is_constant: /^MPI_(Comm_(rank|size)|Type_size)$/.test(symbol),
   };
 }

@@ -19,6 +19,7 @@ export class Form {
   readonly marshaller: Marshaller;
   readonly shortcuts: Shortcuts;
   readonly endsHandles: boolean;
+  readonly communicates: boolean;
   private readonly types: readonly (4 | 8 | "double")[];
   private readonly resultCodec: Codec | undefined;
 
@@ -29,6 +30,7 @@ export class Form {
     const { name, returns, parameters } = binding;
     this.marshaller = new Marshaller({ parameters: parameters.filter((text) => text !== "...") }, dialect);
     this.shortcuts = shortcutsOf(binding);
+    this.communicates = binding.isTimed && name.startsWith("MPI_") && name !== "MPI_Wtime";
     this.endsHandles = ENDS_HANDLES.test(name);
     this.types = this.marshaller.parameters.map(({ type, stars }) =>
       stars > 0 ? 8 : type === "double" ? type : widthOf(type, dialect),

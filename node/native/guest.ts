@@ -221,17 +221,14 @@ export class NativeGuest implements Guest, RankCode {
     this.clockCalls = isClock ? this.clockCalls + 1 : 0;
     this.run.calls++;
     process.enter(record);
-    if (record.field("isQueued")) {
-      const { pieces } = memory;
-      memory.pieces = record.pieces;
-      const outcome = beginCall(p, binding, marshaller, form.argumentsOf(record));
-      memory.pieces = pieces;
-      return outcome;
-    }
     // Through a call that communicates, other ranks may know that what it has printed comes before what they print.
-    const communicates = binding.isTimed && !isClock && binding.name.startsWith("MPI_");
-    process.print(record, !communicates && p.rank.job.size > 1);
-    return beginCall(p, binding, marshaller, form.argumentsOf(record));
+    process.print(record, !form.communicates && p.rank.job.size > 1);
+    const { pieces } = memory;
+    const isQueued = record.field("isQueued") !== 0;
+    if (isQueued) memory.pieces = record.pieces;
+    const outcome = beginCall(p, binding, marshaller, form.argumentsOf(record));
+    if (isQueued) memory.pieces = pieces;
+    return outcome;
   }
 
   /** Tells the relay what it can do without asking, the next time that this call has the same handle. */
