@@ -127,9 +127,13 @@ export class Cpu {
     this.onChange?.(host);
   };
 
+  hasIdleCore(host: number): boolean {
+    return this.running[host] < this.cores[host];
+  }
+
   /** Whether a computation that starts now has a core to itself, at a speed that nothing has changed. */
   hasSteadyCore(host: number): boolean {
-    return this.running[host] < this.cores[host] && this.coreSpeed[host] > 0 && this.groups === undefined;
+    return this.hasIdleCore(host) && this.coreSpeed[host] > 0 && this.groups === undefined;
   }
 
   /** The flops per second of a core now. */

@@ -12,6 +12,7 @@
 enum { MOST_ATTACHED = 1 << 14, QUEUE_WORDS = 1 << 12, FACTS = 64, LOWEST_ADDRESS = 4096 };
 
 bool is_connected;
+volatile word messages_sent;
 static int library;
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static bool is_exchanging;
@@ -68,10 +69,11 @@ static Record *add_record(int call, int count, const word *args, const void *cal
   channel_output_sizes(sizes);
   record->stdout_size = sizes[0];
   record->stderr_size = sizes[1];
-  Burst burst = meter_read();
-  meter_reset();
+  Burst burst = meter_take();
   record->length = burst.length;
   record->work = burst.work;
+  record->parallel = burst.parallel;
+  record->has_threads = has_threads;
   record->readings = clocks_take_readings();
   return record;
 }
@@ -79,6 +81,7 @@ static Record *add_record(int call, int count, const word *args, const void *cal
 static void send_message(void) {
   size_t length = used * sizeof(word);
   used = 0;
+  messages_sent++;
   channel_send(message, length, FRAME_LAST);
 }
 
@@ -130,6 +133,7 @@ static word exchange(void) {
     default:
       channel_receive(&state, sizeof state);
       clocks_set(state.now, state.pace, state.clock_cost, state.flags & RETURN_ASKS_CLOCK);
+      meter_note_wait(state.waited);
       return command[1];
     }
   }

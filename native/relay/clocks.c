@@ -1,18 +1,21 @@
-/* Simulated clocks and sleeps. Between two calls the relay works the time out itself, from the computation so far. */
+/* Simulated clocks. Between two calls the relay works the time out itself, from the computation so far. */
 #include "relay.h"
 
+#include <sys/resource.h>
 #include <sys/time.h>
-#include <time.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 enum { CLOCK_KINDS = 12 };
 
-static double time_at_call, seconds_per_unit, reading_cost, latest, slept;
+static double time_at_call, seconds_per_unit, reading_cost;
 static bool asks;
 static word readings;
 /* What each clock read at the start. A counted program gets zeros, so that its runs are all alike. */
 static struct timespec origins[CLOCK_KINDS];
 static __thread bool is_main_thread;
+/* What this thread has last read, and how long it has slept. */
+static __thread double latest, slept;
 
 void clocks_connect(bool is_counted) {
   is_main_thread = true;
@@ -35,28 +38,68 @@ word clocks_take_readings(void) {
 }
 
 /* Until a packaged program calls MPI, it may be any tool that a script starts, and keeps its real clocks. */
-static bool is_simulated(void) { return is_connected || (is_built_by_ranksim() && relay_connect()); }
+bool is_simulated(void) { return is_connected || (is_built_by_ranksim() && relay_connect()); }
 
 double simulated_time(const void *caller) {
-  relay_connect();
-  if (!is_main_thread || !relay_is_free()) return latest;
-  double now;
-  if (asks) {
-    now = double_of(relay(CALL_ranksim_clock, 0, NULL, caller));
+  if (!is_connected) relay_connect();
+  bool is_alone = is_main_thread && !meter_is_in_team();
+  if (is_alone && asks && relay_is_free()) return latest = larger(latest, double_of(relay(CALL_ranksim_clock, 0, NULL, caller)));
+  double now = time_at_call + meter_elapsed() * seconds_per_unit + readings * reading_cost;
+  if (is_alone) {
+    readings++;
+  } else if (meter_is_in_team() && seconds_per_unit > 0) {
+    meter_add_work(reading_cost / seconds_per_unit);
   } else {
-    meter_pause();
-    now = time_at_call + meter_read().length * seconds_per_unit + readings++ * reading_cost;
-    meter_resume();
+    /* This thread's readings are free, and must still move on. */
+    latest += reading_cost;
   }
-  return latest = now > latest ? now : latest;
+  return latest = larger(latest, now);
+}
+
+/* An MPI library polls while it waits, so only sleeps take no CPU time. */
+static double seconds_on(clockid_t clock, const void *caller) {
+  double seconds = simulated_time(caller);
+  if (clock == CLOCK_PROCESS_CPUTIME_ID) return seconds - slept + meter_work_beside() * seconds_per_unit;
+  return clock == CLOCK_THREAD_CPUTIME_ID ? seconds - slept : seconds;
 }
 
 static struct timespec read_clock(clockid_t clock, const void *caller) {
-  bool is_cpu_time = clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
-  /* An MPI library polls while it waits, so only sleeps take no CPU time. */
-  double seconds = simulated_time(caller) - (is_cpu_time ? slept : 0);
+  double seconds = seconds_on(clock, caller);
   long nanoseconds = origins[clock].tv_nsec + (long)(1e9 * (seconds - (long)seconds) + 0.5);
   return (struct timespec){origins[clock].tv_sec + (long)seconds + nanoseconds / 1000000000, nanoseconds % 1000000000};
+}
+
+double seconds_until(clockid_t clock, struct timespec deadline) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return (double)deadline.tv_sec - now.tv_sec + 1e-9 * (deadline.tv_nsec - now.tv_nsec);
+}
+
+bool simulate_sleep(double seconds, const void *caller) {
+  if (!is_simulated()) return false;
+  if (seconds <= 0) return true;
+  slept += seconds;
+  if (meter_is_in_team() && seconds_per_unit > 0) {
+    meter_add_work(seconds / seconds_per_unit);
+    return true;
+  }
+  if (is_main_thread && relay_is_free()) {
+    relay(CALL_ranksim_sleep, 1, (word[]){word_of(seconds)}, caller);
+    return true;
+  }
+  /* A thread in the background would hold the rank up if its sleeps were charged, and would spin if they were skipped. */
+  latest = simulated_time(caller) + seconds;
+  return false;
+}
+
+void clocks_note_timeout(double seconds, const void *caller) {
+  if (!has_threads || !is_main_thread || seconds_per_unit == 0) {
+    simulate_sleep(seconds, caller);
+    return;
+  }
+  /* Other threads have been working meanwhile, as when one holds Python's lock. */
+  meter_wait_until(meter_pause() + seconds / seconds_per_unit);
+  meter_resume();
 }
 
 EXPORT int clock_gettime(clockid_t clock, struct timespec *now) {
@@ -65,46 +108,47 @@ EXPORT int clock_gettime(clockid_t clock, struct timespec *now) {
   return 0;
 }
 
+static struct timeval timeval_on(clockid_t clock) {
+  struct timespec now;
+  clock_gettime(clock, &now);
+  return (struct timeval){now.tv_sec, now.tv_nsec / 1000};
+}
+
 EXPORT int gettimeofday(struct timeval *restrict now, void *restrict zone) {
-  struct timespec exact;
-  (void)zone;
-  clock_gettime(CLOCK_REALTIME, &exact);
-  *now = (struct timeval){exact.tv_sec, exact.tv_nsec / 1000};
+  if (zone) NEXT(gettimeofday)(now, zone);
+  /* libc declares that this is never NULL, and yet allows it. */
+  struct timeval *volatile wanted = now;
+  if (wanted) *wanted = timeval_on(CLOCK_REALTIME);
   return 0;
 }
 
 EXPORT time_t time(time_t *copy) {
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
-  return copy ? *copy = now.tv_sec : now.tv_sec;
+  time_t now = timeval_on(CLOCK_REALTIME).tv_sec;
+  return copy ? *copy = now : now;
 }
 
-/* Returns false if the sleep has to be a real one. */
-static bool simulate_sleep(double seconds, const void *caller) {
-  if (!is_simulated() || !is_main_thread || !relay_is_free()) return false;
-  if (seconds > 0) relay(CALL_ranksim_sleep, 1, (word[]){word_of(seconds)}, caller);
-  slept += seconds > 0 ? seconds : 0;
-  return true;
+EXPORT int timespec_get(struct timespec *now, int base) {
+  return base == TIME_UTC && clock_gettime(CLOCK_REALTIME, now) == 0 ? base : 0;
 }
 
-static double seconds_of(struct timespec span) { return span.tv_sec + 1e-9 * span.tv_nsec; }
-
-EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *span, struct timespec *left) {
-  struct timespec from = {0, 0};
-  if (flags & TIMER_ABSTIME) clock_gettime(clock, &from);
-  struct timespec rest = {span->tv_sec - from.tv_sec, span->tv_nsec - from.tv_nsec};
-  if (simulate_sleep(seconds_of(rest), __builtin_return_address(0))) return 0;
-  return NEXT(clock_nanosleep)(clock, flags, span, left);
+static clock_t ticks_on(clockid_t clock, long per_second) {
+  struct timeval now = timeval_on(clock);
+  return now.tv_sec * per_second + now.tv_usec * per_second / 1000000;
 }
 
-EXPORT int nanosleep(const struct timespec *span, struct timespec *left) {
-  return simulate_sleep(seconds_of(*span), __builtin_return_address(0)) ? 0 : NEXT(nanosleep)(span, left);
+EXPORT clock_t clock(void) { return ticks_on(CLOCK_PROCESS_CPUTIME_ID, CLOCKS_PER_SEC); }
+
+EXPORT clock_t times(struct tms *used) {
+  if (!is_simulated()) return NEXT(times)(used);
+  struct tms *volatile wanted = used;
+  if (wanted) *wanted = (struct tms){.tms_utime = ticks_on(CLOCK_PROCESS_CPUTIME_ID, sysconf(_SC_CLK_TCK))};
+  return ticks_on(CLOCK_MONOTONIC, sysconf(_SC_CLK_TCK));
 }
 
-EXPORT int usleep(useconds_t micros) {
-  return simulate_sleep(1e-6 * micros, __builtin_return_address(0)) ? 0 : NEXT(usleep)(micros);
-}
-
-EXPORT unsigned sleep(unsigned seconds) {
-  return simulate_sleep(seconds, __builtin_return_address(0)) ? 0 : NEXT(sleep)(seconds);
+EXPORT int getrusage(__rusage_who_t who, struct rusage *usage) {
+  int result = NEXT(getrusage)(who, usage);
+  if (result != 0 || who == RUSAGE_CHILDREN || !is_simulated()) return result;
+  usage->ru_utime = timeval_on(who == RUSAGE_SELF ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_THREAD_CPUTIME_ID);
+  usage->ru_stime = (struct timeval){0, 0};
+  return 0;
 }

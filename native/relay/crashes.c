@@ -3,7 +3,9 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <unwind.h>
 
 enum { MOST_FRAMES = 24 };
@@ -25,8 +27,12 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *unus
   return ++frames < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static void report(int signal, siginfo_t *info, void *context) {
+void report_crash(int signal, siginfo_t *info, void *context) {
   (void)context;
+  /* Threads often crash together, and the first must live to tell of it. */
+  static bool is_taken;
+  while (__atomic_exchange_n(&is_taken, true, __ATOMIC_ACQUIRE)) pause();
+  sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
   Dl_info symbol;
   void *address = info->si_code > 0 ? info->si_addr : NULL;
   bool is_stray = signal == SIGSEGV && is_in_guarded_library(address);
@@ -48,7 +54,13 @@ void catch_crashes(void) {
   stack_t stack;
   if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE)
     sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
-  struct sigaction ours = {.sa_sigaction = report, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND}, theirs;
+  struct sigaction ours = {.sa_sigaction = report_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK}, theirs;
   for (size_t i = 0; i < sizeof SIGNALS / sizeof *SIGNALS; i++)
     if (sigaction(SIGNALS[i], NULL, &theirs) == 0 && is_replaceable(&theirs)) sigaction(SIGNALS[i], &ours, NULL);
+}
+
+void *add_spare_stack(void) {
+  void *stack = malloc(sizeof spare_stack);
+  if (stack) sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof spare_stack}, NULL);
+  return stack;
 }

@@ -6,9 +6,11 @@
 #define _GNU_SOURCE
 #endif
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "protocol.h"
 
@@ -26,6 +28,8 @@ typedef int64_t word;
 
 static inline word word_of(double value) { return (union { double d; word w; }){.d = value}.w; }
 static inline double double_of(word bits) { return (union { word w; double d; }){.w = bits}.d; }
+static inline double larger(double a, double b) { return a > b ? a : b; }
+static inline double seconds_of(struct timespec span) { return span.tv_sec + 1e-9 * span.tv_nsec; }
 
 /* What the relay may do for a call without asking. Each number is the place of an argument, plus 1. */
 typedef struct {
@@ -54,6 +58,8 @@ void channel_path(char *path, size_t room, const char *name, long number);
 
 /* calls.c */
 extern bool is_connected;
+/* How many messages have gone to the simulator. */
+extern volatile word messages_sent;
 /* Connects if the process is a rank. */
 bool relay_connect(void);
 /* Makes a call for the code at `caller`, which may be NULL. */
@@ -104,17 +110,38 @@ const char *module_of(const void *address, uintptr_t *base);
 
 /* meter.c. Computation is in instructions if the program is counted, and else in seconds. */
 typedef struct {
-  /* How long it is on the rank's own core, and how much all of its threads have done. */
-  double length, work;
+  /* How long it is on the rank's own core, how much all of its threads have done, and for how long several ran. */
+  double length, work, parallel;
 } Burst;
 bool is_built_by_ranksim(void);
 /* Returns whether the process is counted. */
 bool meter_connect(int rank);
-void meter_pause(void);
+bool meter_is_timed(void);
+/* What this thread does between these two is free. The first returns its position. */
+double meter_pause(void);
 void meter_resume(void);
-/* The burst so far. The meter must be paused. */
-Burst meter_read(void);
-void meter_reset(void);
+/* Ends the burst. The meter must be paused. */
+Burst meter_take(void);
+/* This thread's call has taken as long as so much computation, during which the rest of its team has gone on. */
+void meter_note_wait(double length);
+/* How far this thread has come since the last call. It is cheap, and the meter runs on. */
+double meter_elapsed(void);
+/* All that threads have done on further cores. */
+double meter_work_beside(void);
+/* This thread begins or ends. The second returns its last position. */
+void meter_add_thread(double position);
+double meter_remove_thread(void);
+void meter_wait_until(double position);
+void meter_add_work(double work);
+/* Puts this thread elsewhere. In a team, its work is added to `share`. Returns the share that it had. */
+double *meter_move(double position, double *share);
+bool meter_is_in_team(void);
+/* A team has done `work` between two barriers. */
+void meter_add_phase(double start, double end, double work);
+
+/* threads.c */
+extern bool has_threads;
+void expect_threads(void);
 
 /* clocks.c */
 void clocks_connect(bool is_counted);
@@ -122,9 +149,24 @@ void clocks_set(double now, double pace, double cost, bool must_ask);
 /* The next reading needs the simulator. */
 void clocks_doubt(void);
 word clocks_take_readings(void);
+/* Whether the process is in the simulated world. One that ranksim has built enters it now. */
+bool is_simulated(void);
 double simulated_time(const void *caller);
+/* The simulated seconds that are left until a clock reads `deadline`. */
+double seconds_until(clockid_t clock, struct timespec deadline);
+/* Returns false if the sleep has to be a real one. */
+bool simulate_sleep(double seconds, const void *caller);
+/* This thread has really waited until a timeout, which its clocks must show. */
+void clocks_note_timeout(double seconds, const void *caller);
 
 /* crashes.c */
 void catch_crashes(void);
+/* A handler that tells where the signal came, and then lets it end the process. */
+void report_crash(int signal, siginfo_t *info, void *context);
+/* Gives this thread a stack on which an overflow of its own can be reported. Returns what to free at its end. */
+void *add_spare_stack(void);
+
+/* spinning.c */
+void watch_for_spinning(void);
 
 #endif

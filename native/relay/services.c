@@ -74,6 +74,7 @@ word serve(word service, const word *args) {
     free((void *)args[0]);
     return 0;
   case SERVICE_MAP:
+    watch_for_spinning();
     return (word)map_segment(args[0], args[1]);
   case SERVICE_UNMAP:
     return munmap((void *)args[0], args[1]);

@@ -62,6 +62,13 @@ export function crashOf(rank: string, record: CallRecord, sites: Sites, last: Lo
       hint: "ranksim lacks that call; docs/mpi-calls.md lists those that it has",
     });
   }
+  if (signal === "SIGVTALRM") {
+    return new Mistake("spinning", `${rank} waits in a loop that makes no MPI call, so no other rank gets to run`, {
+      isWhole: true,
+      at,
+      hint: "if it waits for a shared window, call MPI_Win_sync in the loop",
+    });
+  }
   const [inner, ...callers] = new Set(frames.slice(0, MOST_FRAMES).map((frame) => frame.function));
   const where = inner ? ` in ${inner}${callers.map((name) => `, called by ${name}`).join("")}` : "";
   const place = !inner && last ? ". The place is that of its last MPI call" : "";

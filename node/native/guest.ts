@@ -42,6 +42,8 @@ export class NativeGuest implements Guest, RankCode {
   /** The computation that its records have told of. */
   private reported = 0;
   private clockCalls = 0;
+  /** When its latest call began. */
+  private calledAt = 0;
   /** Whether it has been let go to compute beside other ranks. */
   private isOverlapped = false;
   /** The site of the call after which it was last let go. */
@@ -180,9 +182,10 @@ export class NativeGuest implements Guest, RankCode {
   private pay(record: CallRecord, isPaid: boolean): void {
     const { p, resumedAt } = this;
     const { length } = record;
-    this.reported += length;
+    this.reported += record.work;
     if (isPaid) [p.paid, p.owed] = [p.paid + p.owed + length, 0];
-    else p.owe(length);
+    else p.owe(length, record.parallel, record.work - length);
+    p.hasThreads = record.field("hasThreads") !== 0;
     if (this.mayWait) p.charge();
     if (length >= LONG_INSTRUCTIONS && resumedAt !== undefined) this.run.longAfter.add(resumedAt);
   }
@@ -219,6 +222,7 @@ export class NativeGuest implements Guest, RankCode {
     const { binding, marshaller } = form;
     const isClock = binding.name === "MPI_Wtime";
     this.clockCalls = isClock ? this.clockCalls + 1 : 0;
+    this.calledAt = p.rank.job.kernel.now;
     this.run.calls++;
     process.enter(record);
     // Through a call that communicates, other ranks may know that what it has printed comes before what they print.
@@ -260,10 +264,10 @@ export class NativeGuest implements Guest, RankCode {
     // Ranks that share memory must take turns, or what each finds there would be a matter of chance.
     const isFree = this.depth === 0 && run.segments === 0;
     this.resumedAt = site;
-    this.isOverlapped = isFree && !p.isTimed && site !== undefined && run.longAfter.has(site);
+    this.isOverlapped = isFree && !p.isTimed && !p.hasThreads && site !== undefined && run.longAfter.has(site);
     const mayQueue = isFree && !this.isOverlapped && p.phase === "initialized" && !objects.returnsErrors;
     const pace = paceOf(rank);
-    const asksClock = !this.mayWait || isPolling(rank) || (!pace.isSure && this.clockCalls < MOST_CLOCK_CALLS);
+    const asksClock = !this.mayWait || ((isPolling(rank) || !pace.isSure) && this.clockCalls < MOST_CLOCK_CALLS);
     const seconds = p.isExcused ? 0 : pace.seconds * p.flopsPerUnit;
     const { dialect } = this.forms as Forms;
     const requests = dialect.codecOf("MPI_Request");
@@ -276,7 +280,8 @@ export class NativeGuest implements Guest, RankCode {
     pipe
       .double(rank.job.kernel.now + p.owed * seconds)
       .double(seconds)
-      .double(p.program.clockCost);
+      .double(p.program.clockCost)
+      .double(form && seconds > 0 ? (rank.job.kernel.now - this.calledAt) / seconds : 0);
     pipe.word(next).word(requests.encode(objects.numbering.last + 2) - next);
     pipe.word(dialect.fortran.codecOf("MPI_Request").encode(objects.numbering.last + 1));
     process.resume();

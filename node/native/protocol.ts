@@ -64,16 +64,17 @@ export const COMMAND = {
 export const SERVICE = { allocate: 0, free: 1, map: 2, unmap: 3, folder: 4, combine: 5 } as const;
 export const RETURN = { mayQueue: 1, asksClock: 2 } as const;
 
-/** The words of a record, before its arguments. `length` and `work` are those of the computation before the call. */
+/** The words of a record, before its arguments. `length`, `work` and `parallel` are those of relay.h's `Burst`. */
 const RECORD_FIELDS = {
-  ...{ call: "int64_t", isQueued: "int64_t", length: "double", work: "double", readings: "int64_t" },
+  ...{ call: "int64_t", isQueued: "int64_t", length: "double", work: "double", parallel: "double" },
+  ...{ hasThreads: "int64_t", readings: "int64_t" },
   ...{ module: "int64_t", offset: "int64_t", stdoutSize: "int64_t", stderrSize: "int64_t" },
   ...{ arguments: "int64_t", attachments: "int64_t" },
 };
 
-/** `pace` is the seconds that a unit of computation takes. */
+/** `pace` is the seconds that a unit of computation takes, and `waited` the units that the call has lasted. */
 const RETURN_FIELDS = {
-  ...{ flags: "int64_t", now: "double", pace: "double", clockCost: "double" },
+  ...{ flags: "int64_t", now: "double", pace: "double", clockCost: "double", waited: "double" },
   ...{ nextRequest: "int64_t", requestStep: "int64_t", nextFortranRequest: "int64_t" },
 };
 

@@ -47,7 +47,12 @@ export class CallRecord {
     return this.bytes.readDoubleLE(this.start + RECORD_AT.work);
   }
 
-  field(name: Exclude<keyof typeof RECORD_AT, "length" | "work">): number {
+  /** The part of `length` in which several threads ran. */
+  get parallel(): number {
+    return this.bytes.readDoubleLE(this.start + RECORD_AT.parallel);
+  }
+
+  field(name: Exclude<keyof typeof RECORD_AT, "length" | "work" | "parallel">): number {
     return wordAt(this.bytes, this.start + RECORD_AT[name]);
   }
 

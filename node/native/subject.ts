@@ -16,7 +16,7 @@ import { NativeWorkload } from "./workload.ts";
 import { wrapperOf } from "./wrapper.ts";
 
 /** Each rank has one thread unless the user says otherwise, and threads must not spin, since that would be charged. */
-const DEFAULT_VARIABLES = { OMP_NUM_THREADS: "1", OMP_WAIT_POLICY: "passive" };
+const DEFAULT_VARIABLES = { OMP_NUM_THREADS: "1", OMP_WAIT_POLICY: "passive", OPENBLAS_THREAD_TIMEOUT: "4" };
 /** What a rank prints must be in its file when it next calls MPI. */
 const UNBUFFERED = { PYTHONUNBUFFERED: "1", GFORTRAN_UNBUFFERED_PRECONNECTED: "y" };
 const TRACE_CHUNK = 1 << 20;

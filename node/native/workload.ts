@@ -1,6 +1,7 @@
 import { RanksimError, type Warn } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { plural } from "../../base/text.ts";
+import { MPI } from "../../smpi/c/abi/constants.ts";
 import type { Process } from "../../smpi/c/objects/process.ts";
 import { compiledOptions } from "../../smpi/c/options.ts";
 import { programOf } from "../../smpi/c/program.ts";
@@ -41,6 +42,7 @@ export class NativeWorkload implements Workload {
         hint: "each rank is a process; give a smaller --np. A trace or a TypeScript program may have millions",
       });
     }
+    this.command.wrapper?.requireRanks(job.size);
     this.run ??= new NativeRun(this.launch, programOf(job, this.files, this.warn));
     if (job.settings.get(compiledOptions.computation) === "time") this.command.environment.RANKSIM_TIMED = "1";
     const guest = new NativeGuest(member, this.run);
@@ -52,7 +54,15 @@ export class NativeWorkload implements Workload {
     return this.launch.start();
   }
 
-  findMistake() {
+  findMistake(isFinished: boolean) {
+    const threaded = this.guests.find(({ p }) => !p.rank.isOver && p.hasThreads && p.objects.threadLevel === MPI.THREAD_MULTIPLE);
+    if (!isFinished && threaded) {
+      this.warn({
+        code: "threads-take-turns",
+        message: `this deadlock may be false: while a thread of ${threaded.p.rank.name} is in an MPI call, ranksim lets no other make one`,
+        hint: "if its threads must wait in MPI at the same time, have them poll with MPI_Test or MPI_Iprobe",
+      });
+    }
     return this.run?.program.failure;
   }
 

@@ -1,5 +1,5 @@
 // A job's start and end, and the calls that concern one rank alone.
-import type { Diagnostic } from "../../base/errors.ts";
+import { type Diagnostic, type Warn, withoutRepeats } from "../../base/errors.ts";
 import { plural, quote } from "../../base/text.ts";
 import type { Bandwidth } from "../../models/node/memory.ts";
 import { noiseOptions, rankNoise } from "../../models/noise.ts";
@@ -91,15 +91,29 @@ export function startJob(job: Job, codeOf: (member: Member) => RankCode): void {
   };
 }
 
+/** So little more work than some threads can do needs no further one. */
+const ROUNDING = 1e-9;
+
 /** What the options make of a computation. Each rank draws from a stream of its own, so no other rank changes its noise. */
 class Computations {
   readonly areSimulated: boolean;
   readonly deviation: number;
   private readonly noises = new Map<Rank, () => number>();
 
-  constructor({ settings }: Job) {
+  private readonly warn: Warn;
+
+  constructor({ settings, cluster }: Job) {
+    this.warn = withoutRepeats(cluster.warn, "code");
     this.areSimulated = settings.get(mpiOptions.simulateComputation);
     this.deviation = settings.get(noiseOptions.computation);
+  }
+
+  warnOfUntracedThreads(): void {
+    this.warn({
+      code: "threads-share-cores",
+      message: "threads have had to share cores, which a trace does not hold: its replays and what-ifs are too fast",
+      hint: "give a host no more ranks times threads than it has cores",
+    });
   }
 
   /** How many times as long the rank's next computation takes. */
@@ -120,6 +134,25 @@ export function compute(rank: Rank, flops: number, isStated = false): void {
   tracerOf(rank)?.note(rank, { kind: "compute", flops });
   if (flops > 0 && (computations.areSimulated || isStated))
     rank.strand.work(flops * computations.noiseOf(rank), Activity.computing);
+}
+
+/** The rank computes `flops`, while its other threads do `beside` on as few further cores as can do it in that time. */
+export function computeInThreads(rank: Rank, flops: number, beside: number): void {
+  const { job, host } = rank;
+  const computations = job.stateOf(Computations);
+  const tracer = tracerOf(rank);
+  job.progress++;
+  tracer?.note(rank, { kind: "compute", flops });
+  if (flops === 0 || !computations.areSimulated) return;
+  const noise = computations.noiseOf(rank);
+  const others = Math.ceil(beside / flops - ROUNDING);
+  function* thread(): Routine {
+    rank.strand.work((beside / others) * noise, Activity.computing);
+    if (tracer && !job.cluster.cpu.hasIdleCore(host)) computations.warnOfUntracedThreads();
+    yield;
+  }
+  for (let i = 0; i < others; i++) rank.fork(thread());
+  rank.strand.work(flops * noise, Activity.computing);
 }
 
 /** The seconds that a flop takes the rank, as long as it has a core to itself. `isSure` unless noise or sharing alter that. */

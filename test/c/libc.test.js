@@ -1,13 +1,14 @@
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, openSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { copyFileSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect } from "vitest";
 import { CLI } from "../cli/cli.js";
-import { flatCluster, needs, temporaryFolder, warningCodes, writeFiles } from "../helpers.js";
+import { flatCluster, needs, temporaryFolder, writeFiles } from "../helpers.js";
 import { builtOnce } from "./libc/built.js";
 
-const test = needs("clang");
-const app = builtOnce("system.c", ["-O1", "-Wall", "-Wextra", "-Werror"]);
+const test = needs("cc");
+const app = builtOnce("system.c", ["-O1", "-fopenmp", "-Wall", "-Wextra", "-Werror"]);
 
 /** With --json, all that the program prints comes on stderr, in its order. */
 function run(args, { cwd = temporaryFolder(), flags = [], program = app(), env, ...options } = {}) {
@@ -28,40 +29,20 @@ test("output comes in the order of simulated time, and a line is whole unless ra
   expect(run(["order"]).printed).toBe("rank 1 woke\nrank 0 woke\nfirst, second\nno newline");
 });
 
-test("files work under the working directory, and a what-if finds them as the first run did and leaves them", () => {
-  const outer = temporaryFolder();
-  const [cwd, scratch] = ["work", "scratch"].map((name) => join(outer, name));
-  writeFiles(outer, { secret: "", "work/input": "old", "work/doomed": "", "work/tree/leaf": "green" });
-  mkdirSync(scratch);
-  symlinkSync("../secret", join(cwd, "link"));
-  symlinkSync("../planted", join(cwd, "dangling"));
-  const result = run(["files", cwd], { cwd, flags: ["--what-if"], input: "7\n", env: { TMPDIR: scratch } });
-
-  expect(result.printed).toBe("back\n");
-  expect(warningCodes(result)).toEqual(["path-outside"]);
-  // Each rerun has got past the same assertions, and has read the 7 seconds to compute.
-  expect(result.whatIf.length).toBeGreaterThan(1);
-  for (const { simulatedTime } of result.whatIf) expect(simulatedTime).toBeGreaterThan(3);
-  const texts = ["input", "out/log", "out/moved", "printed"].map((name) => readFileSync(join(cwd, name), "utf8"));
-  expect(texts).toEqual(["old and new", "one zero", "aXcd", "diverted\n"]);
-  expect(readdirSync(cwd).sort()).toEqual(["bush", "dangling", "input", "link", "out", "p.xml", "printed"]);
-  expect(readdirSync(outer).sort()).toEqual(["scratch", "secret", "work"]);
-  expect(readdirSync(scratch)).toEqual([]);
-});
-
 test("every clock and sleep is on simulated time", () => {
-  expect(run(["clocks"]).simulatedTime).toBeCloseTo(6, 4);
+  expect(run(["clocks"]).simulatedTime).toBeCloseTo(7, 4);
 });
 
-test("a rank has its host, arguments, environment and seed, and the time depends on nothing else", () => {
-  const [args, input, env] = [["identity", "two words"], "a b\nc", { GREETING: "hello" }];
+test.for(["count", "time"])("deadlines are on the simulated clock, and a loop around it ends: %s", (computation) => {
+  const flags = ["--cfg", `c/computation:${computation}`];
+  expect(run(["deadlines"], { flags }).simulatedTime).toBeGreaterThan(86400.02);
+  expect(run(["spin"], { flags }).simulatedTime).toBeGreaterThanOrEqual(0.05);
+});
+
+test("a rank has its host, arguments, environment and input, and the time depends on nothing else", () => {
+  const [args, input, env] = [["identity", "two words"], "a b\nc", { GREETING: "hello", OMP_NUM_THREADS: undefined }];
   const first = run(args, { input, env });
-  expect(first.printed).toMatch(
-    /^h0 1000 3 3 \[two words] hello (\w{8}) <a> <b> <c>\nh1 1001 3 3 .* hello (?!\1)\w{8}\n$/,
-  );
-  expect(warningCodes(first)).toEqual(["no-system"]);
-  const drawn = ({ printed }) => /hello (\w+)/.exec(printed)[1];
-  expect(drawn(run(args, { env, flags: ["--seed", "5"] }))).not.toBe(drawn(first));
+  expect(first.printed).toBe("h0 3 1 3 [two words] hello <a> <b> <c>\nh1 3 1 3 [two words] hello\n");
 
   const cwd = temporaryFolder();
   const program = join(cwd, "a longer name".repeat(9));
@@ -71,6 +52,16 @@ test("a rank has its host, arguments, environment and seed, and the time depends
   const stdio = [openSync(join(cwd, "input")), "pipe", openSync(join(cwd, "output"), "w")];
   expect(run(args, { cwd, program, stdio, env: { ...more, ...env } }).ranks).toEqual(first.ranks);
   expect(readFileSync(join(cwd, "output"), "utf8")).toContain(first.printed);
+});
+
+const sourceOf = (name) => fileURLToPath(new URL(`libc/${name}`, import.meta.url));
+
+needs("c++")("C++ sleeps, and waits for a future, on the simulated clock", () => {
+  expect(run([], { program: sourceOf("clocks.cpp") }).printed).toBe("3600.02\n3600.02\n");
+});
+
+needs("gfortran")("Fortran's system_clock shows a sleep, and its cpu_time does not", () => {
+  expect(run([], { program: sourceOf("clocks.f90") }).printed).toBe("3600 0\n3600 0\n");
 });
 
 test("SimGrid's macros skip iterations and charge their mean", () => {

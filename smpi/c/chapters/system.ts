@@ -1,6 +1,6 @@
 // What the relay asks for in the place of the operating system.
 import { chargeClock, isPolling, type Routine, sleep } from "../../calls/job.ts";
-import { type Binding, timed } from "../binding.ts";
+import { type Binding, timed, unmarshalled } from "../binding.ts";
 import type { Process } from "../objects/process.ts";
 
 /** The simulated time, for any of the program's clocks. As in SimGrid, the cost of reading it comes after. */
@@ -25,4 +25,10 @@ export const SYSTEM_CALLS: readonly Binding[] = [
     name: "sleep",
     symbol: "ranksim_sleep",
   },
+  // It returns the number of cores.
+  unmarshalled("int ranksim_host(char *name, int room)", ({ rank, memory }, [address, room]) => {
+    const { name, cores } = rank.job.cluster.platform.hosts[rank.host];
+    memory.setString(address, name, room);
+    return cores;
+  }),
 ];

@@ -1,6 +1,6 @@
 import { type Diagnostic, toDiagnostic } from "../../../base/errors.ts";
 import type { Contents, Folder } from "../../calls/files.ts";
-import { compute, isPolling, type Member, Mistake, type Rank } from "../../calls/job.ts";
+import { compute, computeInThreads, isPolling, type Member, Mistake, type Rank } from "../../calls/job.ts";
 import { type Dialect, STANDARD } from "../dialects/dialect.ts";
 import type { Guest } from "../guest/guest.ts";
 import type { Memory } from "../guest/memory.ts";
@@ -47,6 +47,10 @@ export class Process {
   /** The computation that it has not yet paid for. */
   owed = 0;
   paid = 0;
+  hasThreads = false;
+  /** The part of `owed` in which several threads ran, and what they did beside it. */
+  private owedInParallel = 0;
+  private owedBeside = 0;
   /** Whether its computation is free, because another rank has paid for the same. */
   isExcused = false;
 
@@ -72,18 +76,24 @@ export class Process {
   }
 
   /** Adds a burst of computation to what it owes, unless the program has only gone round a loop of polls. */
-  owe(burst: number): void {
+  owe(burst: number, parallel: number, beside: number): void {
     const isTurn = burst <= (this.isTimed ? LONGEST_TURN.seconds : LONGEST_TURN.instructions);
-    if (!this.isExcused && !(isTurn && isPolling(this.rank))) this.owed += burst;
+    if (this.isExcused || (isTurn && isPolling(this.rank))) return;
+    this.owed += burst;
+    this.owedInParallel += parallel;
+    this.owedBeside += beside;
   }
 
   /** Has the rank pay for its computation so far. Unless `all`, a short burst is left owing. */
   charge(all = false): void {
     if (this.owed === 0 || (!all && this.owed < (this.isTimed ? LEAST_SECONDS : LEAST_INSTRUCTIONS))) return;
     this.rank.begin("compute", undefined);
-    compute(this.rank, this.owed * this.flopsPerUnit);
-    this.paid += this.owed;
-    this.owed = 0;
+    const { rank, owed, owedBeside, flopsPerUnit } = this;
+    const parallel = owedBeside > 0 ? this.owedInParallel : 0;
+    if (owed > parallel) compute(rank, (owed - parallel) * flopsPerUnit);
+    if (parallel > 0) computeInThreads(rank, parallel * flopsPerUnit, owedBeside * flopsPerUnit);
+    this.paid += owed;
+    this.owed = this.owedInParallel = this.owedBeside = 0;
   }
 
   /** The program has ended with this status. */

@@ -1,0 +1,164 @@
+/* Rank 0 prints how long each way of sharing work takes, as a multiple of one unit of work. */
+#include <assert.h>
+#include <mpi.h>
+#include <omp.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static int rank, done;
+
+__attribute__((noinline)) static void work(int units) {
+  for (volatile int i = 0; i < 100000 * units; i++) continue;
+  __atomic_fetch_add(&done, units, __ATOMIC_RELAXED);
+}
+
+static void even(void) {
+#pragma omp parallel for
+  for (int i = 0; i < 8; i++) work(1);
+}
+
+static void uneven(void) {
+#pragma omp parallel for
+  for (int i = 0; i < 8; i++) work(i < 2 ? 3 : 1);
+}
+
+static void dynamic(void) {
+#pragma omp parallel for schedule(dynamic)
+  for (int i = 0; i < 8; i++) work(i % 4 == 0 ? 3 : 1);
+}
+
+static void long_chunk(void) {
+  double sum = 0;
+#pragma omp parallel for schedule(guided) reduction(+ : sum)
+  for (size_t i = rank; i < rank + 8u; i++) work(i == 7 ? 9 : 1), sum += i - rank;
+  assert(sum == 28);
+}
+
+static void barriers(void) {
+#pragma omp parallel
+  for (int turn = 0; turn < 4; turn++) {
+    if (turn == omp_get_thread_num()) work(1);
+#pragma omp barrier
+  }
+}
+
+static void critical(void) {
+#pragma omp parallel
+#pragma omp critical
+  work(1);
+}
+
+static void sections(void) {
+#pragma omp parallel sections
+  {
+#pragma omp section
+    work(2);
+#pragma omp section
+    work(3);
+  }
+}
+
+static void tasks(void) {
+#pragma omp parallel
+#pragma omp single
+  {
+    for (int i = 0; i < 3; i++) {
+#pragma omp task depend(inout : rank)
+      work(1);
+#pragma omp task
+      work(1);
+    }
+#pragma omp taskwait
+#pragma omp taskloop num_tasks(4)
+    for (int i = 0; i < 4; i++) work(1);
+  }
+}
+
+static void calls(void) {
+#pragma omp parallel
+  {
+    int size = 0;
+    work(1);
+#pragma omp barrier
+#pragma omp single copyprivate(size)
+    MPI_Allreduce(&(int){1}, &size, 1, MPI_INT, MPI_SUM, MPI_COMM_SELF);
+    work(size);
+  }
+}
+
+static void overlap(void) {
+#pragma omp parallel
+  if (omp_get_thread_num() == 0) smpi_execute_flops(2e5);
+  else work(3);
+}
+
+static void *run_thread(void *calls_mpi) {
+  work(2);
+  if (calls_mpi) MPI_Barrier(MPI_COMM_SELF);
+  return NULL;
+}
+
+static void start_threads(int count, void *calls_mpi) {
+  pthread_t threads[4];
+  work(1);
+  for (int i = 0; i < count; i++) pthread_create(&threads[i], NULL, run_thread, calls_mpi);
+  for (int i = 0; i < count; i++) pthread_join(threads[i], NULL);
+  work(1);
+}
+
+static void pthreads(void) { start_threads(4, NULL); }
+static void second_caller(void) { start_threads(1, &rank); }
+
+static void *send_later(void *unused) {
+  usleep(200000);
+  MPI_Send(NULL, 0, MPI_INT, rank, 0, MPI_COMM_WORLD);
+  return unused;
+}
+
+#define REPORT(part)                                                                                                   \
+  do {                                                                                                                 \
+    double start = MPI_Wtime();                                                                                        \
+    done = 0;                                                                                                          \
+    part();                                                                                                            \
+    if (rank == 0) printf(#part " %d %.1f\n", done, (MPI_Wtime() - start) / unit);                                     \
+  } while (0)
+
+int main(int argc, char **argv) {
+  int level;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  double unit = -MPI_Wtime();
+  work(1);
+  unit += MPI_Wtime();
+  if (!strcmp(argv[1], "all")) {
+    REPORT(even);
+    REPORT(uneven);
+    REPORT(dynamic);
+    REPORT(long_chunk);
+    REPORT(barriers);
+    REPORT(critical);
+    REPORT(sections);
+    REPORT(tasks);
+    REPORT(calls);
+    REPORT(overlap);
+    REPORT(pthreads);
+    REPORT(second_caller);
+  } else if (!strcmp(argv[1], "even")) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    REPORT(even);
+  } else if (!strcmp(argv[1], "late")) {
+    /* The first threads start in a computation that would run beside those of other ranks. */
+    for (volatile int step = 0; step < 4; step++) {
+      MPI_Barrier(MPI_COMM_WORLD);
+      work(4 + rank);
+      if (step >= 2) dynamic();
+    }
+  } else {
+    pthread_t thread;
+    pthread_create(&thread, NULL, send_later, NULL);
+    MPI_Recv(NULL, 0, MPI_INT, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  }
+  return MPI_Finalize();
+}
