@@ -43,7 +43,9 @@ bool is_simulated(void) { return is_connected || (is_built_by_ranksim() && relay
 double simulated_time(const void *caller) {
   if (!is_connected) relay_connect();
   bool is_alone = is_main_thread && !meter_is_in_team();
-  if (is_alone && asks && relay_is_free()) return latest = larger(latest, double_of(relay(CALL_ranksim_clock, 0, NULL, caller)));
+  /* Only the simulator knows whether threads have found free cores. */
+  if (is_alone && (asks || meter_needs_more_cores()) && relay_is_free())
+    return latest = larger(latest, double_of(relay(CALL_ranksim_clock, 0, NULL, caller)));
   double now = time_at_call + meter_elapsed() * seconds_per_unit + readings * reading_cost;
   if (is_alone) {
     readings++;

@@ -213,6 +213,8 @@ double meter_elapsed(void) {
   return self.position + (reading - self.seen) - charged;
 }
 
+bool meter_needs_more_cores(void) { return beside > 0; }
+
 double meter_work_beside(void) { return beside_before + larger(0, beside); }
 
 void meter_add_thread(double position) { enlist(&self.own_counter, position); }

@@ -126,7 +126,8 @@ Burst meter_take(void);
 void meter_note_wait(double length);
 /* How far this thread has come since the last call. It is cheap, and the meter runs on. */
 double meter_elapsed(void);
-/* All that threads have done on further cores. */
+/* Whether threads have worked on further cores in this burst, and all that they have ever done there. */
+bool meter_needs_more_cores(void);
 double meter_work_beside(void);
 /* This thread begins or ends. The second returns its last position. */
 void meter_add_thread(double position);

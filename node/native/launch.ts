@@ -19,7 +19,11 @@ export interface Command {
   /** Whether rank 0 gets the standard input. */
   readonly hasInput: boolean;
   /** The words that go before the command of some ranks. */
-  readonly wrapper?: { readonly words: readonly string[]; isAround(rank: number): boolean; requireRanks(size: number): void };
+  readonly wrapper?: {
+    readonly words: readonly string[];
+    isAround(rank: number): boolean;
+    requireRanks(size: number): void;
+  };
 }
 
 /** What has come from one rank, and not been taken yet. */

@@ -55,7 +55,9 @@ export class NativeWorkload implements Workload {
   }
 
   findMistake(isFinished: boolean) {
-    const threaded = this.guests.find(({ p }) => !p.rank.isOver && p.hasThreads && p.objects.threadLevel === MPI.THREAD_MULTIPLE);
+    const threaded = this.guests.find(
+      ({ p }) => !p.rank.isOver && p.hasThreads && p.objects.threadLevel === MPI.THREAD_MULTIPLE,
+    );
     if (!isFinished && threaded) {
       this.warn({
         code: "threads-take-turns",

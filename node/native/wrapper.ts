@@ -13,7 +13,9 @@ export function wrapperOf(text: string): NonNullable<Command["wrapper"]> {
   const ranges = list?.split(",").map((range) => range.split("-").map(Number));
   const backwards = ranges?.find(([first, last = first]) => last < first);
   if (backwards)
-    throw new RanksimError("usage", `the wrapper's range ${backwards.join("-")} has no rank`, { hint: "put the lower first" });
+    throw new RanksimError("usage", `the wrapper's range ${backwards.join("-")} has no rank`, {
+      hint: "put the lower first",
+    });
   return {
     words: ["/bin/sh", "-c", `${command} "$@"`, "sh"],
     isAround: (rank) => ranges?.some(([first, last = first]) => rank >= first && rank <= last) ?? true,

@@ -13,7 +13,10 @@ function run(part, { np = 1, threads = 4, cores = 4, flags = [] } = {}) {
   const words = [CLI, "run", app(), "--np", `${np}`, "--platform", "p.xml", "--json", ...flags, "--", part];
   const env = { ...process.env, OMP_NUM_THREADS: `${threads}` };
   const { stdout, stderr } = spawnSync(process.execPath, words, { cwd, env, encoding: "utf8" });
-  const lines = Array.from(stderr.matchAll(/^(\w+) (\d+) (\S+)$/gm), ([, name, ...numbers]) => [name, numbers.map(Number)]);
+  const lines = Array.from(stderr.matchAll(/^(\w+) (\d+) (\S+)$/gm), ([, name, ...numbers]) => [
+    name,
+    numbers.map(Number),
+  ]);
   return { ...JSON.parse(stdout), parts: Object.fromEntries(lines) };
 }
 

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll } from "vitest";
 import { runCompiler } from "../../../node/native/compile/build.ts";
+import { languageOf } from "../../../node/native/compile/languages.ts";
 
 /** Returns a function that gives the path of a program of this folder, which is built when first asked for. */
 export function builtOnce(name, flags) {
@@ -12,7 +13,7 @@ export function builtOnce(name, flags) {
   return () => {
     if (!folder) {
       folder = mkdtempSync(join(tmpdir(), "ranksim-test-"));
-      runCompiler("c", [...flags, fileURLToPath(new URL(name, import.meta.url)), "-o", join(folder, "app")]);
+      runCompiler(languageOf(name), [...flags, fileURLToPath(new URL(name, import.meta.url)), "-o", join(folder, "app")]);
     }
     return join(folder, "app");
   };
