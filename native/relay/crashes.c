@@ -27,8 +27,18 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *unus
   return ++frames < MOST_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-void report_crash(int signal, siginfo_t *info, void *context) {
+/* No stack can be unwound from address 0, so a call of a null function is undone. */
+static void undo_null_call(ucontext_t *context) {
+#ifdef __x86_64__
+  greg_t *registers = context->uc_mcontext.gregs;
+  if (registers[REG_RIP] != 0) return;
+  registers[REG_RIP] = *(greg_t *)registers[REG_RSP] - 1;
+  registers[REG_RSP] += sizeof(greg_t);
+#endif
   (void)context;
+}
+
+void report_crash(int signal, siginfo_t *info, void *context) {
   /* Threads often crash together, and the first must live to tell of it. */
   static bool is_taken;
   while (__atomic_exchange_n(&is_taken, true, __ATOMIC_ACQUIRE)) pause();
@@ -38,6 +48,7 @@ void report_crash(int signal, siginfo_t *info, void *context) {
   bool is_stray = signal == SIGSEGV && is_in_guarded_library(address);
   if (is_stray) snprintf(trace, sizeof trace, "%s\n", dladdr(address, &symbol) && symbol.dli_sname ? symbol.dli_sname : "");
   if (is_connected || ((is_stray || is_built_by_ranksim()) && relay_connect())) {
+    undo_null_call(context);
     _Unwind_Backtrace(add_frame, NULL);
     relay_last_words(RECORD_CRASH, 3, (word[]){signal, (word)address, is_stray}, trace);
   }

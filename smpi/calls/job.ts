@@ -16,7 +16,7 @@ import { Polling } from "../messages/polling.ts";
 import type { Job } from "../ranks/job.ts";
 import { mpiOptions } from "../ranks/options.ts";
 import type { Rank } from "../ranks/rank.ts";
-import type { RankCode } from "../ranks/rank-code.ts";
+import type { RankCode, Routine } from "../ranks/rank-code.ts";
 import { type Remark, TracedJob, tracerOf } from "./tracer.ts";
 
 export { type Ending, Job } from "../ranks/job.ts";
