@@ -29,7 +29,7 @@ const FLAGS = {
   list: "--json",
 };
 /** Their flags are those of the programs that they stand in for. */
-const STAND_INS = ["cc", "c++", "smpirun"];
+const STAND_INS = ["cc", "c++", "fortran", "smpirun"];
 
 const helpOf = async (command) => (await parserOf(command.split(" ").filter(Boolean))).getHelp();
 const examplesIn = (help) => help.split("\nExamples:\n")[1].match(/(?<=^ {2}ranksim ).*/gm);
