@@ -87,8 +87,9 @@ export async function study({ file, out, jobs, executor, sbatch, json }: StudyFl
   }, 100);
   process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
   const done = await conductStudy(file, out, {
-    async openExecutor(terms) {
-      if (executor !== "slurm") return localExecutor(terms, jobs ?? availableParallelism());
+    async openExecutor(terms, isTimed) {
+      // Runs that share caches and memory would be charged for each other's work.
+      if (executor !== "slurm") return localExecutor(terms, jobs ?? (isTimed ? 1 : availableParallelism()));
       return (await import("../node/study/slurm/executor.ts")).slurmExecutor(terms, {
         throttle: jobs,
         options: sbatch,

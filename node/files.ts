@@ -80,6 +80,12 @@ export const diskFiles: Files = {
 /** The file at `path`, or all those in that folder and below it, in the order of their names. */
 export const filesUnder = (path: string): string[] => diskFiles.list?.(path)?.flatMap(filesUnder) ?? [path];
 
+/** It changes when the file does, and is the same on every node of a shared file system. */
+export function stampOf(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats ? `${stats.size} ${stats.mtimeMs}` : "";
+}
+
 /** All that `read` gives, in chunks that share one buffer. */
 export function* chunksOf(read: (into: Uint8Array, position: number) => number): Iterable<Uint8Array> {
   const chunk = Buffer.allocUnsafe(CHUNK_BYTES);

@@ -10,8 +10,11 @@ import { type Check, checkGoal } from "../studies/lessons/goal.ts";
 import { LESSON_FILE, type Lesson, readLesson, START_FILE } from "../studies/lessons/lesson.ts";
 import { optionsOf, PLATFORM_FILE, platformOf } from "../studies/lessons/machine.ts";
 import { attempt, diskFiles } from "./files.ts";
+import { DirectAccesses } from "./host/direct.ts";
 import { interruptibly, mute } from "./interrupt.ts";
 import { loadProgram } from "./load-program.ts";
+import { isNative } from "./native/program.ts";
+import { NativeSubject } from "./native/subject.ts";
 import { shippedPath } from "./shipped.ts";
 
 /** Either file will do, so that a lesson that lacks the other is an error and is not left out. */
@@ -55,11 +58,18 @@ export async function grade(
     size: (name) => holderOf(name).size(name),
     read: (name, ...rest) => holderOf(name).read(name, ...rest),
   };
+  const options = optionsOf(machine, defaultTiming);
+  const access = new DirectAccesses(false).next();
+  const native = isNative(path) ? new NativeSubject(path, options, access) : undefined;
   const unmute = mute();
   const { result, toRun } = await seeThrough({
-    prepare: async () => programSetup(await loadProgram(path, 0), optionsOf(machine, defaultTiming), files),
+    prepare: async () =>
+      native ? { ...(await native.prepare()), files } : programSetup(await loadProgram(path, 0), options, files),
     guard: (slice) => interruptibly(slice),
-  }).finally(unmute);
+  }).finally(() => {
+    unmute();
+    return native?.close();
+  });
   const timeline = (await toRun?.(path))?.timeline;
   return { result, checks: checkGoal(goal, timeline && { result, timeline }) };
 }

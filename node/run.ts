@@ -6,10 +6,10 @@ import type { Control, RunOptions, Setup } from "../simulation/simulation.ts";
 import type { Program } from "../smpi/api/program.ts";
 import type { Job } from "../smpi/ranks/job.ts";
 import type { TraceWriter } from "../traces/trace-writer.ts";
-import { diskFiles, requireWritable, Spool, writeWhole } from "./files.ts";
+import { diskFiles, requireWritable, Spool, stampOf, writeWhole } from "./files.ts";
 import type { HostAccesses } from "./host/access.ts";
 import { type ProgramRunner, runnerWith } from "./host/as-program.ts";
-import { asCommand, noteOutput } from "./inputs.ts";
+import { asCommand, noteInput, noteOutput } from "./inputs.ts";
 import { interruptibly, muted } from "./interrupt.ts";
 import { isNative } from "./native/program.ts";
 import type { NativeOptions } from "./native/subject.ts";
@@ -31,15 +31,19 @@ interface Subject {
   prepare(): Promise<Setup>;
   /** Runs a slice of the run that was set up last. */
   readonly enter?: ProgramRunner;
+  /** Whether it may write files without anybody being told. */
+  readonly writesUnseen?: boolean;
 }
 
-async function run({ title, prepare, enter = (slice) => slice() }: Subject, options: Options): Promise<Result> {
+async function run(subject: Subject, options: Options): Promise<Result> {
+  const { title, prepare, enter = (slice) => slice(), writesUnseen } = subject;
   const { out = [], signal, onProgress } = options;
   const [traces, timelines] = [out.filter(isTrace), out.filter((path) => !isTrace(path))];
   const write = prepareOutputs(timelines);
   const layouts = Array.from(new Set(traces), traceLayoutOf);
   const outputs = [...out, ...layouts.map(({ lines }) => lines)];
   outputs.forEach(requireWritable);
+  const stamps = outputs.map(stampOf);
   const spools: Spool[] = [];
   try {
     const traceWriters: ((job: Job) => TraceWriter)[] = [];
@@ -63,6 +67,7 @@ async function run({ title, prepare, enter = (slice) => slice() }: Subject, opti
       onProgress,
     });
     // The program may have made one of these files itself.
+    if (writesUnseen) outputs.filter((path, i) => stampOf(path) !== stamps[i]).forEach(noteInput);
     outputs.forEach(requireWritable);
     if (toRun && timelines.length > 0) await write(await toRun(title));
     for (const spool of spools) spool.commit();
@@ -79,7 +84,9 @@ async function run({ title, prepare, enter = (slice) => slice() }: Subject, opti
 
 async function runNative(path: string, options: Options, accesses: HostAccesses): Promise<Result> {
   const subject = new (await import("./native/subject.ts")).NativeSubject(path, options, accesses.next());
-  return run({ title: path, prepare: () => subject.prepare() }, options).finally(() => subject.close());
+  return run({ title: path, prepare: () => subject.prepare(), writesUnseen: true }, options).finally(() =>
+    subject.close(),
+  );
 }
 
 /** Node.js looks for such modules without node:fs, so nobody sees where. A plain name is that of one of its own. */

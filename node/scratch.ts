@@ -1,6 +1,6 @@
 // Temporary files, and their removal however the process ends.
 import type { ChildProcess } from "node:child_process";
-import { mkdtempSync, openSync, rmSync } from "node:fs";
+import { mkdtempSync, openSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { shellWord } from "../base/quoting.ts";
@@ -58,7 +58,7 @@ export class Janitor {
   }
 }
 
-/** A temporary folder that lasts while a program runs. It is made when its path is first asked for. */
+/** A temporary folder that lasts while a program runs. It is made when its path, which has no links, is first asked for. */
 export class ScratchFolder {
   private readonly prefix: string;
   private readonly janitor = new Janitor();
@@ -70,7 +70,7 @@ export class ScratchFolder {
 
   get path(): string {
     if (this.made === undefined) {
-      this.made = mkdtempSync(this.prefix);
+      this.made = realpathSync.native(mkdtempSync(this.prefix));
       this.janitor.watch(this.made);
     }
     return this.made;

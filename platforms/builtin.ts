@@ -189,7 +189,8 @@ export function defaultCluster(ranks: number): Platform {
     digits: `${ranks - 1}`.length,
   };
   const props = new Map([["wattage_per_state", { value: "10:10:25", at }]]);
-  nodes.addSeries(series, { at, speeds: [1e10], pstate: 0, cores: 1, props, disks: [] }, zone);
+  const ssd = { name: "ssd", readBandwidth: 3e9, writeBandwidth: 2e9, isServer: false, props: new Map() };
+  nodes.addSeries(series, { at, speeds: [1e10], pstate: 0, cores: 1, props, disks: [ssd] }, zone);
   const cable = { bandwidth: 1.25e9, latency: 1e-5, sharing: Sharing.shared, duplex: true };
   const loopback = { bandwidth: 8e9, latency: 2e-7 };
   zone.routing = new FlatRouting(

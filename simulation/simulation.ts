@@ -171,6 +171,7 @@ export class Simulation {
       ...{ title, platform, timing, version, seed, status, error, deadlock, warnings, timeline, whatIf },
       simulatedTimeRange: result.simulatedTimeRange,
       rangeTerms: result.rangeTerms,
+      isTimed: result.isTimed,
       failedRank: this.job.ending?.status === "failed" ? this.job.ending.rank?.id : undefined,
       options: optionsGiven(this.job.settings),
       sources: sourceLines(places, this.files),

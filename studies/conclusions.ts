@@ -214,7 +214,10 @@ function caveatsOf(plan: Plan, designs: readonly JudgedDesign[], choice: Choice<
   if (key)
     caveats.push(`${key} is ${format("~%")(Number(huge))}. For ${huge}%, write ${format("~g")(Number(huge) / 100)}.`);
   const seeds = designs[0].jobs.length;
-  if (seeds === 1 && isNoisy)
+  if (finished.some(({ outcomes }) => outcomes.some(({ isTimed }) => isTimed))) {
+    const spread = seeds === 1 ? " With one seed, the spread is unknown. Add seeds: 5." : "";
+    caveats.push(`Computation is the CPU time that it took in the study, so it varies from run to run.${spread}`);
+  } else if (seeds === 1 && isNoisy)
     caveats.push("There is noise but only one seed, so the spread is unknown. Add seeds: 10.");
   if (seeds > 1 && finished.length > 0 && finished.every(({ time }) => time.error === 0)) {
     caveats.push("All seeds gave the same times. For a spread, set noise/computation and noise/network under cfg.");

@@ -12,7 +12,7 @@ import { readParam, resolveParams } from "../smpi/api/workload.ts";
 import { refuseMissingCalls } from "../traces/missing-calls.ts";
 import { type Combination, read, type Value } from "./file/choices.ts";
 import type { StudyDocument } from "./file/schema.ts";
-import { findUnscaled, HostSpeeds } from "./host-speeds.ts";
+import { findUnscaled, HostSpeeds, isTimed } from "./host-speeds.ts";
 import type { Planner, Subject } from "./planner.ts";
 import { StudyPlatforms, shareOf } from "./platforms.ts";
 import { pricingOf } from "./pricing.ts";
@@ -87,7 +87,8 @@ export class Designer {
       // Recording a run nearly doubles its time, so only the first seed's is explained.
       const explain = i === 0;
       const hash = planner.digest(JSON.stringify([inputs, seed, explain]));
-      return { hash, command, subject: subject.path, options: { ...options, seed, explain }, isAllocation };
+      const job = { hash, command, subject: subject.path, options: { ...options, seed, explain }, isAllocation };
+      return isTimed(subject, settings) ? { ...job, isTimed: true } : job;
     });
     const pricing = pricingOf(study, combination, hardware, planned.hasWattages);
     const spareHosts = hardware.hosts - usedHosts;

@@ -14,6 +14,12 @@ interface Unscaled {
   readonly hint: string;
 }
 
+/** Whether the runs will be charged the CPU time of the machine that runs them. */
+export const isTimed = ({ native }: Subject, settings: Settings): boolean =>
+  native !== undefined &&
+  settings.get(mpiOptions.simulateComputation) &&
+  (native === "timed" || settings.get(compiledOptions.computation) === "time");
+
 export function findUnscaled(subject: Subject, settings: Settings, studyFile: string): Unscaled | undefined {
   if (settings.find(mpiOptions.hostSpeed) !== undefined) return undefined;
   const hint = `give the speed of a core of that machine in the study, as in cfg: { ${mpiOptions.hostSpeed.key}: 10Gf }`;
@@ -22,12 +28,11 @@ export function findUnscaled(subject: Subject, settings: Settings, studyFile: st
     return { file: subject.path, cause, hint };
   }
   const { computation } = compiledOptions;
-  if (!subject.native || !settings.get(mpiOptions.simulateComputation)) return undefined;
+  if (!isTimed(subject, settings)) return undefined;
   if (subject.native === "timed") {
     const cause = "the program is charged its CPU time on the machine that runs the study, whose speed is not stated";
     return { file: studyFile, cause, hint };
   }
-  if (settings.get(computation) !== "time") return undefined;
   const cause = `${computation.key}:time takes the time of the machine that runs the study, whose speed is not stated`;
   return { file: studyFile, cause, hint: `${hint}, or leave ${computation.key} out to count instructions` };
 }

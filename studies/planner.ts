@@ -6,7 +6,7 @@ import type { StudyJob } from "./study.ts";
 
 /** A program or a trace, looked into. */
 export interface Subject extends Parameterized {
-  /** What a job runs, which for C is the built module. */
+  /** What a job runs, which for a source of C, C++ or Fortran is the built executable. */
   readonly path: string;
   /** Of all the files that it is made of. */
   readonly digest: string;

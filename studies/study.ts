@@ -17,6 +17,8 @@ export interface StudyJob {
   readonly options: ProgramOptions & { readonly seed: number; readonly cfg: Readonly<Record<string, string>> };
   /** Whether the outcome's energy leaves out the hosts without a rank. */
   readonly isAllocation?: boolean;
+  /** Whether its computation will be timed, which other runs on the same machine would disturb. */
+  readonly isTimed?: boolean;
 }
 
 /** `timeout` and `lost` tell of the machine that ran the job, and so are not stored. */
@@ -27,6 +29,8 @@ export interface Outcome extends Ranged {
   readonly energy?: number;
   readonly time?: TimeSplit;
   readonly criticalPath?: Readonly<Record<PathPart, number>>;
+  /** Present if computation was the CPU time of the machine that ran it. */
+  readonly isTimed?: true;
   /** The folder of what the run wrote, from the study's own. It is absent if the run wrote nothing. */
   readonly files?: string;
   readonly error?: Diagnostic;

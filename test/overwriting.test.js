@@ -28,6 +28,7 @@ const FILES = {
   "loads.ts": `${FS}.readFileSync("h.csv");\n${programOf("")}`,
   "results.csv": "trace: t.txt\n",
   "b.c": `#include "b.h"\n${MAIN}`,
+  "w.c": MAIN.replace("BODY", 'fopen("h.csv", "w")'),
   "b.h": '#define BODY fopen("h.csv", "r")\n',
 };
 
@@ -58,10 +59,13 @@ test.each([
   "study results.csv -o .",
 ])("%s is refused", expectRefusal);
 
-needs("clang").each(["cc b.c -o b.c", "cc -c b.c -o b.h", "cc -MD -MF b.c -c b.c", "run b.c --np 1 -o h.csv"])(
-  "%s is refused",
-  expectRefusal,
-);
+needs("cc").each([
+  "cc b.c -o b.c",
+  "cc -c b.c -o b.h",
+  "cc -MD -MF b.c -c b.c",
+  "run b.c --np 1 -o h.csv",
+  "run w.c -o h.csv",
+])("%s is refused", expectRefusal);
 
 test("each call of the library has its own inputs, and what the program writes is kept", async () => {
   const folder = temporaryFolder();
@@ -108,9 +112,16 @@ test.each(["SIGTERM", "SIGHUP", "SIGKILL"])("%s ends an endless loop, and leaves
   );
 });
 
-needs("clang")("SIGTERM leaves no draft of an MPI file", async () => {
-  const body = `MPI_File f; MPI_File_open(MPI_COMM_WORLD, "f", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &f);
-    puts("looping"); for (volatile int i = 1; i; );`;
-  const files = { "a.c": MAIN.replace("BODY", body) };
-  expect(await leftBy("SIGTERM", "run a.c --np 1 --platform parallel-fs", files)).toEqual([]);
+needs("cc")("an output does not replace a file that a native program has made", () => {
+  const cwd = temporaryFolder();
+  writeFiles(cwd, { "a.c": MAIN.replace("BODY", 'fputs("mine", fopen("a.csv", "w"))') });
+  const { status } = spawnSync(process.execPath, [CLI, "run", "a.c", "--np", "1", "-o", "a.csv"], { cwd });
+  expect([status, readFileSync(join(cwd, "a.csv"), "utf8")]).toEqual([2, "mine"]);
+});
+
+needs("cc")("SIGTERM ends a native rank's endless loop, and leaves no temporary file", async () => {
+  const files = {
+    "a.c": MAIN.replace("BODY", 'puts("looping"); MPI_Barrier(MPI_COMM_WORLD); for (volatile int i = 1; i; )'),
+  };
+  expect(await leftBy("SIGTERM", "run a.c --np 1 -o a.html", { ...files, "a.html": "" })).toEqual([]);
 });

@@ -53,6 +53,9 @@ export const formatFactor = (factor: number): string => `× ${factor.toFixed(2)}
 
 export const overlap = (a: TimeRange, b: TimeRange): boolean => a[0] <= b[1] && b[0] <= a[1];
 
+export const TIMED_NOTE =
+  "Computation is the CPU time that it took on the simulating machine, so it varies from run to run.";
+
 /** All that is drawn or saved of a run. Every reader makes one, and every writer takes one. */
 export interface Run extends Ranged {
   /** The program or the trace. */
@@ -67,6 +70,8 @@ export interface Run extends Ranged {
   readonly status: "finished" | "deadlock" | "failed";
   /** Whether its times are those of a real run. */
   readonly isMeasured?: boolean;
+  /** Whether its computation is the CPU time of the machine that simulated it. */
+  readonly isTimed?: boolean;
   readonly error?: Diagnostic;
   /** The rank at which a failed run stopped, as a place in `Timeline.ranks`. */
   readonly failedRank?: number;

@@ -8,7 +8,7 @@ export const gradeCommand: CommandModule<object, { lesson: string; program: stri
   builder: (yargs) =>
     withExamples(yargs, { "Exit with 0 if the goal is met, and 1 if not": "grade 2-deadlock handed-in.ts" })
       .positional("lesson", { type: "string", demandOption: true, describe: "Its folder, or a built-in one's name" })
-      .positional("program", { type: "string", demandOption: true, describe: "A .ts or .js file" })
+      .positional("program", { type: "string", demandOption: true, describe: "A program, as for run" })
       .option("json", JSON_FLAG),
   async handler({ lesson: name, program, json }) {
     const { findLesson, grade } = await import("../../node/lessons.ts");

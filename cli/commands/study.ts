@@ -23,7 +23,7 @@ export const studyCommand: CommandModule<object, StudyFlags> = {
         jobs: {
           ...single("jobs", wholeNumberIn(1, Infinity)),
           describe: "How many runs go on at once",
-          defaultDescription: "one for each core; under Slurm, as many as it allows",
+          defaultDescription: "one for each core, or 1 if they are timed; under Slurm, as many as it allows",
         },
         executor: {
           ...single("executor", String),

@@ -1,7 +1,7 @@
 import type { CommandModule } from "yargs";
 import { prepareOutputs } from "../../node/writers.ts";
 import { compareRuns } from "../../traces/analysis/differences.ts";
-import { describeRun, type Run } from "../../traces/run.ts";
+import { describeRun, type Run, TIMED_NOTE } from "../../traces/run.ts";
 import { formatAnalysis, formatDifferences, formatWhatIf } from "../explanation.ts";
 import { JSON_FLAG, repeatable, TIMELINE_FORMATS, withExamples } from "../flags.ts";
 import { formatAverageRank, formatLikelyRange } from "../summary.ts";
@@ -25,7 +25,8 @@ function explain({ analysis, timeline }: Run): string {
 function figuresOf(run: Run) {
   const { status, simulatedTimeRange, rangeTerms, timing, error, deadlock, warnings, whatIf, analysis } = run;
   const simulatedTime = run.timeline.duration;
-  return { status, simulatedTime, simulatedTimeRange, rangeTerms, timing, error, deadlock, warnings, whatIf, analysis };
+  const times = { simulatedTime, simulatedTimeRange, rangeTerms, timing, isTimed: run.isTimed };
+  return { status, ...times, error, deadlock, warnings, whatIf, analysis };
 }
 
 async function view({ run, other, out = [], json }: Arguments): Promise<void> {
@@ -44,6 +45,7 @@ async function view({ run, other, out = [], json }: Arguments): Promise<void> {
   } else {
     for (const each of runs) {
       process.stdout.write(`${forTerminal(`${each.title}, ${describeRun(each)}`)}\n`);
+      if (each.isTimed) process.stdout.write(`${TIMED_NOTE}\n`);
       if (each.error) printDiagnostic("error", each.error);
     }
     const { timeline, whatIf, status } = first;

@@ -13,7 +13,7 @@ interface Flag {
 
 const ignored = (about: string, value?: string): Flag => ({ about, value, fate: "ignored" });
 const refused = (about: string, value?: string): Flag => ({ about, value, fate: "refused" });
-const NO_PROCESS = "ranks are not native code, so there is no process to debug";
+const MANY_PROCESSES = 'each rank is a process of its own; debug one with -wrapper "0:gdb --args"';
 const OWN_PAJE = "ranksim's Paje files have one layout";
 const NO_PLATFORM = "ranksim makes no platform from it; describe the links in a -platform file";
 
@@ -30,6 +30,7 @@ const FLAGS: Readonly<Record<string, Flag>> = {
     sets: ["tracing:yes", "tracing/smpi/format:TI"],
   },
   "-trace-file": { value: "FILE", about: "the name of either", sets: ["tracing/filename:"] },
+  "-wrapper": { value: "COMMAND", about: "start each rank of a native program with this, such as valgrind" },
   "-quiet": { about: "accepted: ranksim never lists its settings" },
   "-help": { about: "print this" },
   "-version": { about: "print ranksim's version (also -git-version)" },
@@ -40,10 +41,9 @@ const FLAGS: Readonly<Record<string, Flag>> = {
   "-keep-temps": ignored("ranksim leaves no temporary files"),
   "-tmpdir": ignored("ranksim takes the folder from TMPDIR", "DIR"),
   "-no-privatize": ignored("it concerns how SimGrid loads a program"),
-  "-wrapper": refused(NO_PROCESS, "COMMAND"),
-  "-gdb": refused(NO_PROCESS),
-  "-lldb": refused(NO_PROCESS),
-  "-vgdb": refused(NO_PROCESS),
+  "-gdb": refused(MANY_PROCESSES),
+  "-lldb": refused(MANY_PROCESSES),
+  "-vgdb": refused(MANY_PROCESSES),
   "-bandwidth": refused(NO_PLATFORM, "N"),
   "-latency": refused(NO_PLATFORM, "N"),
 };

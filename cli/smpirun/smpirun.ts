@@ -64,6 +64,8 @@ export async function smpirun(words: readonly string[]): Promise<void> {
   if (trace !== undefined && program !== undefined && basename(program) !== "smpireplaymain") {
     refuse(`ranksim cannot replay with the actions of ${quote(program)}`, "give either -replay or a program");
   }
+  const wrapper = flags.get("-wrapper");
+  if (trace !== undefined && wrapper !== undefined) refuse("a replay has no process for -wrapper to go around");
   const wants = { map: isOn("smpi/map"), replay: trace !== undefined, timing: isOn("smpi/display-timing") };
   const isTimeIndependent = own.get("tracing/smpi/format") === "TI";
   const file = isOn("tracing") ? traceFile(isTimeIndependent, own.get("tracing/filename")) : undefined;
@@ -80,7 +82,9 @@ export async function smpirun(words: readonly string[]): Promise<void> {
   };
   await conduct(runFlags, async (given) => {
     const options = { ...given, defaultTiming: "simgrid" as const, out: file ? [file.draft] : [] };
-    const result = await (trace === undefined ? simulate(program, { ...options, args }) : replay(trace, options));
+    const result = await (trace === undefined
+      ? simulate(program, { ...options, args, wrapper })
+      : replay(trace, options));
     if (file) attempt("write", file.path, "check its folder", () => renameSync(file.draft, file.path));
     for (const line of logLines(result, wants)) process.stderr.write(`${line}\n`);
     return result;

@@ -257,10 +257,26 @@ static void write_insertion(const Insertion *insertion, bool is_intel, FILE *out
   if (is_intel) fputs("\t.intel_syntax noprefix\n", out);
 }
 
+/* `return MPI_Send(...)` compiles to a jump, which leaves the relay no address to find the call's line by. */
+static bool jumps_to_mpi(const Line *line) {
+  if (line->kind != INSTRUCTION || !begins(line->name.start, "jmp")) return false;
+  const char *target = line->operands + strspn(line->operands, "*");
+  return begins(target, "MPI_") || begins(target, "PMPI_");
+}
+
+/* No MPI function has more than seven arguments on the stack, and seven words leave the stack aligned for a call. */
+static void write_as_call(const Line *line, bool has_unwinding, FILE *out) {
+  if (line->is_intel) fputs("\t.att_syntax\n", out);
+  for (int i = 0; i < 7; i++) fprintf(out, "\tpushq 56(%%rsp)\n%s", has_unwinding ? "\t.cfi_adjust_cfa_offset 8\n" : "");
+  fprintf(out, "\tcall %s\n\taddq $56, %%rsp\n", line->operands);
+  fputs(has_unwinding ? "\t.cfi_adjust_cfa_offset -56\n\tret\n" : "\tret\n", out);
+  if (line->is_intel) fputs("\t.intel_syntax noprefix\n", out);
+}
+
 void write_counted(const Assembly *assembly, FILE *out) {
   const Line *lines = assembly->lines;
   Insertion *insertions = or_exit(calloc(assembly->count, sizeof *insertions));
-  bool has_code = false, has_main = false;
+  bool has_code = false, has_main = false, has_unwinding = false;
   for (size_t at = 0; at < assembly->count; at++) {
     if (lines[at].kind != LABEL || !(label_of(assembly, lines[at].name)->uses & FUNCTION)) continue;
     size_t end = end_of_function(assembly, at);
@@ -271,8 +287,10 @@ void write_counted(const Assembly *assembly, FILE *out) {
   for (size_t at = 0; at < assembly->count; at++) {
     has_main |= insertions[at].marks_main;
     write_insertion(&insertions[at], lines[at].is_intel, out);
-    fputs(lines[at].text, out);
-    fputc('\n', out);
+    if (strstr(lines[at].text, "\t.cfi_startproc")) has_unwinding = true;
+    if (strstr(lines[at].text, "\t.cfi_endproc")) has_unwinding = false;
+    if (jumps_to_mpi(&lines[at])) write_as_call(&lines[at], has_unwinding, out);
+    else fprintf(out, "%s\n", lines[at].text);
   }
   if (has_code) fputs("\t.section .data.rel.ro,\"aw\"\n\t.p2align 3\n\t.quad " RELAY_SYMBOL "\n", out);
   /* A study must know before any run whether a program's time can vary. */

@@ -1,4 +1,4 @@
-// How the runs of a program, in C or in TypeScript, reach the computer that runs ranksim.
+// How the runs of a program, native or in TypeScript, reach the computer that runs ranksim.
 
 /**
  * What is about to be done with a path. To look is to ask what is there, and `listAll` lists a folder and all below it.
@@ -13,7 +13,14 @@ export interface InputWatcher {
   readsStandardInput(): void;
   /** The run does something whose inputs cannot be followed, such as using the network. */
   usesUnknownInput(): void;
-  /** The run starts another program in `folder`. Returns what changes the paths in that folder's name and in the command. */
+  /** The run is a native program's, whose processes get the variables that this returns, and may read any of them. */
+  passesEnvironment(): NodeJS.ProcessEnv;
+  /**
+   * As `locate`, for a process whose calls are all followed. It uses so many files of the system that these are not
+   * copied unless it changes them.
+   */
+  locateForProcess(path: string, use: Use | "execute", follows: boolean): string | undefined;
+  /** The run starts another program, whose calls are not followed, in `folder`. Returns what changes the paths in a command. */
   startsProgram(folder: string): (text: string) => string;
 }
 

@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import type { HostAccess, Use } from "./access.ts";
-import { entryAt, isSystemPath, wayInside, withoutLinks } from "./paths.ts";
+import { entryAt, isSystemPath, withoutLinks } from "./paths.ts";
 
 export interface CopyRules {
   /** What this copy holds is taken from there, since the disk has changed since. */
@@ -34,7 +34,6 @@ export class Copy implements HostAccess {
 
   /** A device, a pipe or a socket is not copied. */
   locate(given: string, use: Use, follows: boolean): string | undefined {
-    this.root ??= fs.realpathSync.native(this.scratch.path);
     const path = this.originalOf(given);
     this.rules.onUse?.(path, use);
     if (isSystemPath(path)) return undefined;
@@ -61,9 +60,10 @@ export class Copy implements HostAccess {
   }
 
   /** A program may get hold of a place in the copy, as from realpath, and use it as a path. */
-  private originalOf(path: string): string {
-    const way = wayInside(this.root as string, path);
-    return way === undefined ? path : join("/", way);
+  originalOf(path: string): string {
+    this.root ??= fs.realpathSync.native(this.scratch.path);
+    // A ".." stays in, since after a link it does not undo the name before it.
+    return `${path}/`.startsWith(`${this.root}/`) ? path.slice(this.root.length) || "/" : path;
   }
 
   private placeOf(path: string): string {

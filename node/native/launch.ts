@@ -1,7 +1,7 @@
 // The processes of a run: starting them, hearing from them, and ending them.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, constants, openSync, readSync, symlinkSync, writeFileSync } from "node:fs";
+import { closeSync, constants, openSync, readSync, symlinkSync, writeFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { isatty } from "node:tty";
@@ -10,6 +10,7 @@ import { ScratchFolder } from "../scratch.ts";
 import { unstarted } from "./endings.ts";
 import { kitOf, RELAY } from "./kit.ts";
 import { COUNTER_BYTES, FRAME, FRAME_HEADER_BYTES } from "./protocol.ts";
+import type { Watcher } from "./watcher.ts";
 
 /** What to start, and where. */
 export interface Command {
@@ -18,6 +19,8 @@ export interface Command {
   readonly environment: NodeJS.ProcessEnv;
   /** Whether rank 0 gets the standard input. */
   readonly hasInput: boolean;
+  /** It decides where each path that the ranks use leads. */
+  readonly watcher?: Watcher;
   /** The words that go before the command of some ranks. */
   readonly wrapper?: {
     readonly words: readonly string[];
@@ -52,6 +55,7 @@ export class Launch {
   private waiting = -1;
   private looking = -1;
   private counters = -1;
+  private answers: number | undefined = undefined;
   private readonly received = Buffer.allocUnsafeSlow(READ_BYTES);
   private receivedLength = 0;
   private readonly count = new BigUint64Array(1);
@@ -75,14 +79,17 @@ export class Launch {
   }
 
   async start(): Promise<void> {
-    const { words, cwd, environment, hasInput, wrapper } = this.command;
+    const { words, cwd, environment, hasInput, wrapper, watcher } = this.command;
     const kit = kitOf();
     writeFileSync(this.pathOf("counters", 0), new Uint8Array(this.inboxes.length * COUNTER_BYTES));
     const wrapped = this.inboxes.map((_, rank) => (wrapper?.isAround(rank) ? 1 : 0)).join("");
     const preload = [this.preloadable(join(kit, RELAY)), environment.LD_PRELOAD].filter(Boolean).join(":");
     const args = [this.scratch.path, preload, wrapped, ...(wrapper?.words ?? []), "--", ...words];
-    const stdio = [hasInput ? "inherit" : "ignore", "inherit", "inherit", "pipe"] as const;
-    const launcher = spawn(join(kit, "launcher"), args, { cwd, env: environment, stdio: [...stdio] });
+    // The watcher knows a reading of the input that is withheld by this empty file.
+    const input = hasInput ? "inherit" : this.open("input", 0, constants.O_RDONLY | constants.O_CREAT);
+    const stdio = [input, "inherit", "inherit", "pipe"] as const;
+    const [first, ...rest] = [...(watcher ? [watcher.executable] : []), join(kit, "launcher"), ...args];
+    const launcher = spawn(first, rest, { cwd, env: environment, stdio: [...stdio] });
     await once(launcher, "spawn");
     this.launcher = launcher;
     await once(launcher.stdio[3] as Duplex, "readable");
@@ -148,6 +155,9 @@ export class Launch {
       if (flags & FRAME.last) [inbox.room, inbox.isFault] = [undefined, (flags & FRAME.fault) !== 0];
     } else if (flags === FRAME.tick) {
       if (isatty(0) || isatty(1)) this.awaited?.printAll();
+    } else if (flags === FRAME.path) {
+      this.answers ??= this.open("answers", 0, constants.O_RDWR);
+      writeSync(this.answers, (this.command.watcher as Watcher).answer(received.subarray(start, end)));
     } else if (flags === FRAME.ended) {
       inbox.ending = { status: received.readInt32LE(start), kibibytes: received.readInt32LE(start + 4) };
     } else if (flags === FRAME.unstarted) {

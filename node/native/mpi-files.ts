@@ -7,8 +7,8 @@ import { MpiError } from "../../smpi/c/abi/errors.ts";
 import type { HostFiles, Process } from "../../smpi/c/objects/process.ts";
 import type { Contents } from "../../smpi/calls/files.ts";
 import { Mistake } from "../../smpi/calls/job.ts";
+import type { HostAccess } from "../host/access.ts";
 import { wayInside } from "../host/paths.ts";
-import { noteInput } from "../inputs.ts";
 
 const CLASS_OF: Readonly<Record<string, ErrorClass>> = {
   ENOENT: "ERR_NO_SUCH_FILE",
@@ -108,16 +108,17 @@ export class MpiFiles implements HostFiles {
   /** `folderOf` gives a rank's current directory. */
   constructor(
     root: string,
+    private readonly access: HostAccess,
     private readonly folderOf: (p: Process) => string,
   ) {
     this.root = fs.realpathSync.native(root);
   }
 
   nameOf(p: Process, given: string, use: "read" | "write" | "delete"): string {
-    const whole = isAbsolute(given) ? given : `${this.folderOf(p)}/${given}`;
+    const named = isAbsolute(given) ? given : `${this.folderOf(p)}/${given}`;
+    const whole = asMpi(given, () => this.placeOf(named, use)) ?? named;
     const stats = asMpi(given, () => fs.statSync(whole, { throwIfNoEntry: false }));
     if (stats && !stats.isFile()) throw unusable(given, stats.isDirectory() ? "EISDIR" : "ESPIPE");
-    noteInput(whole);
     return asMpi(given, () => {
       const follows = stats && use !== "delete";
       if (follows) fs.accessSync(whole, use === "write" ? fs.constants.W_OK : fs.constants.R_OK);
@@ -154,6 +155,13 @@ export class MpiFiles implements HostFiles {
 
   close(): void {
     for (const file of this.files.values()) file.close();
+  }
+
+  /** In a study, even a file that is only read is copied, so that it is the same file if it is written later. */
+  private placeOf(path: string, use: "read" | "write" | "delete"): string | undefined {
+    const { access } = this;
+    if (use !== "read") access.watcher?.locateForProcess(path, "write", use === "write");
+    return access.locate(path, use === "read" ? "read" : "write", use !== "delete");
   }
 
   private fileOf(name: string): RealFile {

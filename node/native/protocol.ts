@@ -27,7 +27,12 @@ export const FRAME = {
   tick: 16,
   /** With `data`, it says that the rank has no such memory. */
   fault: 32,
+  /** A question of the watcher's, which waits for the answer. */
+  path: 128,
 } as const;
+
+/** What the watcher says that a process is about to do. The last two come without a path. */
+export const USE = { look: 0, read: 1, write: 2, move: 3, execute: 4, input: 5, unknown: 6 } as const;
 
 /** The records that are no call of the program's. */
 export const RECORD = {
@@ -100,7 +105,7 @@ export function protocolHeader(calls: Readonly<Record<string, number>>): string 
     FIRST_FORTRAN_CALL,
     OPEN_MPI_SYMBOLS: HANDLE_SYMBOLS.length,
   };
-  const groups = Object.entries({ FRAME, RECORD, ATTACHED, LIBRARY, COMMAND, SERVICE, RETURN });
+  const groups = Object.entries({ FRAME, USE, RECORD, ATTACHED, LIBRARY, COMMAND, SERVICE, RETURN });
   const constants = [
     ...Object.entries(sizes),
     ...groups.flatMap(([group, values]) =>

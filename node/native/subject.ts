@@ -6,12 +6,13 @@ import { type ProgramOptions, replaySetup } from "../../simulation/simulate.ts";
 import type { Setup } from "../../simulation/simulation.ts";
 import { diskFiles } from "../files.ts";
 import type { HostAccess } from "../host/access.ts";
-import { noteInput } from "../inputs.ts";
+import { noteInput, replacesFiles } from "../inputs.ts";
 import { signalsHeard } from "../interrupt.ts";
 import { ScratchFolder } from "../scratch.ts";
 import { traceWriterOf } from "../writers.ts";
 import type { Command } from "./launch.ts";
 import { wordsOf } from "./program.ts";
+import { watcherFor } from "./watcher.ts";
 import { NativeWorkload } from "./workload.ts";
 import { wrapperOf } from "./wrapper.ts";
 
@@ -54,7 +55,7 @@ export class NativeSubject {
       ...options,
       files: diskFiles,
       traceWriters: open && [(job) => open(job, (text) => this.record(text, TRACE_CHUNK))],
-      openWorkload: (warn) => (this.workload = new NativeWorkload(command, warn)),
+      openWorkload: (warn) => (this.workload = new NativeWorkload(command, this.access, warn)),
     };
   }
 
@@ -80,13 +81,17 @@ export class NativeSubject {
     // Signals are held back during a build, and must not be while a rank loops.
     await signalsHeard();
     for (const word of [this.path, ...args]) noteInput(resolve(word));
-    const { watcher } = this.access;
-    const redirect = watcher?.startsProgram(process.cwd()) ?? ((text: string) => text);
+    const { access } = this;
+    const study = access.watcher;
+    // Outside a study, the ranks' files matter only if an output could replace one.
+    const watcher = study || replacesFiles() ? watcherFor(access) : undefined;
+    const redirect = (!watcher && study?.startsProgram(process.cwd())) || ((text: string) => text);
     return {
       words: [...words, ...args.map(redirect)],
-      cwd: redirect(process.cwd()),
-      environment: { ...DEFAULT_VARIABLES, ...process.env, ...UNBUFFERED },
-      hasInput: !watcher,
+      cwd: access.locate(process.cwd(), "look", true) ?? process.cwd(),
+      environment: { ...DEFAULT_VARIABLES, ...(study?.passesEnvironment() ?? process.env), ...UNBUFFERED },
+      hasInput: !study,
+      watcher,
       wrapper: wrapper === undefined ? undefined : wrapperOf(wrapper),
     };
   }

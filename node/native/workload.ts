@@ -6,6 +6,7 @@ import type { Process } from "../../smpi/c/objects/process.ts";
 import { compiledOptions } from "../../smpi/c/options.ts";
 import { programOf } from "../../smpi/c/program.ts";
 import type { Member, Workload } from "../../smpi/calls/job.ts";
+import type { HostAccess } from "../host/access.ts";
 import { NativeGuest } from "./guest.ts";
 import { type Command, Launch } from "./launch.ts";
 import { MpiFiles } from "./mpi-files.ts";
@@ -29,10 +30,11 @@ export class NativeWorkload implements Workload {
 
   constructor(
     private readonly command: Command,
+    access: HostAccess,
     private readonly warn: Warn,
   ) {
     this.launch = new Launch(command);
-    this.files = new MpiFiles(command.cwd, folderOf);
+    this.files = new MpiFiles(command.cwd, access, folderOf);
   }
 
   codeOf(member: Member): NativeGuest {

@@ -16,7 +16,8 @@ import { readStored, reusableOutcome } from "./store.ts";
 import { inputChanged, type StudyTerms } from "./terms.ts";
 
 export interface Conduct {
-  openExecutor(terms: StudyTerms): Executor | Promise<Executor>;
+  /** `isTimed` says that some runs are charged their CPU time. */
+  openExecutor(terms: StudyTerms, isTimed: boolean): Executor | Promise<Executor>;
   onProgress(tally: Tally): void;
   readonly signal: AbortSignal;
 }
@@ -53,9 +54,10 @@ export async function conductStudy(
   // No job reads the study's own file.
   delete inputs[resolve(file)];
   results.claim(plan);
-  const executor = await openExecutor({ folder, timeout: plan.timeout, inputs });
+  const jobs = plan.designs.flatMap((design) => design.jobs);
+  const isTimed = jobs.some((job) => job.isTimed);
+  const executor = await openExecutor({ folder, timeout: plan.timeout, inputs }, isTimed);
   try {
-    const jobs = plan.designs.flatMap((design) => design.jobs);
     const present = new HostState(folder);
     const outcomes = await Promise.race([
       cancelled,

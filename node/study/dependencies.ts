@@ -1,6 +1,7 @@
 // What an outcome rests on beyond its job: all that its run found out about the computer that it ran on.
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { cpus } from "node:os";
+import { dirname, join } from "node:path";
 import type { StudyJob } from "../../studies/study.ts";
 import { entryAt, withoutLinks } from "../host/paths.ts";
 import { digestOf, digestOfFile } from "./digests.ts";
@@ -8,9 +9,19 @@ import { isStudysOwn } from "./results-folder.ts";
 
 /**
  * An `entry` is what stat tells of a path, a `listing` a folder's names, and a `content` a file's bytes. The `place` is
- * what the program took its paths from. The `environment` is all variables at once.
+ * what the program took its paths from. The `environment` is all variables at once, and those that a native
+ * program gets are `passed`. The `processor` is the model of the one that computation was timed on.
  */
-export const DEPENDENCY_KINDS = ["entry", "listing", "content", "place", "variable", "environment"] as const;
+export const DEPENDENCY_KINDS = [
+  "entry",
+  "listing",
+  "content",
+  "place",
+  "variable",
+  "environment",
+  "passed",
+  "processor",
+] as const;
 export type DependencyKind = (typeof DEPENDENCY_KINDS)[number];
 
 export interface Dependency {
@@ -20,6 +31,18 @@ export interface Dependency {
   /** A digest of what the run found, since a variable may hold a secret. */
   readonly state: string;
 }
+
+/**
+ * These variables tell of a login, a terminal or a batch job. Nobody sees which variables a native program reads, so
+ * it does not get them: else no study of it could go on in another session.
+ */
+const OF_THE_SESSION = new RegExp(
+  [
+    "^(_|OLDPWD|SHLVL|COLUMNS|LINES|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|WINDOWID|WINDOW|STY|GPG_TTY|KRB5CCNAME|MOTD_SHOWN)$",
+    "^(COLORTERM|SESSION_MANAGER|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|ENVIRONMENT|HOSTNAME)$",
+    "^(SSH_|TERM(_|CAP$|$)|TMUX|XDG_(SESSION|SEAT|VTNR)|DBUS_|GNOME_|KONSOLE_|KITTY_|VSCODE_|WT_|WSL_INTEROP|SLURMD?_|npm_)",
+  ].join("|"),
+);
 
 /** Finds the present state of dependencies. It looks at each file once, so it serves for one moment only. */
 export class HostState {
@@ -37,11 +60,22 @@ export class HostState {
     return isStudysOwn(this.studyFolder, path);
   }
 
+  /** Whether a listing of this folder would show some of what the study writes. */
+  hidesIn(folder: string): boolean {
+    return folder === this.studyFolder || dirname(folder) === this.studyFolder;
+  }
+
+  get passedVariables(): NodeJS.ProcessEnv {
+    return Object.fromEntries(Object.entries(this.variables).filter(([name]) => !OF_THE_SESSION.test(name)));
+  }
+
   stateOf(kind: DependencyKind, name: string, { subject, options }: StudyJob): string {
     const digest = (value: unknown) => digestOf([JSON.stringify([value])]);
     if (kind === "place") return digest([process.cwd(), subject, options.params, options.args]);
     if (kind === "variable") return digest(this.variables[name]);
     if (kind === "environment") return digest(Object.entries(this.variables).sort());
+    if (kind === "passed") return digest(Object.entries(this.passedVariables).sort());
+    if (kind === "processor") return digest(cpus()[0]?.model);
     const key = `${kind} ${name}`;
     if (!this.files.has(key)) this.files.set(key, digest(this.describe(kind, name)));
     return this.files.get(key) as string;

@@ -1,13 +1,15 @@
 // Keeps a run of a study apart from the user's files and from the other runs, and notes what it depends on.
-import { mkdirSync, readdirSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Diagnostic, RanksimError } from "../../base/errors.ts";
+import { readStart } from "../../base/files.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { plural, quote } from "../../base/text.ts";
 import { formatSize } from "../../base/units.ts";
+import { diskFiles } from "../files.ts";
 import type { HostAccess, InputWatcher, Use } from "../host/access.ts";
 import { Copy } from "../host/copy.ts";
-import { entryAt, isSystemPath, wayInside } from "../host/paths.ts";
+import { entryAt, isSystemPath, wayInside, withoutLinks } from "../host/paths.ts";
 import type { DependencyKind, HostState } from "./dependencies.ts";
 
 const KIND_OF_USE: Readonly<Record<Use, DependencyKind>> = {
@@ -21,6 +23,10 @@ const KIND_OF_USE: Readonly<Record<Use, DependencyKind>> = {
 };
 /** These hold nothing that could change between two runs. */
 const CONSTANT_DEVICES = /^\/dev\/(null|zero|stdout|stderr)$/;
+/** What any process may ask about itself and about this machine. Like the clock, that does not count as an input. */
+const SELF_AND_MACHINE = /^\/(proc|sys|dev\/(fd|tty|pts))(\/|$)/;
+/** Linux reads this much of a script's first line. */
+const SCRIPT_LINE_BYTES = 256;
 /** These errors tell of the disk that holds the copy, and not of the program's own files. */
 const NO_ROOM = ["ENOSPC", "EDQUOT", "EFBIG"];
 /** Among a run's kept files, those from outside the working directory lie in this folder, under their whole paths. */
@@ -36,6 +42,8 @@ export class Isolation implements HostAccess, InputWatcher {
   readonly copy: Copy;
   /** The place in the copy of each folder that another program was started in. */
   private readonly copiedFolders = new Map<string, string>();
+  /** The paths that a process has changed, and the folders that hold them. */
+  private readonly changed = { paths: new Set<string>(), folders: new Set<string>() };
   private readonly present: HostState;
   private readonly onDependency: (kind: DependencyKind, name: string) => void;
 
@@ -64,6 +72,47 @@ export class Isolation implements HostAccess, InputWatcher {
       const hint = "each run gets its own copy of the files that it opens; put the study's folder on a larger disk";
       throw this.refuse("cannot-write", `there is no room to copy ${quote(path)}`, hint);
     }
+  }
+
+  locateForProcess(given: string, wanted: Use | "execute", follows: boolean): string | undefined {
+    const path = this.copy.originalOf(given);
+    if (SELF_AND_MACHINE.test(path) || (isSystemPath(path) && wanted === "look")) return undefined;
+    if (isSystemPath(path)) return this.locate(path, "read", follows);
+    const real = withoutLinks(path, follows);
+    const entry = entryAt(real);
+    const use = wanted === "execute" ? "read" : wanted === "read" && entry?.isDirectory() ? "list" : wanted;
+    if (use === "move" || (use === "write" && !entry?.isDirectory())) {
+      this.changed.paths.add(real);
+      this.changed.folders.add(dirname(real));
+    }
+    const isInCopy = path !== given;
+    if (wanted === "execute") {
+      if (!isInCopy && this.isChanged(real)) {
+        const message = `the program runs ${quote(path)}, which it has changed, but only in its own copy of the disk`;
+        throw this.refuse("changed-program", message, "have it run that file by a relative path");
+      }
+      // Linux itself opens a script's interpreter, and follows the links on the way to a program.
+      const start = entry?.isFile() ? String.fromCharCode(...readStart(diskFiles, real, SCRIPT_LINE_BYTES)) : "";
+      const interpreter = /^#!\s*(\/\S+)/.exec(start)?.[1];
+      if (interpreter) this.uses(interpreter, "read");
+      for (let way = path; isInCopy && way !== "/"; way = dirname(way)) this.locate(way, "look", false);
+    }
+    const isOrdinary = !entry || entry.isFile() || entry.isDirectory() || entry.isSymbolicLink();
+    const isAsOnDisk =
+      isOrdinary &&
+      use !== "write" &&
+      !this.isChanged(real) &&
+      !this.present.isHidden(real) &&
+      !(use === "list" && (this.changed.folders.has(real) || this.present.hidesIn(real)));
+    if (!isInCopy && (isAsOnDisk || wanted === "execute")) return void this.uses(path, use);
+    const place = this.locate(path, use, follows);
+    // A pipe or a device is not in the copy, but one that the run has made is.
+    return place ?? (existsSync(given) ? undefined : path);
+  }
+
+  passesEnvironment(): NodeJS.ProcessEnv {
+    this.onDependency("passed", "");
+    return this.present.passedVariables;
   }
 
   readsVariable(name?: string): void {
@@ -113,6 +162,10 @@ export class Isolation implements HostAccess, InputWatcher {
       mkdirSync(dirname(kept), { recursive: true });
       renameSync(place, kept);
     }
+  }
+
+  private isChanged(path: string): boolean {
+    return this.changed.paths.has(path) || (path !== "/" && this.isChanged(dirname(path)));
   }
 
   private uses(path: string, use: Use): void {

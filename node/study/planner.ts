@@ -7,7 +7,7 @@ import type { Files } from "../../base/files.ts";
 import { quote } from "../../base/text.ts";
 import type { Planner, Subject } from "../../studies/planner.ts";
 import { replayFor } from "../../traces/replay.ts";
-import { diskFiles, filesUnder, writeWhole } from "../files.ts";
+import { diskFiles, filesUnder, stampOf, writeWhole } from "../files.ts";
 import { runnerWith } from "../host/as-program.ts";
 import { languageOf } from "../native/compile/languages.ts";
 import { isCounted, isNative, wordsOf } from "../native/program.ts";
@@ -17,7 +17,6 @@ import { filesOfArchive, isArchive, withTrace } from "../traces/staging.ts";
 import { HostState } from "./dependencies.ts";
 import { digestOf, digestOfFile } from "./digests.ts";
 import { Isolation } from "./isolation.ts";
-import { stampOf } from "./terms.ts";
 
 function requireBuiltin(name: string): void {
   if (diskFiles.size(name) === undefined) return;

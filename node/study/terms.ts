@@ -1,5 +1,5 @@
-import { statSync } from "node:fs";
 import { RanksimError } from "../../base/errors.ts";
+import { stampOf } from "../files.ts";
 
 /** What holds for every job of a study, wherever it runs. */
 export interface StudyTerms {
@@ -9,12 +9,6 @@ export interface StudyTerms {
   readonly timeout: number;
   /** The files behind the jobs' hashes, each with its stamp at planning. */
   readonly inputs: Readonly<Record<string, string>>;
-}
-
-/** It changes when the file does, and is the same on every node of a shared file system. */
-export function stampOf(path: string): string {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats ? `${stats.size} ${stats.mtimeMs}` : "";
 }
 
 export const changedInput = ({ inputs }: StudyTerms): string | undefined =>

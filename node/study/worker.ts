@@ -8,7 +8,7 @@ import type { Outcome, StudyJob } from "../../studies/study.ts";
 import { outsideProgram } from "../host/wrappers.ts";
 import { forbidExit, mute } from "../interrupt.ts";
 import { replay, simulateWith } from "../run.ts";
-import { type Dependency, HostState } from "./dependencies.ts";
+import { type Dependency, type DependencyKind, HostState } from "./dependencies.ts";
 import { Isolation } from "./isolation.ts";
 import { outputKeeper } from "./printed.ts";
 import { filesOf, store } from "./store.ts";
@@ -44,6 +44,7 @@ function outcomeOf(result: Result, job: StudyJob): Outcome {
     simulatedTime,
     simulatedTimeRange,
     rangeTerms,
+    isTimed: result.isTimed,
     energy: joulesOf(result, job),
     time,
     criticalPath: analysis?.criticalPath,
@@ -59,10 +60,11 @@ export default async function carryOut({ job, terms, work }: WorkerInput): Promi
   const dependencies = new Map<string, Dependency>();
   const copy = join(work, "copy");
   mkdirSync(copy);
-  const isolation = new Isolation({ path: copy }, present, (kind, name) => {
+  const dependsOn = (kind: DependencyKind, name: string) => {
     const key = `${kind} ${name}`;
     if (!dependencies.has(key)) dependencies.set(key, { kind, name, state: present.stateOf(kind, name, job) });
-  });
+  };
+  const isolation = new Isolation({ path: copy }, present, dependsOn);
   const explained = (outcome: Outcome): Outcome => ({
     ...outcome,
     warnings: [...outcome.warnings, ...isolation.warnings],
@@ -76,6 +78,7 @@ export default async function carryOut({ job, terms, work }: WorkerInput): Promi
       ? simulateWith({ next: () => isolation }, job.subject, job.options)
       : replay(job.subject, job.options));
     if (isolation.refusal) throw isolation.refusal;
+    if (result.isTimed) dependsOn("processor", "");
     const file = changedInput(terms);
     // The outcome may be that of the new content, and would be stored under the hash of the old.
     if (file !== undefined) throw inputChanged(file);

@@ -1,5 +1,4 @@
 // What was measured in a recorded run, for `ranksim view`.
-import { RanksimError } from "../../base/errors.ts";
 import type { Files } from "../../base/files.ts";
 import type { Result } from "../../simulation/result.ts";
 import { replaySetup, seeThrough } from "../../simulation/simulate.ts";
@@ -12,20 +11,15 @@ import type { SavedRun } from "../../traces/run.ts";
 /** The other warnings of a replay are about its own timing. */
 const OF_THE_RECORDING = ["trace-caveat", "foreign-line", "never-received"];
 
-/** A replay pairs the messages. Its times are not used, so any platform on which the trace runs will do. */
-async function pairMessages(path: string, files: Files, platform?: string): Promise<{ links: Links; result: Result }> {
+/** A replay pairs the messages. Its times are not used, so the default platform will do. */
+async function pairMessages(path: string, files: Files): Promise<{ links: Links; result: Result }> {
   const links = new Links();
   // What was measured is whole, whatever a replay would lack.
-  const options = { platform, cfg: { [allowMissingOption.key]: true } };
-  try {
-    const { result } = await seeThrough({
-      prepare: async () => ({ ...(await replaySetup(path, options, files)), traceWriters: [() => links] }),
-    });
-    return { links, result };
-  } catch (error) {
-    if (platform || !(error instanceof RanksimError) || error.code !== "no-storage") throw error;
-    return pairMessages(path, files, "parallel-fs");
-  }
+  const options = { cfg: { [allowMissingOption.key]: true } };
+  const { result } = await seeThrough({
+    prepare: async () => ({ ...(await replaySetup(path, options, files)), traceWriters: [() => links] }),
+  });
+  return { links, result };
 }
 
 export async function readMeasured(path: string, files: Files): Promise<SavedRun> {

@@ -397,9 +397,7 @@ async function replayOnStorage(path) {
   return { result, load: disks.map(({ requests, bytesRead, bytesWritten }) => [requests, bytesRead, bytesWritten]) };
 }
 
-const withClang = [needs("clang"), needs("mpirun.mpich")].find((each) => each !== test) ?? test;
-
-withClang(
+needs("mpirun.mpich")(
   "recorded MPI-IO replays with the requests and bytes of the program itself",
   async () => {
     const [folder, source] = [temporaryFolder(), join(ROOT, "test/c/suite/files.c")];

@@ -1,5 +1,5 @@
 // A study's runs do not see each other or change the user's files, and no outcome outlives what it rests on.
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -170,7 +170,7 @@ int main(int c, char **v) { MPI_Init(&c, &v); int r, p; MPI_Comm_rank(MPI_COMM_W
 ${body}
 return MPI_Finalize(); }`;
 
-needs("clang")("a C program's runs do not restart from each other, and follow its files and variables", () => {
+needs("cc")("a C program's runs do not restart from each other, and follow its files and variables", () => {
   const folder = folderWith({
     "a.c": cProgram(`int s = 0, steps = getenv("STEPS") ? atoi(getenv("STEPS")) : 100;
       FILE *f = fopen("restart.dat", "r"); if (f) { fscanf(f, "%d", &s); fclose(f); }
@@ -187,21 +187,59 @@ needs("clang")("a C program's runs do not restart from each other, and follow it
     false,
     "100",
   ]);
-  expect(study(folder, { env: { UNRELATED: "1" } }).ran).toBe(0);
+  expect(study(folder, { env: { SSH_TTY: "/dev/pts/99", SLURM_JOB_ID: "7" } }).ran).toBe(0);
   expect(study(folder, { env: { STEPS: "80" } }).times).toEqual(timesOf(80));
   writeFiles(folder, { "restart.dat": "40" });
   expect(study(folder, { env: { STEPS: "80" } }).times).toEqual(timesOf(40));
 });
 
-needs("clang")("a C program that searches environ depends on every variable, and a denied file is a caveat", () => {
+needs("cc")(
+  "a native program's runs leave alone what they reach by absolute paths, by MPI-IO or through a shell",
+  () => {
+    const far = temporaryFolder();
+    writeFiles(far, { "old/n": "2" });
+    const script = `cd ${far} && mkdir new && mv old/n new/ && rm -r old && ln -s new link && cd link && echo 0 >> n && ls .. > seen`;
+    const folder = folderWith({
+      "a.c": cProgram(`int n = 0; MPI_File f; if (system("${script}")) abort();
+      fscanf(fopen("${far}/link/n", "r"), "%d", &n); smpi_execute_flops(1e10 * n);
+      MPI_File_open(MPI_COMM_WORLD, "${far}/dump", MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_WRONLY, MPI_INFO_NULL, &f);
+      MPI_File_write(f, "abc", 3, MPI_CHAR, MPI_STATUS_IGNORE); MPI_File_close(&f); if (!fopen("${far}/dump", "r")) abort();`),
+      "s.yaml": "program: a.c\nnp: 1\nseeds: 2",
+    });
+    const { times, runs } = study(folder);
+    expect(times).toEqual([expect.closeTo(20, 2), expect.closeTo(20, 2)]);
+    expect([readdirSync(far, { recursive: true }), read(far, "old/n")]).toEqual([["old", "old/n"], "2"]);
+    const kept = join(folder, "out", runs[1].files, "outside", far);
+    expect([read(kept, "dump"), read(kept, "new/seen")]).toEqual(["abc", "link\nnew\n"]);
+    expect(study(folder).ran).toBe(0);
+    writeFiles(far, { "old/n": "3" });
+    expect(study(folder).times[0]).toBeCloseTo(30, 2);
+  },
+);
+
+needs("cc")("a command on the PATH is run again when the library that it loads is another", () => {
+  const [folder, far] = [folderWith({ "s.yaml": "program: app\nnp: 1" }), temporaryFolder()];
+  writeFiles(far, { "app.c": `int n(void);\n${cProgram("smpi_execute_flops(1e10 * n());")}`, "first/x": "" });
+  const buildLibrary = (n, path) =>
+    execFileSync("cc", ["-shared", "-xc", "-", "-o", path], { cwd: far, input: `int n(void) { return ${n}; }` });
+  buildLibrary(1, "libn.so");
+  execFileSync(process.execPath, [CLI, "cc", "app.c", "-L.", "-ln", "-o", "app"], { cwd: far });
+  const env = { PATH: `${far}:${process.env.PATH}`, LD_LIBRARY_PATH: `${far}/first:${far}` };
+  expect([study(folder, { env }).times[0], study(folder, { env }).ran]).toEqual([expect.closeTo(1, 3), 0]);
+  buildLibrary(2, "libn.so");
+  expect(study(folder, { env }).times[0]).toBeCloseTo(2, 3);
+  buildLibrary(3, "first/libn.so");
+  expect(study(folder, { env }).times[0]).toBeCloseTo(3, 3);
+});
+
+needs("cc")("a native program is refused the standard input, and a timed one says so", () => {
   const folder = folderWith({
-    "a.c": cProgram(`extern char **environ; fopen("/etc/mesh", "r");
-      for (char **each = environ; *each; each++) if (!strcmp(*each, "SLOW=1")) smpi_execute_flops(1e10);`),
-    "s.yaml": "program: a.c\nnp: 1",
+    "a.c": cProgram("if (p == 2) getchar(); for (volatile int i = 0; i < 1000000; i++);"),
+    "s.yaml": "program: a.c\nvary: { np: [1, 2] }\ncfg: { c/computation: time }",
   });
-  const { times, recommendation } = study(folder);
-  expect([times, recommendation.caveats]).toEqual([[expect.closeTo(0, 3)], [expect.stringContaining("/etc/mesh")]]);
-  expect(study(folder, { env: { SLOW: "1" } }).times).toEqual([expect.closeTo(1, 3)]);
+  const { runs, recommendation } = study(folder);
+  expect(runs.map(({ error }) => error?.code)).toEqual([undefined, "no-input"]);
+  expect(recommendation.caveats).toContainEqual(expect.stringContaining("varies from run to run"));
 });
 
 const TRACES = { "t.txt": "0 compute 1e10\n", "u.txt": "0 compute 2e10\n", "s.yaml": "trace: t.txt\n" };

@@ -23,10 +23,6 @@ int main(int argc, char **argv) {
   if (argc > 1) MPI_Abort(MPI_COMM_WORLD, 1);
   /* "fresh" is left open. */
   MPI_File_close(&output);
-  if (rank == 0) {
-    assert(MPI_File_delete("input", MPI_INFO_NULL) == MPI_SUCCESS);
-    assert(MPI_File_open(MPI_COMM_SELF, "../outside", MPI_MODE_RDWR | MPI_MODE_CREATE, MPI_INFO_NULL, &input) ==
-           MPI_ERR_ACCESS);
-  }
+  if (rank == 0) assert(MPI_File_delete("input", MPI_INFO_NULL) == MPI_SUCCESS);
   return MPI_Finalize();
 }

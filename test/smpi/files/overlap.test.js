@@ -137,7 +137,7 @@ test("an .rtrace keeps the overlap", async () => {
   expect(finishTimes(await replay(trace, { platform: "parallel-fs" }))).toEqual(finishTimes(direct));
 });
 
-needs("clang")("in C, MPI_File_iwrite_all overlaps a sleep, and a split collective does not", () => {
+needs("cc")("in C, MPI_File_iwrite_all overlaps a sleep, and a split collective does not", () => {
   const cwd = temporaryFolder();
   writeFiles(cwd, { "p.xml": SLOW });
   const source = fileURLToPath(new URL("overlap.c", import.meta.url));

@@ -79,17 +79,18 @@ test("a GOAL calc is scaled by the given speed, and is measured time in a trace 
   expect(finishTimes(await run(files["p.xml"], {}, readFileSync(join(folder, "s.rtrace"))))).toEqual(near([2]));
 });
 
-test("a study of the hosts' speed is refused on a GOAL schedule and on a timed C program too", () => {
+test("a study of the hosts' speed is refused on a GOAL schedule and on a timed native program too", () => {
   const folder = temporaryFolder();
   const speeds = "platform: speed.xml\nvary: { speed: [1Gf, 2Gf] }\n";
   writeFiles(folder, {
     "s.goal": GOAL,
-    "app.wasm": "\0asm\x01\0\0\0",
+    app: "#!/bin/sh\n",
     "speed.xml": flatCluster({ speed: `\${speed}` }),
     "goal.yaml": `${speeds}trace: s.goal\n`,
     "stated.yaml": `${speeds}trace: s.goal\ncfg: { smpi/host-speed: 1Gf }\n`,
-    "timed.yaml": `${speeds}program: app.wasm\ncfg: { c/computation: time }\n`,
+    "timed.yaml": `${speeds}program: app\n`,
   });
+  chmodSync(join(folder, "app"), 0o755);
   const study = (name) => ranksim(folder, "study", `${name}.yaml`, "-o", name);
   expect(study("goal")).toMatchObject({ status: 2, stderr: expect.stringContaining("does not state the speed") });
   expect(study("timed")).toMatchObject({ status: 2, stderr: expect.stringContaining("whose speed is not stated") });

@@ -135,6 +135,7 @@ export function* packRun(run: SavedRun): Iterable<Uint8Array> {
     simulatedTimeRange: run.simulatedTimeRange,
     rangeTerms: run.rangeTerms,
     isMeasured: run.isMeasured,
+    isTimed: run.isTimed,
     failedRank: run.failedRank,
     timeline: {
       ...{ duration, callNames, regionNames, collectives, messages: messages.count, conditions: conditions.length },

@@ -49,6 +49,7 @@ const HEADER: v.GenericSchema<Header> = v.object({
   simulatedTimeRange: optional(v.strictTuple([time, time])),
   rangeTerms: optional(v.array(v.object({ name: text, factor: number, reason: text }))),
   isMeasured: optional(v.boolean()),
+  isTimed: optional(v.boolean()),
   error: optional(DIAGNOSTIC),
   failedRank: optional(count),
   deadlock: optional(v.object({ cycle: v.array(count), blocked: v.array(blocked) })),

@@ -50,9 +50,9 @@ export async function readDropped(dropped: readonly File[]): Promise<Dropped> {
       hint: "use ranksim replay or ranksim view",
     });
   }
-  const foreign = dropped.find(({ name }) => /\.(c|cc|cpp|cxx|wasm|otf2)$/i.test(name));
+  const foreign = dropped.find(({ name }) => /\.(c|cc|cpp|cxx|f|f90|py|otf2)$/i.test(name));
   if (foreign) {
-    throw new RanksimError("unknown-format", "C programs and OTF2 archives need the command line", {
+    throw new RanksimError("unknown-format", "native programs and OTF2 archives need the command line", {
       at: { file: foreign.name },
       hint: "use ranksim run or ranksim view, and drop the .rsim that -o writes",
     });

@@ -5,6 +5,7 @@ import { capital, percent, plural } from "../../../base/text.ts";
 import { formatSize, formatTime } from "../../../base/units.ts";
 import type { BlockedRank } from "../../../smpi/diagnosis/deadlock.ts";
 import { noticeable, totalOf } from "../../../traces/analysis/shares.ts";
+import { TIMED_NOTE } from "../../../traces/run.ts";
 import { UNKNOWN_HOST } from "../../../traces/timeline.ts";
 import { type Child, h } from "../dom.ts";
 import type { Viewer } from "../interaction.ts";
@@ -166,6 +167,7 @@ export function headline(viewer: Viewer, shown: ShownRun, whole: number, title?:
       { class: "why" },
       run.status === "finished" ? h("p", { class: "finding" }, analysis.finding) : whyItStopped(viewer, shown),
       timeBar(shown, whole),
+      run.isTimed && h("p", { class: "caveat" }, TIMED_NOTE),
       rangeReasons(run, title === undefined),
       caveats(shown),
     ),
