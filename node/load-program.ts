@@ -1,9 +1,10 @@
+import { AsyncResource } from "node:async_hooks";
 import { readFileSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, extname, join, resolve, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { isModuleNamespaceObject } from "node:util/types";
-import { type BuildFailure, build, type Message, type Plugin } from "esbuild";
+import { type BuildFailure, build, type Message, type OnLoadArgs, type OnLoadResult, type Plugin } from "esbuild";
 import { type Diagnostic, RanksimError, toDiagnostic } from "../base/errors.ts";
 import { fileSize, readText } from "../base/files.ts";
 import { LIMITS } from "../base/limits.ts";
@@ -51,18 +52,19 @@ const lentModules: Plugin = {
 };
 
 function watchSources(calls: UnstartedCalls): Plugin {
-  const setup: Plugin["setup"] = ({ onLoad }) =>
-    onLoad({ filter: /\.([cm]?[jt]s|[jt]sx|json|txt)$/, namespace: "file" }, ({ path }) => {
-      // A package is not the user's to mend, so it is decoded as Node.js would decode it.
-      const isPackage = isInPackage(path);
-      const source = isPackage
-        ? readFileSync(path, "utf8")
-        : readText(diskFiles, diskFiles.shorten(path), LIMITS.textFileBytes);
-      if (isPackage && !MAY_HAVE_GENERATORS.test(source)) return undefined;
-      if (/\.(json|txt)$/.test(path)) return { contents: source, loader: "default" };
-      return { contents: watchSource(source, diskFiles.shorten(path), calls), loader: "default" };
-    });
-  return { name: "watch", setup };
+  // esbuild calls back in the context of whichever command first used it, which would be told of this one's inputs.
+  const load = AsyncResource.bind(({ path }: OnLoadArgs): OnLoadResult | undefined => {
+    // A package is not the user's to mend, so it is decoded as Node.js would decode it.
+    const isPackage = isInPackage(path);
+    const source = isPackage
+      ? readFileSync(path, "utf8")
+      : readText(diskFiles, diskFiles.shorten(path), LIMITS.textFileBytes);
+    if (isPackage && !MAY_HAVE_GENERATORS.test(source)) return undefined;
+    if (/\.(json|txt)$/.test(path)) return { contents: source, loader: "default" };
+    return { contents: watchSource(source, diskFiles.shorten(path), calls), loader: "default" };
+  });
+  const filter = /\.([cm]?[jt]s|[jt]sx|json|txt)$/;
+  return { name: "watch", setup: ({ onLoad }) => onLoad({ filter, namespace: "file" }, load) };
 }
 
 /** A file that Node.js loads has no hooks, and one that is an ES module is loaded only once for all ranks. */

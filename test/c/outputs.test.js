@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { simulate } from "../../node/index.ts";
 import { CLI } from "../cli/cli.js";
-import { flatCluster, needs, temporaryFolder, warningCodes, writeFiles } from "../helpers.js";
+import { PAGES } from "../docs/pages.js";
+import { flatCluster, needs, temporaryFolder, writeFiles } from "../helpers.js";
 
 const test = needs("cc");
 
@@ -36,8 +37,7 @@ function folderWithApp() {
 
 test("--check and errors give the line of a call that is a function's last act", () => {
   const { json } = folderWithApp();
-  const checked = json("run a.c --np 2 --check");
-  expect([checked.status, warningCodes(checked).length, checked.warnings[0].at.line]).toEqual(["finished", 1, 3]);
+  expect(json("run a.c --np 2 --check").error.at).toMatchObject({ line: 3, function: "send" });
   expect(json("run a.c --np 2 -- wrong").error.at).toMatchObject({ line: 6, function: "swap" });
 });
 
@@ -63,8 +63,18 @@ test("smpirun and the library put a wrapper around ranks", async () => {
 test("a native solution is graded", () => {
   const { cwd, json } = folderWithApp();
   writeFiles(cwd, {
-    "mine/lesson.yaml": "title: Mine\ntext: Swap.\nmachine: { ranks: 2 }\ngoal: { time: 1s, without: [sendrecv] }\n",
+    "mine/lesson.yaml": "title: Mine\nquestion: Why?\nnp: 2\ngoal: { time: 1s, without: [sendrecv] }\n",
     "mine/start.ts": "",
   });
   expect(json("grade mine a.c").checks.map(({ met }) => met)).toEqual([true, false]);
+});
+
+needs("lmp")("the README's LAMMPS example gives a report, here on fewer ranks", () => {
+  const { blocks } = PAGES.find(({ path }) => path === "README.md");
+  const { cwd, ranksim } = folderWithApp();
+  writeFiles(cwd, { "in.melt": blocks.find(({ file }) => file === "in.melt").body });
+  const [words] = /run lmp .*/.exec(blocks.find(({ body }) => body.includes("run lmp")).body);
+  // A face-centred cube has four atoms.
+  expect(ranksim(words.replace("256", "2")).stdout).toContain(`on 2 procs for 10 steps with ${4 * 20 ** 3} atoms`);
+  expect(readFileSync(join(cwd, "lammps.html"), "utf8")).toContain("<html");
 });

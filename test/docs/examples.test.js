@@ -70,7 +70,7 @@ function checkPage({ path, blocks }) {
 
 for (const page of withCommands) {
   const buildsC = page.blocks.some(({ file }) => /\.(c|cpp)$/.test(file ?? ""));
-  (buildsC ? needs("clang") : test)(`the commands of ${page.path} print what it shows`, () => checkPage(page));
+  (buildsC ? needs("cc") : test)(`the commands of ${page.path} print what it shows`, () => checkPage(page));
 }
 
 const platforms = PAGES.flatMap(({ path, blocks }) =>

@@ -99,10 +99,10 @@ test("replay.md lists the actions with their fields", async () => {
   await expectTable("docs/replay.md", ["Action", "Fields"], rows);
 });
 
-test("c-programs.md lists the calls that mpi.h declares", async () => {
+test("mpi-calls.md lists the calls that mpi.h declares", async () => {
   const names = (bindings) => bindings.map(({ name }) => code(name.replace(/^MPI_/, ""))).sort();
   const rows = Object.entries(CHAPTERS).map(([chapter, bindings]) => [chapter, names(bindings).join(" ")]);
-  await expectTable("docs/c-programs.md", ["Chapter", "Calls"], rows);
+  await expectTable("docs/mpi-calls.md", ["Chapter", "Calls"], rows);
 });
 
 test("studies.md lists the keys of a study", async () => {

@@ -10,7 +10,7 @@ import { expectFields, words } from "./fields.js";
 
 const RUN = "--platform --np --hostfile --map-by --seed --cfg -o --out --check --explain --what-if --json";
 const FLAGS = {
-  run: `${RUN} --param`,
+  run: `${RUN} --param --wrapper`,
   replay: RUN,
   record: "-o --out --speed --mpicc --regions",
   study: "-o --out --jobs --executor --sbatch --json",

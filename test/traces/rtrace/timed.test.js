@@ -1,6 +1,6 @@
 // Computation that was measured as time, on a machine whose speed nobody stated.
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { replay } from "../../../index.ts";
