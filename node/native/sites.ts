@@ -8,7 +8,7 @@ import { wayInside } from "../host/paths.ts";
 const MODULE_SPAN = 2 ** 40;
 
 /** Lines that the user did not write: those of the system's headers and libraries, and of the relay. */
-const NOT_THE_USERS = /^\/usr\/(include|lib)\/|^\.\.?\/|^\?\?/;
+const NOT_THE_USERS = /^\/usr\/(include|lib|local\/src\/conda)\/|^\.\.?\/|^\?\?/;
 
 export class Sites {
   private readonly modules: string[] = [];

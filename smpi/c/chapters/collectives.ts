@@ -19,7 +19,7 @@ import { check, MpiError } from "../abi/errors.ts";
 import { type Binding, local, unmarshalled } from "../binding.ts";
 import type { Marshaller } from "../marshalling.ts";
 import type { Process } from "../objects/process.ts";
-import { addRequest, type RequestPointer } from "../objects/requests.ts";
+import { addRequest, noStatus, type RequestPointer } from "../objects/requests.ts";
 import { bufferOf, type CType, committed } from "../objects/types.ts";
 import { reductionFor } from "../reductions.ts";
 
@@ -123,7 +123,7 @@ function requireApart(sendbuf: number, recvbuf: number, { size }: Buffer): void 
   throw new MpiError("ERR_BUFFER", "the buffers to send and to receive are the same", "pass MPI_IN_PLACE as the first");
 }
 
-/** Binds the blocking and the non-blocking form. `parameters` are those before the communicator. */
+/** Binds the blocking, the non-blocking and the persistent form. `parameters` are those before the communicator. */
 function collective(title: string, name: CollectiveName, parameters?: string): Binding[] {
   const before = parameters?.split(", ") ?? [];
   const [places, comm, all] = [placesOf(before), before.length, [...before, "MPI_Comm comm"].join(", ")];
@@ -141,6 +141,12 @@ function collective(title: string, name: CollectiveName, parameters?: string): B
       const owner = p.objects.comms.get(args[comm]);
       const request = marshaller.pointer(p, comm + 1, args[comm + 1]) as RequestPointer;
       addRequest(p.rank, request, owner, () => startCollective(owner.member, read(p, owner.member, args, marshaller)));
+    }),
+    unmarshalled(`MPI_${title}_init(${all}, MPI_Info info, MPI_Request *request)`, (p, args, marshaller) => {
+      const owner = p.objects.comms.get(args[comm]);
+      const call = read(p, owner.member, args, marshaller);
+      const request = marshaller.pointer(p, comm + 2, args[comm + 2]) as RequestPointer;
+      addRequest(p.rank, request, owner, () => startCollective(owner.member, call), noStatus, true);
     }),
   ].map((binding) => ({ ...binding, isTimed: true }));
 }

@@ -12,9 +12,9 @@ import { MPI } from "../abi/constants.ts";
 import { check } from "../abi/errors.ts";
 import { type Binding, local, timed } from "../binding.ts";
 import type { HandlePointer } from "../objects/handles.ts";
-import type { Comm } from "../objects/objects.ts";
+import type { Comm, Info } from "../objects/objects.ts";
 import type { Process } from "../objects/process.ts";
-import { addRequest } from "../objects/requests.ts";
+import { addRequest, type RequestPointer } from "../objects/requests.ts";
 import { attributeCalls, copyAttributes, deleteAttributes } from "./attributes.ts";
 import { COMPARISONS } from "./groups.ts";
 
@@ -46,6 +46,18 @@ function* duplicate(
   newcomm.set(MPI.COMM_NULL);
   copy.attributes = yield* copyAttributes(p, comm);
   newcomm.set(copy.handle);
+}
+
+function* startDuplicate(
+  p: Process,
+  comm: Comm,
+  info: Info | undefined,
+  newcomm: HandlePointer<Comm>,
+  request: RequestPointer,
+): Routine {
+  const { member } = comm;
+  yield* duplicate(p, comm, "idup", newcomm, info);
+  addRequest(p.rank, request, comm, () => startCollective(member, member.bridged ? { name: "barrier" } : ANNOUNCEMENT));
 }
 
 function* free(p: Process, comm: HandlePointer<Comm>): Routine {
@@ -114,13 +126,13 @@ export const COMMUNICATOR_CALLS: readonly Binding[] = [
   timed("MPI_Comm_dup_with_info(MPI_Comm comm, MPI_Info hints, MPI_Comm *newcomm)", (p, comm, hints, newcomm) =>
     duplicate(p, comm, "dup", newcomm, hints),
   ),
-  timed("MPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request)", function* (p, comm, newcomm, request) {
-    const { member } = comm;
-    yield* duplicate(p, comm, "idup", newcomm);
-    addRequest(p.rank, request, comm, () =>
-      startCollective(member, member.bridged ? { name: "barrier" } : ANNOUNCEMENT),
-    );
-  }),
+  timed("MPI_Comm_idup(MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request)", (p, comm, newcomm, request) =>
+    startDuplicate(p, comm, comm.info, newcomm, request),
+  ),
+  timed(
+    "MPI_Comm_idup_with_info(MPI_Comm comm, MPI_Info hints, MPI_Comm *newcomm, MPI_Request *request)",
+    startDuplicate,
+  ),
   timed("MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)", (_, comm, color, key, newcomm) => {
     check(color >= 0 || color === MPI.UNDEFINED, "ERR_ARG", `the colour is ${color}`);
     return derive(comm, { how: "split", color: color < 0 ? undefined : color, key }, newcomm);

@@ -5,7 +5,7 @@ import type { Operation, Request } from "../../calls/messages.ts";
 import * as messages from "../../calls/messages.ts";
 import { MPI } from "../abi/constants.ts";
 import { check, counted, MpiError } from "../abi/errors.ts";
-import { type Binding, local, timed } from "../binding.ts";
+import { anyTime, type Binding, local, timed } from "../binding.ts";
 import { Signature } from "../callbacks.ts";
 import type { Pointer } from "../guest/memory.ts";
 import type { Process } from "../objects/process.ts";
@@ -254,6 +254,17 @@ export const COMPLETION_CALLS: readonly Binding[] = [
     check(generalized, "ERR_REQUEST", "the request is not a generalized one");
     generalized.isComplete = true;
     return endIfDue(p, handle, generalized);
+  }),
+  ...(["source", "tag", "error"] as const).flatMap((field) => {
+    const name = field === "error" ? "code" : field;
+    return [
+      local(`MPI_Status_get_${field}(const MPI_Status *status, int *${name})`, (_, status, out) =>
+        out.set(status.publicField(field).get()),
+      ),
+      local(`MPI_Status_set_${field}(MPI_Status *status, int ${name})`, (_, status, value) =>
+        status.publicField(field).set(value),
+      ),
+    ].map(anyTime);
   }),
   local("MPI_Status_set_cancelled(MPI_Status *status, int flag)", (_, status, flag) =>
     status.set({ ...status.get(), isCancelled: flag !== 0 }),

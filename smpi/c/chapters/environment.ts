@@ -24,6 +24,8 @@ const CONVERSIONS = (Object.keys(HANDLES) as HandleType[]).flatMap((type) => {
   return [
     unmarshalled(`MPI_Fint ${prefix}_c2f(${type} handle)`, (p, [handle]) => inFortran(p).encode(handle)),
     unmarshalled(`${type} ${prefix}_f2c(MPI_Fint handle)`, (p, [handle]) => inFortran(p).decode(handle)),
+    unmarshalled(`MPI_Fint ${prefix}_toint(${type} handle)`, (_, [handle]) => handle),
+    unmarshalled(`${type} ${prefix}_fromint(MPI_Fint handle)`, (_, [handle]) => handle),
   ].map(anyTime);
 });
 
@@ -57,6 +59,12 @@ export const ENVIRONMENT_CALLS: readonly Binding[] = [
     local("MPI_Get_version(int *version, int *subversion)", (_, version, subversion) => {
       version.set(MPI.VERSION);
       subversion.set(MPI.SUBVERSION);
+    }),
+  ),
+  anyTime(
+    local("MPI_Abi_get_version(int *major, int *minor)", (_, major, minor) => {
+      major.set(MPI.ABI_VERSION);
+      minor.set(MPI.ABI_SUBVERSION);
     }),
   ),
   anyTime(

@@ -31,17 +31,17 @@ export class StatusPointer {
     return this.address === STATUS_IGNORE || this.address === STATUSES_IGNORE;
   }
 
-  /** MPI_ERROR, which belongs to the program. */
-  get errorField(): Pointer {
-    return this.field("error", "error");
+  /** MPI_SOURCE, MPI_TAG or MPI_ERROR. */
+  publicField(name: "source" | "tag" | "error"): Pointer {
+    return this.field(name, name === "source" ? "rank" : name);
   }
 
   get(): CStatus {
     const { high, cancelled } = this.dialect.abi.status;
     const [shift, mask] = high === cancelled ? [1, 1] : [0, -1];
     return {
-      source: this.field("source", "rank").get(),
-      tag: this.field("tag", "tag").get(),
+      source: this.publicField("source").get(),
+      tag: this.publicField("tag").get(),
       bytes: (this.field("low").get() >>> 0) + (this.field("high").get() >>> shift) * TWO_TO_32,
       isCancelled: (this.field("cancelled").get() & mask) !== 0,
     };
@@ -52,12 +52,12 @@ export class StatusPointer {
     if (this.isIgnored) return;
     const { high, cancelled } = this.dialect.abi.status;
     const [upper, flag] = [Math.floor(status.bytes / TWO_TO_32), status.isCancelled ? 1 : 0];
-    this.field("source", "rank").set(status.source);
-    this.field("tag", "tag").set(status.tag);
+    this.publicField("source").set(status.source);
+    this.publicField("tag").set(status.tag);
     this.field("cancelled").set(flag);
     this.field("low").set(status.bytes | 0);
     this.field("high").set(high === cancelled ? 2 * upper + flag : upper);
-    if (status === IDLE_STATUS) this.errorField.set(MPI.SUCCESS);
+    if (status === IDLE_STATUS) this.publicField("error").set(MPI.SUCCESS);
   }
 
   /** Ends a call on one request, which fails if the request has. */
@@ -72,7 +72,7 @@ export class StatusPointer {
     for (let i = 0; !this.isIgnored && i < statuses.length; i++) {
       const entry = new StatusPointer(this.memory, this.address + 4 * i * this.dialect.abi.status.ints, this.dialect);
       entry.set(statuses[i]);
-      if (failed) entry.errorField.set(statuses[i].error?.errorCode ?? MPI.SUCCESS);
+      if (failed) entry.publicField("error").set(statuses[i].error?.errorCode ?? MPI.SUCCESS);
     }
     if (failed) throw new MpiError("ERR_IN_STATUS", `a request failed: ${failed.error?.message}`);
   }

@@ -13,7 +13,12 @@ export function builtOnce(name, flags) {
   return () => {
     if (!folder) {
       folder = mkdtempSync(join(tmpdir(), "ranksim-test-"));
-      runCompiler(languageOf(name), [...flags, fileURLToPath(new URL(name, import.meta.url)), "-o", join(folder, "app")]);
+      runCompiler(languageOf(name), [
+        ...flags,
+        fileURLToPath(new URL(name, import.meta.url)),
+        "-o",
+        join(folder, "app"),
+      ]);
     }
     return join(folder, "app");
   };

@@ -139,6 +139,23 @@ static void large(void) {
   free(values);
 }
 
+#if defined MPICH || defined RANKSIM_MPI_H
+static void persistent(void) {
+  int given, sum;
+  MPI_Request request;
+  MPI_Allreduce_init(&given, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+  for (int round = 1; round <= 2; round++) {
+    given = round * rank;
+    MPI_Start(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    REQUIRE(sum == round * size * (size - 1) / 2);
+  }
+  MPI_Request_free(&request);
+}
+#else
+static void persistent(void) {}
+#endif
+
 int main(void) {
   MPI_Comm part, inter;
   MPI_Datatype gaps, long_gaps;
@@ -168,5 +185,6 @@ int main(void) {
   MPI_Type_free(&long_gaps);
   MPI_Comm_free(&inter);
   MPI_Comm_free(&part);
+  persistent();
   return finish();
 }
