@@ -12,6 +12,7 @@
 enum { MOST_ATTACHED = 1 << 14, QUEUE_WORDS = 1 << 12, FACTS = 64, LOWEST_ADDRESS = 4096 };
 
 bool is_connected;
+__thread bool is_main_thread;
 volatile word messages_sent;
 static int library;
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -74,6 +75,7 @@ static Record *add_record(int call, int count, const word *args, const void *cal
   record->work = burst.work;
   record->parallel = burst.parallel;
   record->has_threads = has_threads;
+  record->is_main_thread = is_main_thread;
   record->readings = clocks_take_readings();
   return record;
 }
@@ -186,7 +188,7 @@ bool relay_connect(void) {
   catch_crashes();
   bool is_counted = meter_connect(rank);
   clocks_connect(is_counted);
-  is_connected = is_exchanging = true;
+  is_connected = is_exchanging = is_main_thread = true;
   Record *hello = add_record(RECORD_HELLO, 3, (word[]){library, is_counted, getpid()}, NULL);
   if (library == LIBRARY_OPEN_MPI) attach(hello, ATTACHED_NOTE, addresses, sizeof addresses);
   exchange();

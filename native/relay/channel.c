@@ -45,15 +45,29 @@ static void give_up(void) {
   _exit(write(STDERR_FILENO, message, sizeof message - 1) < 0 ? 2 : 1);
 }
 
+/* The simulator reads whole pages, which is no fault of the program's. Outside Valgrind, this request does nothing. */
+static void hush_valgrind(long change) {
+#ifdef __x86_64__
+  enum { CHANGE_ERROR_DISABLEMENT = 0x1801 };
+  long request[6] = {CHANGE_ERROR_DISABLEMENT, change}, result = 0;
+  __asm__ volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi; xchgq %%rbx, %%rbx"
+                   : "+d"(result)
+                   : "a"(request)
+                   : "cc", "memory");
+#endif
+  (void)change;
+}
+
 /* Returns false if the process has no such memory. */
 static bool send_frame(const char *bytes, size_t length, int flags) {
   Frame frame = {own_rank, length, flags};
   struct iovec parts[] = {{&frame, sizeof frame}, {(void *)bytes, length}};
-  while (writev(up, parts, 2) < 0) {
-    if (errno == EFAULT) return false;
+  hush_valgrind(1);
+  ssize_t written;
+  while ((written = writev(up, parts, 2)) < 0 && errno != EFAULT)
     if (errno != EINTR) give_up();
-  }
-  return true;
+  hush_valgrind(-1);
+  return written >= 0;
 }
 
 bool channel_send(const void *bytes, size_t length, int flags) {

@@ -13,12 +13,10 @@ static bool asks;
 static word readings;
 /* What each clock read at the start. A counted program gets zeros, so that its runs are all alike. */
 static struct timespec origins[CLOCK_KINDS];
-static __thread bool is_main_thread;
 /* What this thread has last read, and how long it has slept. */
 static __thread double latest, slept;
 
 void clocks_connect(bool is_counted) {
-  is_main_thread = true;
   for (int clock = 0; !is_counted && clock < CLOCK_KINDS; clock++) NEXT(clock_gettime)(clock, &origins[clock]);
 }
 

@@ -42,7 +42,6 @@ void report_crash(int signal, siginfo_t *info, void *context) {
   /* Threads often crash together, and the first must live to tell of it. */
   static bool is_taken;
   while (__atomic_exchange_n(&is_taken, true, __ATOMIC_ACQUIRE)) pause();
-  sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
   Dl_info symbol;
   void *address = info->si_code > 0 ? info->si_addr : NULL;
   bool is_stray = signal == SIGSEGV && is_in_guarded_library(address);
@@ -52,6 +51,7 @@ void report_crash(int signal, siginfo_t *info, void *context) {
     _Unwind_Backtrace(add_frame, NULL);
     relay_last_words(RECORD_CRASH, 3, (word[]){signal, (word)address, is_stray}, trace);
   }
+  sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
   raise(signal);
 }
 

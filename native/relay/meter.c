@@ -50,7 +50,9 @@ static double floor_seconds;
 static double charged, furthest_ended;
 /* Of this burst: the work beyond its length, and the part of its length that teams have spent. */
 static double beside, in_teams;
+/* Whether further threads have worked outside any team, at times that are not known. */
 static bool has_loose_work;
+/* The sum of `beside` over all earlier bursts. */
 static double beside_before;
 
 static void use_counter(Counter *counter) {
@@ -147,6 +149,17 @@ static void update(Thread *thread) {
   thread->seen = reading;
 }
 
+/* Returns the furthest position of the other threads that are in no team. */
+static double update_others(void) {
+  double furthest = furthest_ended;
+  for (Thread *thread = threads; thread; thread = thread->next) {
+    if (thread == &self || thread->share) continue;
+    update(thread);
+    furthest = larger(furthest, thread->position);
+  }
+  return furthest;
+}
+
 /* While the first thread waits, another has the rank's own core. */
 static void wait_until(Thread *thread, double position) {
   if (position <= thread->position) return;
@@ -169,12 +182,7 @@ void meter_resume(void) {
 
 Burst meter_take(void) {
   pthread_mutex_lock(&lock);
-  double end = larger(larger(charged, furthest_ended), self.position);
-  for (Thread *thread = threads; thread; thread = thread->next) {
-    if (thread == &self || thread->share) continue;
-    update(thread);
-    end = larger(end, thread->position);
-  }
+  double end = larger(larger(charged, self.position), update_others());
   /* A team's threads stay where they are, or those that each make calls would seem to compute one after another. */
   for (Thread *thread = threads; thread; thread = thread->next)
     if (!thread->share) wait_until(thread, end);
@@ -213,7 +221,17 @@ double meter_elapsed(void) {
   return self.position + (reading - self.seen) - charged;
 }
 
-bool meter_needs_more_cores(void) { return beside > 0; }
+bool meter_needs_more_cores(void) {
+  static double looked_at;
+  double now = has_threads && is_timed ? seconds_on(CLOCK_MONOTONIC) : 0;
+  if (has_threads && (!is_timed || now - looked_at > GLANCE_SECONDS)) {
+    pthread_mutex_lock(&lock);
+    update_others();
+    pthread_mutex_unlock(&lock);
+    looked_at = now;
+  }
+  return beside > 0 || has_loose_work;
+}
 
 double meter_work_beside(void) { return beside_before + larger(0, beside); }
 

@@ -29,7 +29,7 @@ typedef struct {
   Region *region;
   unsigned singles, section, sections;
   bool is_static;
-  double critical_start;
+  double locked_at[LOCKS];
 } Part;
 
 /* It is NULL where a thread is alone. */
@@ -272,15 +272,32 @@ EXPORT void GOMP_single_copy_end(void *data) {
   else REAL(GOMP_single_copy_end)(data);
 }
 
-EXPORT void GOMP_critical_start(void) {
-  REAL(GOMP_critical_start)();
-  if (part) part->critical_start = meter_pause(), meter_resume();
+/* What threads do one at a time. Names share the locks that follow the first two. */
+
+enum { UNNAMED_LOCK, ORDERED_LOCK, NAMED_LOCKS };
+
+static int lock_of(void **name) { return NAMED_LOCKS + (uintptr_t)name / sizeof *name % (LOCKS - NAMED_LOCKS); }
+
+static void note_locked(int lock) {
+  if (part) part->locked_at[lock] = meter_pause(), meter_resume();
 }
 
-EXPORT void GOMP_critical_end(void) {
-  if (part) part->member.exclusive += meter_pause() - part->critical_start, meter_resume();
-  REAL(GOMP_critical_end)();
+static void note_unlocked(int lock) {
+  if (part) part->member.exclusive[lock] += meter_pause() - part->locked_at[lock], meter_resume();
 }
+
+EXPORT void GOMP_critical_start(void) { REAL(GOMP_critical_start)(), note_locked(UNNAMED_LOCK); }
+EXPORT void GOMP_critical_end(void) { note_unlocked(UNNAMED_LOCK), REAL(GOMP_critical_end)(); }
+EXPORT void GOMP_critical_name_start(void **name) { REAL(GOMP_critical_name_start)(name), note_locked(lock_of(name)); }
+EXPORT void GOMP_critical_name_end(void **name) { note_unlocked(lock_of(name)), REAL(GOMP_critical_name_end)(name); }
+
+EXPORT void GOMP_ordered_start(void) {
+  if (part) pass_turn(&part->member);
+  REAL(GOMP_ordered_start)();
+  note_locked(ORDERED_LOCK);
+}
+
+EXPORT void GOMP_ordered_end(void) { note_unlocked(ORDERED_LOCK), REAL(GOMP_ordered_end)(); }
 
 /* Tasks. Each runs at once, on the thread that makes it. */
 

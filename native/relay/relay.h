@@ -58,6 +58,8 @@ void channel_path(char *path, size_t room, const char *name, long number);
 
 /* calls.c */
 extern bool is_connected;
+/* Whether this is the thread that has connected. */
+extern __thread bool is_main_thread;
 /* How many messages have gone to the simulator. */
 extern volatile word messages_sent;
 /* Connects if the process is a rank. */
@@ -143,6 +145,9 @@ void meter_add_phase(double start, double end, double work);
 /* threads.c */
 extern bool has_threads;
 void expect_threads(void);
+
+/* wakings.c. A wait for `object` has ended with `error`, which is returned. */
+int note_waking(const void *object, int error);
 
 /* clocks.c */
 void clocks_connect(bool is_counted);

@@ -85,7 +85,7 @@ static void note_timeout(clockid_t clock, const struct timespec *deadline) {
 
 EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
                                   const struct timespec *deadline) {
-  WAIT(NEXT(pthread_cond_clockwait)(condition, mutex, clock, &real), result == ETIMEDOUT);
+  WAIT(note_waking(condition, NEXT(pthread_cond_clockwait)(condition, mutex, clock, &real)), result == ETIMEDOUT);
 }
 
 /* A condition does not tell its clock. Where the deadline does not either, the two clocks read the same. */
@@ -102,7 +102,7 @@ EXPORT int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec
 }
 
 EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *deadline) {
-  WAIT(NEXT(sem_clockwait)(semaphore, clock, &real), result < 0 && errno == ETIMEDOUT);
+  WAIT(note_waking(semaphore, NEXT(sem_clockwait)(semaphore, clock, &real)), result < 0 && errno == ETIMEDOUT);
 }
 
 EXPORT int sem_timedwait(sem_t *semaphore, const struct timespec *deadline) {

@@ -2,6 +2,7 @@
 #include "teams.h"
 
 #include <linux/futex.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,27 +16,29 @@ static void await_turn(const Member *member) {
   syscall(SYS_futex, before, FUTEX_WAIT_PRIVATE, member->phase, &(struct timespec){0, TURN_NANOSECONDS}, NULL, 0);
 }
 
-static void pass_turn(Member *member) {
-  member->phase++;
+void pass_turn(const Member *member) {
   if (member->number >= MOST_IN_TURN) return;
   int *own = &member->team->phases[member->number];
-  __atomic_store_n(own, member->phase, __ATOMIC_RELEASE);
-  syscall(SYS_futex, own, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+  if (*own > member->phase) return;
+  __atomic_store_n(own, member->phase + 1, __ATOMIC_RELEASE);
+  if (!meter_is_timed()) syscall(SYS_futex, own, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
 void begin_phase(Member *member) {
   member->end = member->children_end = member->team->start;
-  member->work = member->exclusive = 0;
+  member->work = 0;
+  memset(member->exclusive, 0, sizeof member->exclusive);
   member->has_chunk = false;
   meter_move(member->team->start, &member->work);
   await_turn(member);
 }
 
 void close_phase(Team *team, int size) {
-  double end = larger(team->end, team->start + larger(team->work / size, team->exclusive));
+  double end = larger(team->end, team->start + team->work / size);
+  for (int i = 0; i < LOCKS; i++) end = larger(end, team->start + team->exclusive[i]), team->exclusive[i] = 0;
   meter_add_phase(team->start, end, team->work);
   team->start = team->end = end;
-  team->arrived = team->work = team->exclusive = 0;
+  team->arrived = team->work = 0;
 }
 
 void end_phase(Member *member, double position) {
@@ -43,10 +46,11 @@ void end_phase(Member *member, double position) {
   pthread_mutex_lock(&team->lock);
   team->end = larger(team->end, larger(member->end, position));
   team->work += member->work;
-  team->exclusive += member->exclusive;
+  for (int i = 0; i < LOCKS; i++) team->exclusive[i] += member->exclusive[i];
   if (++team->arrived == member->size) close_phase(team, member->size);
   pthread_mutex_unlock(&team->lock);
   pass_turn(member);
+  member->phase++;
 }
 
 void end_piece(Member *member, double start, double position) {

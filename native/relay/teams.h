@@ -5,14 +5,14 @@
 
 #include <pthread.h>
 
-enum { MOST_IN_TURN = 256, DEPENDENCES = 1024 };
+enum { MOST_IN_TURN = 256, DEPENDENCES = 1024, LOCKS = 13 };
 
 /* A phase lasts from one barrier to the next. */
 typedef struct {
   pthread_mutex_t lock;
   int arrived;
-  /* Of this phase: its start, its furthest position, all its work, and the work that one thread does at a time. */
-  double start, end, work, exclusive;
+  /* Of this phase: its start, its furthest position, all its work, and the work under each lock. */
+  double start, end, work, exclusive[LOCKS];
   /* By thread, how many phases it is through with. */
   int phases[MOST_IN_TURN];
 } Team;
@@ -22,7 +22,7 @@ typedef struct {
   Team *team;
   int number, size, phase;
   /* As in the team. */
-  double end, work, exclusive;
+  double end, work, exclusive[LOCKS];
   /* The furthest end of the tasks that its current task has made. */
   double children_end;
   /* Where it stood when it took its chunk of a loop, or its section, if it `has_chunk`. */
@@ -33,6 +33,8 @@ typedef struct {
 /* The meter must be paused for all of these, and `position` be what that gave. */
 void begin_phase(Member *member);
 void end_phase(Member *member, double position);
+/* Lets the next thread run, since this one is through or may have to wait for it. */
+void pass_turn(const Member *member);
 void close_phase(Team *team, int size);
 /* Any thread could have done what this one has done since `start`. It goes back there. */
 void end_piece(Member *member, double start, double position);

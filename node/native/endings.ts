@@ -101,3 +101,10 @@ export function neverConnected(rank: string, status: number): Mistake {
   const how = status === 0 ? "ended" : `exited with status ${status}`;
   return new Mistake("no-mpi", `${rank} ${how} without a call to ranksim's MPI`, { isWhole: true, hint });
 }
+
+export const vanished = (rank: string, at?: Location): Mistake =>
+  new Mistake("crash", `${rank} ended without MPI_Finalize, and without returning from main or calling exit`, {
+    isWhole: true,
+    at,
+    hint: "a debugger or a script around it may have seen why; the place is that of its last MPI call",
+  });

@@ -13,7 +13,7 @@ import {
   type Routine,
   type Site,
 } from "../../smpi/calls/job.ts";
-import { neverConnected } from "./endings.ts";
+import { neverConnected, vanished } from "./endings.ts";
 import type { Form, Forms } from "./forms.ts";
 import type { RemoteMemory } from "./memory.ts";
 import { LONG_INSTRUCTIONS, overlap } from "./overlap.ts";
@@ -42,6 +42,8 @@ export class NativeGuest implements Guest, RankCode {
   /** The computation that its records have told of. */
   private reported = 0;
   private clockCalls = 0;
+  /** Whether it has said that it is ending. A debugger or a script may hide any other end. */
+  private hasExited = false;
   /** When its latest call began. */
   private calledAt = 0;
   /** Whether it has been let go to compute beside other ranks. */
@@ -141,6 +143,7 @@ export class NativeGuest implements Guest, RankCode {
     if (status < 0) throw process.failure();
     process.printAll();
     if (!this.forms) throw neverConnected(p.rank.name, status);
+    if (status === 0 && p.phase === "initialized" && !this.hasExited) throw vanished(p.rank.name, this.here());
     p.exit(status);
   }
 
@@ -205,7 +208,9 @@ export class NativeGuest implements Guest, RankCode {
     if (record.call === RECORD.crash) throw process.failure(record);
     process.print(record, true);
     if (record.call === RECORD.exit) {
-      if (!p.isTimed) run.noteCounted(this.reported, 1e-6 * record.argument(0));
+      this.hasExited = true;
+      // A wrapper such as valgrind takes CPU time of its own.
+      if (!p.isTimed && !run.launch.isWrapped(p.rank.id)) run.noteCounted(this.reported, 1e-6 * record.argument(0));
     } else if (this.forms) {
       const hint = "a script that ranksim runs must start just one MPI program";
       throw new Mistake("second-program", `${p.rank.name} has started a second MPI process`, { isWhole: true, hint });
@@ -223,6 +228,7 @@ export class NativeGuest implements Guest, RankCode {
     const isClock = binding.name === "MPI_Wtime";
     this.clockCalls = isClock ? this.clockCalls + 1 : 0;
     this.calledAt = p.rank.job.kernel.now;
+    p.isInMainThread = record.field("isMainThread") !== 0;
     this.run.calls++;
     process.enter(record);
     // Through a call that communicates, other ranks may know that what it has printed comes before what they print.

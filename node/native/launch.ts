@@ -67,6 +67,10 @@ export class Launch {
     return this.inboxes[this.inboxes.push(new Inbox()) - 1];
   }
 
+  isWrapped(rank: number): boolean {
+    return this.command.wrapper?.isAround(rank) ?? false;
+  }
+
   pathOf(name: string, number: number): string {
     return join(this.scratch.path, `${name}-${number}`);
   }
@@ -82,7 +86,7 @@ export class Launch {
     const { words, cwd, environment, hasInput, wrapper, watcher } = this.command;
     const kit = kitOf();
     writeFileSync(this.pathOf("counters", 0), new Uint8Array(this.inboxes.length * COUNTER_BYTES));
-    const wrapped = this.inboxes.map((_, rank) => (wrapper?.isAround(rank) ? 1 : 0)).join("");
+    const wrapped = this.inboxes.map((_, rank) => (this.isWrapped(rank) ? 1 : 0)).join("");
     const preload = [this.preloadable(join(kit, RELAY)), environment.LD_PRELOAD].filter(Boolean).join(":");
     const args = [this.scratch.path, preload, wrapped, ...(wrapper?.words ?? []), "--", ...words];
     // The watcher knows a reading of the input that is withheld by this empty file.

@@ -72,7 +72,7 @@ export const RETURN = { mayQueue: 1, asksClock: 2 } as const;
 /** The words of a record, before its arguments. `length`, `work` and `parallel` are those of relay.h's `Burst`. */
 const RECORD_FIELDS = {
   ...{ call: "int64_t", isQueued: "int64_t", length: "double", work: "double", parallel: "double" },
-  ...{ hasThreads: "int64_t", readings: "int64_t" },
+  ...{ hasThreads: "int64_t", isMainThread: "int64_t", readings: "int64_t" },
   ...{ module: "int64_t", offset: "int64_t", stdoutSize: "int64_t", stderrSize: "int64_t" },
   ...{ arguments: "int64_t", attachments: "int64_t" },
 };

@@ -29,6 +29,7 @@ const PARTS = {
   long_chunk: [16, 9],
   barriers: [4, 4],
   critical: [4, 4],
+  ordered: [6, 6],
   sections: [5, 3],
   // A chain of three, and then four at once.
   tasks: [10, 4],
@@ -37,6 +38,7 @@ const PARTS = {
   overlap: [9, 3],
   pthreads: [10, 4],
   second_caller: [4, 4],
+  handed_on: [4, 4],
 };
 
 test("threads take as long as their longest chain of work, or its even share, and the same in every run", () => {

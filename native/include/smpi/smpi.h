@@ -1,4 +1,4 @@
-/* What SimGrid adds to MPI. mpi.h declares the functions, and docs/c-libc.md says what each macro does here. */
+/* What SimGrid adds to MPI. mpi.h declares the functions, and docs/processes.md says what each macro does here. */
 #ifndef RANKSIM_SMPI_H
 #define RANKSIM_SMPI_H
 #include <mpi.h>

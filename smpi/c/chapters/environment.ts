@@ -54,7 +54,7 @@ export const ENVIRONMENT_CALLS: readonly Binding[] = [
     }),
   ),
   local("MPI_Query_thread(int *provided)", (p, out) => out.set(p.objects.threadLevel)),
-  local("MPI_Is_thread_main(int *flag)", (_, out) => out.set(true)),
+  local("MPI_Is_thread_main(int *flag)", (p, out) => out.set(p.isInMainThread)),
   anyTime(
     local("MPI_Get_version(int *version, int *subversion)", (_, version, subversion) => {
       version.set(MPI.VERSION);

@@ -48,6 +48,8 @@ export class Process {
   owed = 0;
   paid = 0;
   hasThreads = false;
+  /** Whether the call that it is making comes from the thread that made its first. */
+  isInMainThread = true;
   /** The part of `owed` in which several threads ran, and what they did beside it. */
   private owedInParallel = 0;
   private owedBeside = 0;

@@ -3,6 +3,7 @@
 #include <mpi.h>
 #include <omp.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -50,6 +51,14 @@ static void critical(void) {
   work(1);
 }
 
+static void ordered(void) {
+#pragma omp parallel for ordered schedule(static, 1)
+  for (int i = 0; i < 6; i++) {
+#pragma omp ordered
+    work(1);
+  }
+}
+
 static void sections(void) {
 #pragma omp parallel sections
   {
@@ -95,8 +104,9 @@ static void overlap(void) {
 }
 
 static void *run_thread(void *calls_mpi) {
+  int is_main = 1;
   work(2);
-  if (calls_mpi) MPI_Barrier(MPI_COMM_SELF);
+  if (calls_mpi) assert(MPI_Is_thread_main(&is_main) == MPI_SUCCESS && !is_main);
   return NULL;
 }
 
@@ -110,6 +120,21 @@ static void start_threads(int count, void *calls_mpi) {
 
 static void pthreads(void) { start_threads(4, NULL); }
 static void second_caller(void) { start_threads(1, &rank); }
+
+static sem_t order, answer;
+
+static void *serve(void *unused) {
+  for (int i = 0; i < 2; i++) sem_wait(&order), work(1), sem_post(&answer);
+  return unused;
+}
+
+static void handed_on(void) {
+  pthread_t thread;
+  sem_init(&order, 0, 0), sem_init(&answer, 0, 0);
+  pthread_create(&thread, NULL, serve, NULL);
+  for (int i = 0; i < 2; i++) work(1), sem_post(&order), sem_wait(&answer);
+  pthread_join(thread, NULL);
+}
 
 static void *send_later(void *unused) {
   usleep(200000);
@@ -139,12 +164,14 @@ int main(int argc, char **argv) {
     REPORT(long_chunk);
     REPORT(barriers);
     REPORT(critical);
+    REPORT(ordered);
     REPORT(sections);
     REPORT(tasks);
     REPORT(calls);
     REPORT(overlap);
     REPORT(pthreads);
     REPORT(second_caller);
+    REPORT(handed_on);
   } else if (!strcmp(argv[1], "even")) {
     MPI_Barrier(MPI_COMM_WORLD);
     REPORT(even);

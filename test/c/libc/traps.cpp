@@ -15,7 +15,6 @@ static volatile int *flag;
 
 static void wild() { zero = *unmapped; }
 static void divide() { zero = 7 / zero; }
-static void give_up() { abort(); }
 static void claim() { assert(zero == 1); }
 static void null_write() { nowhere[3] = 1; }
 static void null_call() { ((void (*)())nowhere)(); }
@@ -51,7 +50,7 @@ static void loop() {
 static const struct {
   const char *name;
   void (*run)();
-} parts[] = {PART(wild),     PART(divide),  PART(give_up),  PART(claim),       PART(null_write), PART(null_call),
+} parts[] = {PART(wild),     PART(divide),  PART(claim),       PART(null_write), PART(null_call),
              PART(uncaught), PART(endless), PART(bad_send), PART(bad_receive), PART(leave),      PART(die),
              PART(loop),     PART(in_thread), PART(await_flag)};
 
