@@ -55,10 +55,15 @@ void report_crash(int signal, siginfo_t *info, void *context) {
   raise(signal);
 }
 
-/* Fortran's runtime sets a handler that only prints the stack. Any other is the program's business. */
+/* Fortran's runtime and the real MPI libraries' transports set handlers that only print the stack. Any other is the
+ * program's business. */
 static bool is_replaceable(const struct sigaction *action) {
+  static const char *const printers[] = {"/libgfortran", "/libucs", "/libpsm", "/libinfinipath"};
   Dl_info symbol;
-  return action->sa_handler == SIG_DFL || (dladdr(action->sa_handler, &symbol) && strstr(symbol.dli_fname, "libgfortran"));
+  if (action->sa_handler == SIG_DFL) return true;
+  for (size_t i = 0; i < sizeof printers / sizeof *printers; i++)
+    if (dladdr(action->sa_handler, &symbol) && strstr(symbol.dli_fname, printers[i])) return true;
+  return false;
 }
 
 void catch_crashes(void) {

@@ -49,7 +49,10 @@ test.for([
 ])("%s is an error", ([part, message, place]) => {
   const flags = ["--platform", join(temporaryFolder(), "p.xml")];
   writeFileSync(flags[1], flatCluster({ core: 2 }));
-  expect(run(part, { flags }).error).toMatchObject({ message: expect.stringMatching(message), at: { line: lineOf(place) } });
+  expect(run(part, { flags }).error).toMatchObject({
+    message: expect.stringMatching(message),
+    at: { line: lineOf(place) },
+  });
 });
 
 function compiled(compiler, flags, source) {
