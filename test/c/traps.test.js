@@ -69,7 +69,7 @@ test.for([[[]], [["-static"]]])("a program without MPI gives no result: %j", ([f
 needs("mpicc.mpich")("a call that reaches a real library is named", () => {
   const source = `#include <mpi.h>
     int main(void) { MPI_Session session; return MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session); }`;
-  expect(run("", { program: compiled("mpicc.mpich", ["-g"], source) }).error).toMatchObject({
+  expect(run("", { program: compiled("mpicc.mpich", ["-g"], source), np: 1 }).error).toMatchObject({
     message: expect.stringMatching(/rank 0.*MPI_Session_init/),
     at: { line: 2 },
   });
