@@ -83,7 +83,7 @@ async function run(subject: Subject, options: Options): Promise<Result> {
 }
 
 async function runNative(path: string, options: Options, accesses: HostAccesses): Promise<Result> {
-  const subject = new (await import("./native/subject.ts")).NativeSubject(path, options, accesses.next());
+  const subject = new (await import("./native/subject.ts")).NativeSubject(path, options, accesses.next(true));
   return run({ title: path, prepare: () => subject.prepare(), writesUnseen: true }, options).finally(() =>
     subject.close(),
   );

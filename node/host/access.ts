@@ -20,8 +20,11 @@ export interface InputWatcher {
    * copied unless it changes them.
    */
   locateForProcess(path: string, use: Use | "execute", follows: boolean): string | undefined;
-  /** The run starts another program, whose calls are not followed, in `folder`. Returns what changes the paths in a command. */
-  startsProgram(folder: string): (text: string) => string;
+  /**
+   * The run starts a program in `folder`, and its calls are not followed. `cause` starts the sentence that says so.
+   * Returns what changes the paths in a command.
+   */
+  startsProgram(folder: string, cause?: string): (text: string) => string;
 }
 
 /** The access of one run. */
@@ -36,6 +39,6 @@ export interface HostAccess {
 
 /** Gives each run of a program its access. */
 export interface HostAccesses {
-  /** Ends the access of the run before. */
-  next(): HostAccess;
+  /** Ends the access of the run before. `isOnlyRun` says that the program will not run again. */
+  next(isOnlyRun?: boolean): HostAccess;
 }

@@ -14,7 +14,7 @@ export class DirectAccesses implements HostAccesses {
     this.originals = hasReruns ? new Copy(this.scratches.originals) : undefined;
   }
 
-  next(): HostAccess {
+  next(isOnlyRun = false): HostAccess {
     const { originals, scratches } = this;
     if (this.hasRun) {
       scratches.rerun.remove();
@@ -24,7 +24,7 @@ export class DirectAccesses implements HostAccesses {
     return {
       locate(path, use, follows) {
         if (use === "read" || use === "write" || use === "move") noteInput(path);
-        if (use === "write" || use === "move") originals?.locate(path, use, follows);
+        if (!isOnlyRun && (use === "write" || use === "move")) originals?.locate(path, use, follows);
         return undefined;
       },
     };

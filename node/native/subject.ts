@@ -20,6 +20,7 @@ import { wrapperOf } from "./wrapper.ts";
 const DEFAULT_VARIABLES = { OMP_NUM_THREADS: "1", OMP_WAIT_POLICY: "passive", OPENBLAS_THREAD_TIMEOUT: "4" };
 /** What a rank prints must be in its file when it next calls MPI. */
 const UNBUFFERED = { PYTHONUNBUFFERED: "1", GFORTRAN_UNBUFFERED_PRECONNECTED: "y" };
+const UNWATCHED = "this system does not let ranksim watch a native program, so it runs";
 const TRACE_CHUNK = 1 << 20;
 
 export interface NativeOptions extends ProgramOptions {
@@ -85,11 +86,13 @@ export class NativeSubject {
     const study = access.watcher;
     // Outside a study, the ranks' files matter only if an output could replace one.
     const watcher = study || replacesFiles() ? watcherFor(access) : undefined;
-    const redirect = (!watcher && study?.startsProgram(process.cwd())) || ((text: string) => text);
+    const redirect = (!watcher && study?.startsProgram(process.cwd(), UNWATCHED)) || ((text: string) => text);
+    const cwd = access.locate(process.cwd(), "look", true) ?? process.cwd();
+    const variables = study ? { ...study.passesEnvironment(), PWD: cwd } : process.env;
     return {
       words: [...words, ...args.map(redirect)],
-      cwd: access.locate(process.cwd(), "look", true) ?? process.cwd(),
-      environment: { ...DEFAULT_VARIABLES, ...(study?.passesEnvironment() ?? process.env), ...UNBUFFERED },
+      cwd,
+      environment: { ...DEFAULT_VARIABLES, ...variables, ...UNBUFFERED },
       hasInput: !study,
       watcher,
       wrapper: wrapper === undefined ? undefined : wrapperOf(wrapper),

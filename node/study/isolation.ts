@@ -42,6 +42,8 @@ export class Isolation implements HostAccess, InputWatcher {
   readonly copy: Copy;
   /** The place in the copy of each folder that another program was started in. */
   private readonly copiedFolders = new Map<string, string>();
+  /** Why whole folders are copied. */
+  private cause = "the program starts another";
   /** The paths that a process has changed, and the folders that hold them. */
   private readonly changed = { paths: new Set<string>(), folders: new Set<string>() };
   private readonly present: HostState;
@@ -129,7 +131,8 @@ export class Isolation implements HostAccess, InputWatcher {
   }
 
   /** What the other program will open is not known, so it gets a copy of the whole working directory. */
-  startsProgram(start: string): (text: string) => string {
+  startsProgram(start: string, cause = this.cause): (text: string) => string {
+    this.cause = cause;
     this.usesUnknownInput();
     const original = this.copy.withOriginalPaths(start);
     const folder = wayInside(process.cwd(), original) === undefined ? original : process.cwd();
@@ -150,7 +153,7 @@ export class Isolation implements HostAccess, InputWatcher {
   get warnings(): Diagnostic[] {
     return Array.from(this.copiedFolders.keys(), (folder) => ({
       code: "other-program",
-      message: `the program starts another in a copy of ${quote(folder)}, and what that does to other files is not followed`,
+      message: `${this.cause} in a copy of ${quote(folder)}, and what that does to other files is not followed`,
       hint: 'paths with ".." do not lead out of the copy; if it writes by an absolute path of its own, runs may disturb each other',
     }));
   }
@@ -182,7 +185,7 @@ export class Isolation implements HostAccess, InputWatcher {
     total.bytes += entry?.size ?? 0;
     if (total.files > LIMITS.copiedFiles || total.bytes > LIMITS.copiedBytes) {
       const limit = `${plural(LIMITS.copiedFiles, "file")} or ${formatSize(LIMITS.copiedBytes)}`;
-      const message = `the program starts another in ${quote(folder)}, which holds more than ${limit}`;
+      const message = `${this.cause} in ${quote(folder)}, which holds more than ${limit}`;
       throw this.refuse(
         "too-large",
         message,

@@ -9,7 +9,7 @@ import { shellWord } from "../../base/quoting.ts";
 import { SlurmError } from "../../node/study/slurm/client.ts";
 import { obstacle } from "../../node/study/slurm/states.ts";
 import { CLI, programOf } from "../cli/cli.js";
-import { ROOT, temporaryFolder, writeFiles } from "../helpers.js";
+import { needs, ROOT, temporaryFolder, writeFiles } from "../helpers.js";
 
 const MOCK = join(ROOT, "test/studies/slurm-mock.js");
 const ODD_NAME = `it's 100%j "of" $(it) \`a\`;\n#SBATCH`;
@@ -53,6 +53,19 @@ function cluster(count, { maxArraySize = 1001, ...settings } = {}) {
     ends: () => state().tasks.map((t) => t.state),
   };
 }
+
+needs("cc")("the tasks of a native program work on copies, and their outcomes are reused", async () => {
+  const { run, state, folder } = cluster(0);
+  writeFiles(folder, {
+    "s.yaml": "program: a.c\nnp: 1",
+    "a.c": `#include <mpi.h>\n#include <stdio.h>\nint main(void) { int n; MPI_Init(0, 0);
+      fscanf(fopen("n", "r"), "%d", &n); remove("n"); smpi_execute_flops(1e10 * n); return MPI_Finalize(); }`,
+    n: "3",
+  });
+  const expected = { status: 0, results: [expect.closeTo(3, 3)] };
+  expect([await run(), await run(), state().submissions.length]).toMatchObject([expected, expected, 1]);
+  expect(readFileSync(join(folder, "n"), "utf8")).toBe("3");
+});
 
 test("arrays keep within MaxArraySize and --jobs, and odd paths and options stay text", async () => {
   const { run, state, folder } = cluster(3, { maxArraySize: 2 });
