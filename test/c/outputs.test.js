@@ -63,10 +63,11 @@ test("smpirun and the library put a wrapper around ranks", async () => {
 test("a native solution is graded", () => {
   const { cwd, json } = folderWithApp();
   writeFiles(cwd, {
-    "mine/lesson.yaml": "title: Mine\nquestion: Why?\nnp: 2\ngoal: { time: 1s, without: [sendrecv] }\n",
+    "mine/lesson.yaml": "title: Mine\nquestion: Why?\nnp: 2\ngoal: { time: 1s, bytes: 17 }\n",
     "mine/start.ts": "",
   });
-  expect(json("grade mine a.c").checks.map(({ met }) => met)).toEqual([true, false]);
+  // Four messages carry an int each.
+  expect(json("grade mine a.c").checks).toMatchObject([{ met: true }, { met: false, found: "only 16 bytes" }]);
 });
 
 needs("lmp")("the README's LAMMPS example gives a report, here on fewer ranks", () => {
