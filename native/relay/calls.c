@@ -164,6 +164,8 @@ static word make_call(int call, int count, word *args, const void *caller) {
   }
   bool has_room = used < QUEUE_WORDS && state.flags & RETURN_MAY_QUEUE;
   bool is_whole = can->gives_request ? args[count - 1] >= LOWEST_ADDRESS : record->attachments > attachments;
+  /* Fortran passes a strided section as a copy that ends with the call, so its data cannot be fetched later. */
+  if (is_fortran(call) && can->sent && record->attachments == attachments) is_whole = false;
   if (!can->is_queued || !has_room || !is_whole) return exchange();
   if (can->gives_request) foretell_request(record, count, args);
   record->is_queued = true;

@@ -70,7 +70,11 @@ function checkPage({ path, blocks }) {
 
 for (const page of withCommands) {
   const buildsC = page.blocks.some(({ file }) => /\.(c|cpp)$/.test(file ?? ""));
-  (buildsC ? needs("cc") : test)(`the commands of ${page.path} print what it shows`, () => checkPage(page));
+  const buildsFortran = page.blocks.some(({ language }) => language === "fortran");
+  (buildsFortran ? needs("gfortran") : buildsC ? needs("cc") : test)(
+    `the commands of ${page.path} print what it shows`,
+    () => checkPage(page),
+  );
 }
 
 const platforms = PAGES.flatMap(({ path, blocks }) =>

@@ -57,6 +57,12 @@ contains
     call MPI_Recv(got, 1, MPI_INTEGER, MPI_PROC_NULL, 0, MPI_COMM_WORLD, status, e)
     call show('nobody', [bit(FIELD(status, MPI_SOURCE) == MPI_PROC_NULL)])
 
+    ! The compiler's copy of the section is gone before the wait. Real libraries have sent a short message by then.
+    call MPI_Isend(sent(1:ranks:2), 2, MPI_INTEGER, right, 0, MPI_COMM_WORLD, requests(1), e)
+    call MPI_Recv(got, 2, MPI_INTEGER, left, 0, MPI_COMM_WORLD, status, e)
+    call MPI_Wait(requests(1), status, e)
+    call show('section', got(1:2))
+
     ! From the second turn on, the relay knows the datatype and sends the data with the call.
     do turn = 1, 3
       call MPI_Irecv(got, 3, MPI_INTEGER, left, turn, MPI_COMM_WORLD, requests(1), e)
