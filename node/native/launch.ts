@@ -10,6 +10,7 @@ import { ScratchFolder } from "../scratch.ts";
 import { unstarted } from "./endings.ts";
 import { kitOf, RELAY } from "./kit.ts";
 import { COUNTER_BYTES, FRAME, FRAME_HEADER_BYTES } from "./protocol.ts";
+import { Slabs } from "./slabs.ts";
 import type { Watcher } from "./watcher.ts";
 
 /** What to start, and where. */
@@ -31,9 +32,9 @@ export interface Command {
 
 /** What has come from one rank, and not been taken yet. */
 export class Inbox {
-  readonly messages: Buffer[] = [];
-  /** The frames of a message that is not whole yet. */
-  parts: Buffer[] = [];
+  readonly messages: DataView[] = [];
+  /** The start of a message that is not whole yet. No message has more than a few frames. */
+  partial: Uint8Array | undefined = undefined;
   /** Where the data that it has been asked for goes, until all of that has come. */
   room: Uint8Array | undefined = undefined;
   filled = 0;
@@ -44,6 +45,7 @@ export class Inbox {
 const READ_BYTES = 1 << 20;
 
 export class Launch {
+  readonly slabs = new Slabs();
   private readonly inboxes: Inbox[] = [];
   /** The process that the simulator is waiting for. Somebody at a terminal must see its prompts and its progress. */
   awaited: { printAll(): void } | undefined = undefined;
@@ -168,9 +170,13 @@ export class Launch {
       const program = received.readInt32LE(start + 4) ? this.command.words[0] : undefined;
       throw unstarted(received.readInt32LE(start), rank, this.inboxes.length, program);
     } else {
-      const part = Buffer.from(received.subarray(start, end));
-      if (flags !== FRAME.last) inbox.parts.push(part);
-      else inbox.messages.push(inbox.parts.length > 0 ? Buffer.concat([...inbox.parts.splice(0), part]) : part);
+      const { partial } = inbox;
+      const before = partial?.length ?? 0;
+      const room = this.slabs.take(before + end - start);
+      if (partial) room.set(partial);
+      received.copy(room, before, start, end);
+      inbox.partial = flags === FRAME.last ? undefined : room;
+      if (flags === FRAME.last) inbox.messages.push(new DataView(room.buffer, room.byteOffset, room.length));
     }
   }
 }

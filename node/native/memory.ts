@@ -32,7 +32,9 @@ export class RemoteMemory extends Memory {
   pieces: Piece[] = [];
   /** Once it has a shared window, other processes may see and change it at any time. */
   isShared = false;
-  private readonly number = Buffer.alloc(8);
+  private readonly bothHalves = new Uint8Array(8);
+  private readonly lowHalf = this.bothHalves.subarray(0, 4);
+  private readonly number = new DataView(this.bothHalves.buffer);
 
   constructor(private readonly owner: Owner) {
     super();
@@ -48,19 +50,20 @@ export class RemoteMemory extends Memory {
   }
 
   int(address: number): number {
-    const piece = this.pieceWith(address, 4);
-    return piece.bytes.readInt32LE(address - piece.address);
+    const { bytes, address: start } = this.pieceWith(address, 4);
+    const at = address - start;
+    return bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24);
   }
 
   setInt(address: number, value: number): void {
-    this.number.writeInt32LE(value | 0);
-    this.write(address, this.number.subarray(0, 4));
+    this.number.setInt32(0, value, true);
+    this.write(address, this.lowHalf);
   }
 
   setLarge(address: number, value: number): void {
-    this.number.writeInt32LE(value | 0);
-    this.number.writeInt32LE(Math.floor(value / 2 ** 32) | 0, 4);
-    this.write(address, this.number);
+    this.number.setInt32(0, value, true);
+    this.number.setInt32(4, Math.floor(value / 2 ** 32), true);
+    this.write(address, this.bothHalves);
   }
 
   read(address: number, length: number): Uint8Array {
@@ -68,12 +71,28 @@ export class RemoteMemory extends Memory {
     this.owner.halt();
     const piece = this.find(address, length);
     if (!piece) return this.gather([address, length], length);
-    return new Uint8Array(piece.bytes.subarray(address - piece.address, address - piece.address + length));
+    const view = new Uint8Array(piece.bytes.buffer, piece.bytes.byteOffset + address - piece.address, length);
+    if (length < piece.bytes.length) return view.slice();
+    // The data that came with a send is handed over as it is.
+    this.pieces = this.pieces.filter((other) => other !== piece);
+    return view;
+  }
+
+  /** Room of our own, for data on its way. */
+  room(size: number): Uint8Array {
+    if (size <= LONGEST_BUFFER) return this.owner.pipe.launch.slabs.take(size);
+    throw new Mistake(
+      "too-large",
+      `a buffer of ${formatSize(size)} is past the limit of ${formatSize(LONGEST_BUFFER)}`,
+      {
+        hint: "move the data in several calls",
+      },
+    );
   }
 
   /** Reads runs, each given by its address and length, that hold `size` bytes in all. */
   gather(runs: readonly number[], size: number): Uint8Array {
-    const room = allocate(size);
+    const room = this.room(size);
     if (size > 0) this.fetch(runs, room);
     return room;
   }
@@ -85,7 +104,11 @@ export class RemoteMemory extends Memory {
     for (const piece of this.pieces) {
       const [from, end] = [Math.max(address, piece.address), piece.address + piece.bytes.length];
       const to = Math.min(address + bytes.length, end);
-      if (from < to) piece.bytes.set(bytes.subarray(from - address, to - address), from - piece.address);
+      if (from >= to) continue;
+      piece.bytes.set(
+        to - from === bytes.length ? bytes : bytes.subarray(from - address, to - address),
+        from - piece.address,
+      );
     }
     this.owner.pipe.write(address, bytes);
   }
@@ -121,7 +144,7 @@ export class RemoteMemory extends Memory {
     const known = this.find(address, length);
     if (known) return known;
     const start = address - (address % BLOCK_BYTES);
-    const bytes = Buffer.allocUnsafe(BLOCK_BYTES * Math.ceil((address + length - start) / BLOCK_BYTES));
+    const bytes = this.room(BLOCK_BYTES * Math.ceil((address + length - start) / BLOCK_BYTES));
     this.fetch([start, bytes.length], bytes);
     this.pieces = [{ address: start, bytes }, ...this.pieces.slice(0, MOST_PIECES)];
     return this.pieces[0];
@@ -141,13 +164,6 @@ export class RemoteMemory extends Memory {
         `some of the ${room.length} bytes from address 0x${runs[0].toString(16)} on are outside the program's memory`,
       );
   }
-}
-
-function allocate(size: number): Uint8Array {
-  if (size <= LONGEST_BUFFER) return new Uint8Array(size);
-  throw new Mistake("too-large", `a buffer of ${formatSize(size)} is past the limit of ${formatSize(LONGEST_BUFFER)}`, {
-    hint: "move the data in several calls",
-  });
 }
 
 /** It marks a buffer as one that has data. */
@@ -179,7 +195,7 @@ class RemoteItems extends Items {
 
   override room(): Bytes {
     if (!this.isContiguous) this.refuseOverlap();
-    return new Bytes(this.size, allocate(this.size));
+    return new Bytes(this.size, this.remote.room(this.size));
   }
 
   override unpack({ data }: Bytes): void {

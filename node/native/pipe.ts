@@ -1,11 +1,9 @@
 import { closeSync, constants, openSync, writeSync } from "node:fs";
 import type { Inbox, Launch } from "./launch.ts";
 import { CALLBACK_ARGUMENTS, COMMAND, WORD } from "./protocol.ts";
+import { SHEET_BYTES, type Sheet } from "./slabs.ts";
 
 const TWO_TO_32 = 2 ** 32;
-const LEAST_ROOM = 1 << 9;
-/** More than this is not kept back. */
-const MOST_QUEUED = 1 << 15;
 /** Node.js refuses a longer write. */
 const LONGEST_WRITE = 1 << 30;
 
@@ -13,7 +11,7 @@ const LONGEST_WRITE = 1 << 30;
 export class Pipe {
   readonly inbox: Inbox;
   private descriptor = -1;
-  private queued: Buffer | undefined = undefined;
+  private sheet: Sheet | undefined = undefined;
   private length = 0;
 
   constructor(
@@ -42,46 +40,46 @@ export class Pipe {
   }
 
   word(value: number): this {
-    const queued = this.room(WORD);
-    queued.writeInt32LE(value | 0, this.length);
-    queued.writeInt32LE(Math.floor(value / TWO_TO_32) | 0, this.length + 4);
+    const { view } = this.room(WORD);
+    view.setInt32(this.length, value, true);
+    view.setInt32(this.length + 4, Math.floor(value / TWO_TO_32), true);
     this.length += WORD;
     return this;
   }
 
   double(value: number): this {
-    this.length = this.room(WORD).writeDoubleLE(value, this.length);
+    this.room(WORD).view.setFloat64(this.length, value, true);
+    this.length += WORD;
     return this;
   }
 
   write(address: number, bytes: Uint8Array): void {
+    const padding = -bytes.length & (WORD - 1);
     this.command(COMMAND.write, address, bytes.length);
-    if (bytes.length > MOST_QUEUED) {
+    if (bytes.length > SHEET_BYTES) {
       this.flush();
       this.send(bytes, bytes.length);
+      this.room(padding);
     } else {
-      this.room(bytes.length).set(bytes, this.length);
+      this.room(bytes.length + padding).bytes.set(bytes, this.length);
       this.length += bytes.length;
     }
-    const padding = -bytes.length & (WORD - 1);
-    this.room(padding);
     this.length += padding;
   }
 
   flush(): void {
-    const { queued, length } = this;
-    // A rank that waits holds no buffer, since there may be ten thousand.
-    [this.queued, this.length] = [undefined, 0];
-    if (queued) this.send(queued, length);
+    const { sheet, length } = this;
+    if (sheet === undefined) return;
+    this.sheet = undefined;
+    this.length = 0;
+    this.send(sheet.bytes, length);
+    this.launch.slabs.giveBack(sheet);
   }
 
-  private room(bytes: number): Buffer {
-    if (this.length > MOST_QUEUED) this.flush();
-    if (this.queued && this.length + bytes <= this.queued.length) return this.queued;
-    const larger = Buffer.allocUnsafe(Math.max(LEAST_ROOM, 2 * (this.length + bytes)));
-    this.queued?.copy(larger, 0, 0, this.length);
-    this.queued = larger;
-    return larger;
+  private room(bytes: number): Sheet {
+    if (this.length + bytes > SHEET_BYTES) this.flush();
+    this.sheet ??= this.launch.slabs.borrowSheet();
+    return this.sheet;
   }
 
   /** What is sent to a rank that has died is lost. The launcher tells of the death. */

@@ -11,7 +11,6 @@ import {
   flatCluster,
   near,
   needs,
-  PLAIN,
   refusal,
   SIMGRID,
   temporaryFolder,
