@@ -191,7 +191,9 @@ bool relay_connect(void) {
   bool is_counted = meter_connect(rank);
   clocks_connect(is_counted);
   is_connected = is_exchanging = is_main_thread = true;
-  Record *hello = add_record(RECORD_HELLO, 3, (word[]){library, is_counted, getpid()}, NULL);
+  static int own_id;
+  own_id = getpid();
+  Record *hello = add_record(RECORD_HELLO, 4, (word[]){library, is_counted, own_id, (word)&own_id}, NULL);
   if (library == LIBRARY_OPEN_MPI) attach(hello, ATTACHED_NOTE, addresses, sizeof addresses);
   exchange();
   is_exchanging = false;

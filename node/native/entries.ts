@@ -23,10 +23,10 @@ export interface Shortcuts {
 /** A place counts from 1, so that 0 stands for none. */
 export function shortcutsOf({ name, symbol = name, parameters }: Binding): Shortcuts {
   const place = (pattern: RegExp) => parameters.findIndex((text) => pattern.test(text)) + 1;
-  const sends = /^MPI_((Is?|Ss?|S|B)?[sS]end|Sendrecv|Allreduce)$/.test(symbol);
+  const sends = /^MPI_((Is?|Ss?|S|B)?[sS]end|Sendrecv|Allreduce|Put|Accumulate)$/.test(symbol);
   const completes = /^MPI_(Wait|Test|Start)(all|any|some)?$/.test(symbol);
   return {
-    ...(sends && { sent: 1, count: place(/count$/), type: place(/^MPI_Datatype/), peer: place(/dest$/) }),
+    ...(sends && { sent: 1, count: place(/count$/), type: place(/^MPI_Datatype/), peer: place(/(dest|target)$/) }),
     ...(completes && { requests: place(/^MPI_Request/), request_count: place(/^int count$/) }),
     is_queued: /^MPI_(Send|Is?send|Irecv)$/.test(symbol),
     gives_request: /^MPI_I/.test(symbol),

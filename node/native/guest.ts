@@ -218,6 +218,9 @@ export class NativeGuest implements Guest, RankCode {
       this.forms = run.libraries.formsOf(p.rank.name, record);
       p.isTimed = record.argument(1) === 0;
       process.pipe.open();
+      // A wrapper such as valgrind must see what is written.
+      if (!run.launch.isWrapped(p.rank.id))
+        this.memory.identity = { id: record.argument(2), address: record.argument(3) };
     }
     this.release(undefined, 0);
   }

@@ -7,6 +7,7 @@ import type { Duplex } from "node:stream";
 import { isatty } from "node:tty";
 import { RanksimError } from "../../base/errors.ts";
 import { ScratchFolder } from "../scratch.ts";
+import { DirectAccess } from "./direct-access.ts";
 import { unstarted } from "./endings.ts";
 import { kitOf, RELAY } from "./kit.ts";
 import { COUNTER_BYTES, FRAME, FRAME_HEADER_BYTES } from "./protocol.ts";
@@ -46,6 +47,7 @@ const READ_BYTES = 1 << 20;
 
 export class Launch {
   readonly slabs = new Slabs();
+  readonly direct = new DirectAccess();
   private readonly inboxes: Inbox[] = [];
   /** The process that the simulator is waiting for. Somebody at a terminal must see its prompts and its progress. */
   awaited: { printAll(): void } | undefined = undefined;
@@ -64,13 +66,13 @@ export class Launch {
 
   constructor(private readonly command: Command) {}
 
+  isWrapped(rank: number): boolean {
+    return this.command.wrapper?.isAround(rank) ?? false;
+  }
+
   /** Adds the next rank, before the start. */
   enlist(): Inbox {
     return this.inboxes[this.inboxes.push(new Inbox()) - 1];
-  }
-
-  isWrapped(rank: number): boolean {
-    return this.command.wrapper?.isAround(rank) ?? false;
   }
 
   pathOf(name: string, number: number): string {
@@ -132,6 +134,7 @@ export class Launch {
     launcher?.stdio[3]?.destroy();
     if (launcher && launcher.exitCode === null && launcher.signalCode === null) await once(launcher, "exit");
     for (const descriptor of this.descriptors.splice(0)) closeSync(descriptor);
+    this.direct.close();
     this.scratch.remove();
   }
 

@@ -1,10 +1,11 @@
-// A rank's memory, reached through its relay. Writes are sent with the next command that needs an answer.
+// A rank's memory. Small writes go to its relay, with the next command that needs an answer.
 import { formatSize } from "../../base/units.ts";
 import type { ErrorClass } from "../../smpi/c/abi/constants.ts";
 import { MpiError } from "../../smpi/c/abi/errors.ts";
 import { Memory } from "../../smpi/c/guest/memory.ts";
 import { Bytes, type Datatype, Buffer as Items, visitRuns } from "../../smpi/calls/datatypes.ts";
 import { Mistake } from "../../smpi/calls/job.ts";
+import type { DirectAccess, Identity } from "./direct-access.ts";
 import type { Pipe } from "./pipe.ts";
 import { COMMAND } from "./protocol.ts";
 import type { Piece } from "./records.ts";
@@ -14,6 +15,7 @@ const LOWEST_ADDRESS = 4096;
 const ADDRESS_LIMIT = 2 ** 53;
 /** A small read fetches the aligned block around it, which cannot reach into another page. */
 const BLOCK_BYTES = 1024;
+const LEAST_DIRECT_BYTES = 1 << 14;
 const MOST_PIECES = 16;
 /** No typed array is longer. */
 const LONGEST_BUFFER = 2 ** 32;
@@ -32,6 +34,9 @@ export class RemoteMemory extends Memory {
   pieces: Piece[] = [];
   /** Once it has a shared window, other processes may see and change it at any time. */
   isShared = false;
+  /** It is known if the memory may be reached without the relay. */
+  identity: Identity | undefined = undefined;
+  private hasWritesUnderWay = false;
   private readonly bothHalves = new Uint8Array(8);
   private readonly lowHalf = this.bothHalves.subarray(0, 4);
   private readonly number = new DataView(this.bothHalves.buffer);
@@ -110,12 +115,21 @@ export class RemoteMemory extends Memory {
         from - piece.address,
       );
     }
+    const direct = this.isShared || bytes.length >= LEAST_DIRECT_BYTES ? this.directly(true) : undefined;
+    if (direct?.write(this.identity as Identity, address, bytes)) return;
     this.owner.pipe.write(address, bytes);
+    this.hasWritesUnderWay = true;
   }
 
   /** Sees to it that other processes find what has been written. */
   publish(): void {
-    if (this.isShared) this.fetch([0, 0], new Uint8Array(0));
+    if (this.isShared) this.awaitWrites();
+  }
+
+  /** The process is going to run, after it has obeyed all commands so far. */
+  release(): void {
+    this.pieces = [];
+    this.hasWritesUnderWay = false;
   }
 
   buffer(address: number, count: number, type: Datatype): Items {
@@ -129,6 +143,17 @@ export class RemoteMemory extends Memory {
       if (end >= 0) return start + end - address;
       at = start + bytes.length;
     }
+  }
+
+  private awaitWrites(): void {
+    if (this.hasWritesUnderWay) this.fetch([], new Uint8Array(0));
+  }
+
+  /** Direct access must not overtake writes in the pipe, and only large data is worth waiting for those. */
+  private directly(isLarge: boolean): DirectAccess | undefined {
+    if (this.identity === undefined) return undefined;
+    if (isLarge) this.awaitWrites();
+    return this.hasWritesUnderWay ? undefined : this.owner.pipe.launch.direct;
   }
 
   private find(address: number, length: number): Piece | undefined {
@@ -153,11 +178,14 @@ export class RemoteMemory extends Memory {
   private fetch(runs: readonly number[], room: Uint8Array): void {
     const { pipe } = this.owner;
     this.owner.halt();
+    const direct = runs.length === 2 ? this.directly(room.length >= LEAST_DIRECT_BYTES) : undefined;
+    if (direct?.read(this.identity as Identity, runs[0], room)) return;
     pipe.command(COMMAND.read, runs.length / 2);
     for (const value of runs) pipe.word(value);
     [pipe.inbox.room, pipe.inbox.filled] = [room, 0];
     pipe.flush();
     this.owner.awaitData();
+    this.hasWritesUnderWay = false;
     if (pipe.inbox.isFault)
       throw new MpiError(
         "ERR_BUFFER",

@@ -36,7 +36,7 @@ export const USE = { look: 0, read: 1, write: 2, move: 3, execute: 4, input: 5, 
 
 /** The records that are no call of the program's. */
 export const RECORD = {
-  /** The library, whether the process is counted, and its id. Open MPI's predefined handles are attached. */
+  /** The library, whether the process is counted, its id and the address of that. Open MPI's predefined handles are attached. */
   hello: -1,
   /** The result of a callback or a service. */
   returned: -2,

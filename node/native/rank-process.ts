@@ -49,7 +49,7 @@ export class RankProcess implements Owner {
 
   /** Sends the commands that were kept back, of which the last lets it run. */
   resume(): void {
-    this.memory.pieces = [];
+    this.memory.release();
     this.isRunning = true;
     this.pipe.flush();
   }

@@ -88,7 +88,11 @@ function checkRange({ window }: WindowMember, target: number, { displacement, st
   });
 }
 
-const areEqual = ({ data: a }: Bytes, { data: b }: Bytes) => !!a && !!b && a.every((byte, i) => byte === b[i]);
+function areEqual({ data: a }: Bytes, { data: b }: Bytes): boolean {
+  if (!a || !b) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}
 
 /** Reads the origin's buffers now. The effect fills `fetched`, and returns whether it changed the target. */
 function effectOf({ sent, expected, op, place }: Access, offset: number, fetched: Bytes): () => boolean {
