@@ -1,4 +1,4 @@
-// Times C programs beside smpirun. It needs SimGrid, and the toolchain of `ranksim cc`.
+// Times C programs beside smpirun. It needs SimGrid and a C compiler.
 
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
@@ -24,7 +24,8 @@ const PLATFORM = `<?xml version="1.0"?>
 `;
 const CASES = [
   { name: "halo", ranks: 1024, steps: 50, least: 3 },
-  { name: "particles", ranks: 8, steps: 80, least: 1 / 1.5 },
+  { name: "particles", ranks: 8, steps: 80, least: 1.5 },
+  { name: "particles", ranks: 8, steps: 10, least: 1 },
   { name: "halo", ranks: 10_000, steps: 10 },
 ];
 
@@ -39,20 +40,20 @@ function secondsOf(...words) {
 
 writeFileSync(join(folder, "p.xml"), PLATFORM);
 for (const { name, ranks, steps, least } of CASES) {
-  secondsOf(...RANKSIM, "cc", "-O2", here(`c/${name}.c`), "-o", "app.wasm", "-lm");
+  secondsOf(...RANKSIM, "cc", "-O2", here(`c/${name}.c`), "-o", "app", "-lm");
   secondsOf("smpicc", "-O2", here(`c/${name}.c`), "-o", "native", "-lm");
   const flags = ["--np", ranks, "--platform", "p.xml", "--cfg", "timing:simgrid"];
-  const ours = () => secondsOf(...RANKSIM, "run", "app.wasm", ...flags, "--", steps);
+  const ours = () => secondsOf(...RANKSIM, "run", "app", ...flags, "--", steps);
   const theirs = () => secondsOf(...SIMGRID, "-np", ranks, "-platform", "p.xml", "./native", steps);
   if (least === undefined) {
-    console.log(`${name} on ${ranks} ranks: ranksim ${ours().toFixed(2)} s`);
+    console.log(`${name} on ${ranks} ranks, ${steps} steps: ranksim ${ours().toFixed(2)} s`);
     continue;
   }
   const rounds = [1, 2].map(() => [theirs(), ours()]);
   const [simgrid, ranksim] = [0, 1].map((i) => Math.min(...rounds.map((round) => round[i])));
   const verdict = simgrid / ranksim >= least ? "" : "  MISSED";
   console.log(
-    `${name} on ${ranks} ranks: smpirun ${simgrid.toFixed(2)} s, ranksim ${ranksim.toFixed(2)} s, ${(simgrid / ranksim).toFixed(2)}x${verdict}`,
+    `${name} on ${ranks} ranks, ${steps} steps: smpirun ${simgrid.toFixed(2)} s, ranksim ${ranksim.toFixed(2)} s, ${(simgrid / ranksim).toFixed(2)}x${verdict}`,
   );
   if (verdict) process.exitCode = 1;
 }

@@ -190,7 +190,8 @@ export class NativeGuest implements Guest, RankCode {
     else p.owe(length, record.parallel, record.work - length);
     p.hasThreads = record.field("hasThreads") !== 0;
     if (this.mayWait) p.charge();
-    if (length >= LONG_INSTRUCTIONS && resumedAt !== undefined) this.run.longAfter.add(resumedAt);
+    const { longAfter } = this.run;
+    if (resumedAt !== undefined && !longAfter.get(resumedAt)) longAfter.set(resumedAt, length >= LONG_INSTRUCTIONS);
   }
 
   /** The relay has answered some readings of the clock itself. */
@@ -273,7 +274,8 @@ export class NativeGuest implements Guest, RankCode {
     // Ranks that share memory must take turns, or what each finds there would be a matter of chance.
     const isFree = this.depth === 0 && run.segments === 0;
     this.resumedAt = site;
-    this.isOverlapped = isFree && !p.isTimed && !p.hasThreads && site !== undefined && run.longAfter.has(site);
+    this.isOverlapped =
+      isFree && !p.isTimed && !p.hasThreads && site !== undefined && run.longAfter.get(site) !== false;
     const mayQueue = isFree && !this.isOverlapped && p.phase === "initialized" && !objects.returnsErrors;
     const pace = paceOf(rank);
     const asksClock = !this.mayWait || ((isPolling(rank) || !pace.isSure) && this.clockCalls < MOST_CLOCK_CALLS);

@@ -15,8 +15,8 @@ const LEAST_UNCOUNTED_SECONDS = 0.2;
 export class NativeRun {
   readonly sites = new Sites();
   readonly libraries = new Libraries();
-  /** The sites of the calls that a long computation has followed. */
-  readonly longAfter = new Set<number>();
+  /** By the site of a call, whether a long computation has ever followed it. A site that has not come up may be such a one. */
+  readonly longAfter = new Map<number, boolean>();
   /** How many shared windows and calls there have been. */
   segments = 0;
   calls = 0;

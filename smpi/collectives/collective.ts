@@ -235,7 +235,15 @@ export class Collective {
     const member = this.member;
     const { rank, communicator } = member;
     const modes = this.stage?.isDirect ? mode | SendMode.direct : mode;
-    const send = communicator.transport.prepareSend(member, communicator.context + 1, to, this.tag, bytes, type, modes);
+    const send = communicator.transport.prepareSend(
+      member,
+      communicator.context + 1,
+      to,
+      this.tag,
+      bytes.snapshot(),
+      type,
+      modes,
+    );
     send.collective = this.entry.observed;
     communicator.transport.steps?.noteStep(rank, {
       kind: mode === SendMode.blocking ? "send" : "isend",

@@ -20,7 +20,9 @@ export interface Side {
 export function postSend(member: Member, buffer: Buffer, to: number, tag: number, mode: number): Request {
   if (to === NO_PEER) return Request.empty(member, Flag.send | Flag.complete);
   const { communicator } = member;
-  const bytes = packed(member, buffer);
+  const data = packed(member, buffer);
+  // The bytes of any other buffer are a copy already.
+  const bytes = buffer.isDirect ? data.snapshot() : data;
   member.rank.job.noteMessage(bytes.length);
   const send = communicator.transport.prepareSend(member, communicator.context, to, tag, bytes, buffer.type, mode);
   communicator.transport.post(send);

@@ -66,7 +66,7 @@ export class Transport {
     this.dispatch.doublings = Math.max(0, Math.log2(used.length / 2));
   }
 
-  /** Makes the request of a send, and has the sender pay its overhead. The caller then posts it. */
+  /** Makes the request of a send, and has the sender pay its overhead. The caller then posts it, and must leave `bytes` as they are. */
   readonly prepareSend = (
     member: Member,
     context: number,
@@ -77,7 +77,7 @@ export class Transport {
     mode: number,
   ) => {
     const size = bytes.length;
-    const send = new Request(member, context, member.index, to, tag, bytes.snapshot(), type);
+    const send = new Request(member, context, member.index, to, tag, bytes, type);
     const synchronous = (mode & Flag.synchronous) !== 0;
     const detached = !synchronous && (size < this.detachedBelow || (mode & Flag.buffered) !== 0);
     const eager = !synchronous && size < this.eagerBelow;
