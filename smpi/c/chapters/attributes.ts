@@ -27,7 +27,16 @@ function dropIfUnused(p: Process, { handle, uses, isFreed }: Keyval): void {
   if (isFreed && uses === 0) p.objects.keyvals.remove(handle);
 }
 
-const attributeOf = (value: number, { abi }: Dialect): Attribute => ({ value, isInteger: abi.isFortran === true });
+/** A larger value has been rounded on its way here. */
+function exact(value: number): number {
+  check(Number.isSafeInteger(value), "ERR_ARG", "ranksim holds attribute values and their states of up to 53 bits");
+  return value;
+}
+
+const attributeOf = (value: number, { abi }: Dialect): Attribute => ({
+  value: exact(value),
+  isInteger: abi.isFortran === true,
+});
 
 function valueIn(p: Process, attribute: Attribute, { abi }: Dialect): number {
   if (!attribute.isInteger || abi.isFortran) return attribute.value;
@@ -95,7 +104,7 @@ export function attributeCalls({ kind, cType, find, predefined, older = [] }: Ki
   const callbacks = `MPI_${kind}_copy_attr_function *copy_fn, MPI_${kind}_delete_attr_function *delete_fn` as const;
   const calls = [
     local(`MPI_${kind}_create_keyval(${callbacks}, int *keyval, void *state)`, (p, copy, remove, keyval, state) =>
-      keyval.set(p.objects.keyvals.create({ kind, copy, remove, state, uses: 0, isFreed: false }).handle),
+      keyval.set(p.objects.keyvals.create({ kind, copy, remove, state: exact(state), uses: 0, isFreed: false }).handle),
     ),
     local(`MPI_${kind}_free_keyval(int *keyval)`, (p, key) => {
       const keyval = keyvalOf(p, key.get());
@@ -104,11 +113,11 @@ export function attributeCalls({ kind, cType, find, predefined, older = [] }: Ki
       key.set(MPI.KEYVAL_INVALID);
     }),
     local(`MPI_${kind}_set_attr(${cType} object?, int keyval, void *value)`, function* (p, handle, key, value) {
-      const [object, keyval, { dialect }] = [find(p, handle), keyvalOf(p, key), p];
-      check(Number.isSafeInteger(value), "ERR_ARG", "ranksim holds attribute values of up to 53 bits");
+      const [object, keyval] = [find(p, handle), keyvalOf(p, key)];
+      const attribute = attributeOf(value, p.dialect);
       yield* deleteAttribute(p, object, keyval);
       object.attributes ??= new Map();
-      object.attributes.set(keyval, attributeOf(value, dialect));
+      object.attributes.set(keyval, attribute);
       keyval.uses++;
       // A freed keyval was dropped just now, if the value that this one replaces was its last.
       p.objects.keyvals.put(key, keyval);
