@@ -38,7 +38,7 @@ typedef struct {
   /* Requests that are sure to be read, and their count if there are several. */
   uint8_t requests, request_count;
   /* The program may go on before the call is made. It either gives a request through its last argument, or is a send
-   * that any library may buffer, and is queued only with its data. */
+   * or a put that any library may buffer, and is queued only with its data. */
   bool is_queued, gives_request;
   /* The call gives an int through its second argument, and always the same for its first. */
   bool is_constant;

@@ -28,7 +28,7 @@ export function shortcutsOf({ name, symbol = name, parameters }: Binding): Short
   return {
     ...(sends && { sent: 1, count: place(/count$/), type: place(/^MPI_Datatype/), peer: place(/(dest|target)$/) }),
     ...(completes && { requests: place(/^MPI_Request/), request_count: place(/^int count$/) }),
-    is_queued: /^MPI_(Send|Is?send|Irecv)$/.test(symbol),
+    is_queued: /^MPI_(Send|Is?send|Irecv|Put|Accumulate)$/.test(symbol),
     gives_request: /^MPI_I/.test(symbol),
     is_constant: /^MPI_(Comm_(rank|size)|Type_size)$/.test(symbol),
   };

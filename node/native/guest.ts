@@ -177,7 +177,8 @@ export class NativeGuest implements Guest, RankCode {
         const result = (typeof outcome === "object" ? yield* outcome : outcome) ?? 0;
         if (this.mayWait && !main.isReady) yield;
         if (result === 0) this.teach(form, record);
-        if (!record.field("isQueued")) this.release(form, result);
+        if (record.field("isQueued")) this.memory.withdraw(record.pieces);
+        else this.release(form, result);
       }
     }
   }
@@ -237,12 +238,8 @@ export class NativeGuest implements Guest, RankCode {
     process.enter(record);
     // Through a call that communicates, other ranks may know that what it has printed comes before what they print.
     process.print(record, !form.communicates && p.rank.job.size > 1);
-    const { pieces } = memory;
-    const isQueued = record.field("isQueued") !== 0;
-    if (isQueued) memory.pieces = record.pieces;
-    const outcome = beginCall(p, binding, marshaller, form.argumentsOf(record));
-    if (isQueued) memory.pieces = pieces;
-    return outcome;
+    if (record.field("isQueued")) memory.lend(record.pieces);
+    return beginCall(p, binding, marshaller, form.argumentsOf(record));
   }
 
   /** Tells the relay what it can do without asking, the next time that this call has the same handle. */

@@ -79,7 +79,7 @@ export class RemoteMemory extends Memory {
     const view = new Uint8Array(piece.bytes.buffer, piece.bytes.byteOffset + address - piece.address, length);
     if (length < piece.bytes.length) return view.slice();
     // The data that came with a send is handed over as it is.
-    this.pieces = this.pieces.filter((other) => other !== piece);
+    this.withdraw([piece]);
     return view;
   }
 
@@ -124,6 +124,15 @@ export class RemoteMemory extends Memory {
   /** Sees to it that other processes find what has been written. */
   publish(): void {
     if (this.isShared) this.awaitWrites();
+  }
+
+  /** What came with a queued call stands for the memory while that call is made, although the process has run on. */
+  lend(pieces: readonly Piece[]): void {
+    if (pieces.length > 0) this.pieces = [...pieces, ...this.pieces];
+  }
+
+  withdraw(pieces: readonly Piece[]): void {
+    if (pieces.length > 0) this.pieces = this.pieces.filter((piece) => !pieces.includes(piece));
   }
 
   /** The process is going to run, after it has obeyed all commands so far. */

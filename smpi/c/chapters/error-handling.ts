@@ -41,7 +41,7 @@ export function handlerCalls(
         `the handler was made by MPI_${handler.kind}_create_errhandler`,
       );
       holder.errhandler = handler;
-      if (kind === "Comm" && !isFatal(handler)) p.objects.returnsErrors = true;
+      if (kind !== "File" && !isFatal(handler)) p.objects.returnsErrors = true;
     }),
     local(`${type}_get_errhandler(${type} object?, MPI_Errhandler *handler)`, (p, object, handler) => {
       const { errhandler } = find(p, object);

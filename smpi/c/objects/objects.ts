@@ -109,7 +109,7 @@ export class Objects {
 
   /** A call that names no communicator notes here whose error handler applies, if not the world's. */
   blamed: number | undefined = undefined;
-  /** Whether any error on a communicator could be returned to the program. */
+  /** Whether any error on a communicator or a window could be returned to the program. */
   returnsErrors = false;
   /** The buffer for MPI_Bsend. */
   attached: { readonly address: number; readonly size: number } | undefined = undefined;
