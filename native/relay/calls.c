@@ -94,14 +94,23 @@ static void send_runs(size_t count) {
   if (runs != one) free(runs);
 }
 
+/* A C++ exception that leaves a callback leaves the call too, which then never returns. */
+static void note_escape(const bool *has_returned) {
+  if (*has_returned) return;
+  add_record(RECORD_RETURNED, 2, (word[]){0, true}, NULL);
+  send_message();
+  pthread_mutex_unlock(&lock);
+}
+
 static word call_back(word function, const word *a) {
+  __attribute__((cleanup(note_escape))) bool has_returned = false;
   is_exchanging = false;
   state.flags = RETURN_ASKS_CLOCK;
   clocks_doubt();
   meter_resume();
   word result = ((word(*)(word, word, word, word, word, word, word))function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
   meter_pause();
-  is_exchanging = true;
+  has_returned = is_exchanging = true;
   return result;
 }
 
@@ -129,13 +138,14 @@ static word exchange(void) {
     case COMMAND_SERVE:
       channel_receive(args, sizeof args);
       result = command[0] == COMMAND_CALL ? call_back(command[1], args) : serve(command[1], args);
-      add_record(RECORD_RETURNED, 1, &result, NULL);
+      add_record(RECORD_RETURNED, 2, (word[]){result, false}, NULL);
       send_message();
       break;
     default:
       channel_receive(&state, sizeof state);
       clocks_set(state.now, state.pace, state.clock_cost, state.flags & RETURN_ASKS_CLOCK);
       meter_note_wait(state.waited);
+      twins_copy();
       return command[1];
     }
   }
@@ -166,7 +176,9 @@ static word make_call(int call, int count, word *args, const void *caller) {
   bool is_whole = can->gives_request ? args[count - 1] >= LOWEST_ADDRESS : record->attachments > attachments;
   /* Fortran passes a strided section as a copy that ends with the call, so its data cannot be fetched later. */
   if (is_fortran(call) && can->sent && record->attachments == attachments) is_whole = false;
-  if (!can->is_queued || !has_room || !is_whole) return exchange();
+  bool may_queue = can->is_queued && has_room && is_whole;
+  record->hides_stores = twins_hide_stores(may_queue);
+  if (!may_queue || record->hides_stores) return exchange();
   if (can->gives_request) foretell_request(record, count, args);
   record->is_queued = true;
   clocks_doubt();
@@ -189,13 +201,14 @@ bool relay_connect(void) {
   guard_libraries(true);
   catch_crashes();
   bool is_counted = meter_connect(rank);
-  clocks_connect(is_counted);
+  meter_pause();
   is_connected = is_exchanging = is_main_thread = true;
   static int own_id;
   own_id = getpid();
   Record *hello = add_record(RECORD_HELLO, 4, (word[]){library, is_counted, own_id, (word)&own_id}, NULL);
   if (library == LIBRARY_OPEN_MPI) attach(hello, ATTACHED_NOTE, addresses, sizeof addresses);
   exchange();
+  if (!is_counted) clocks_share_origins();
   is_exchanging = false;
   meter_resume();
   return true;
@@ -253,9 +266,4 @@ __attribute__((destructor)) static void take_leave(void) {
   struct rusage usage;
   NEXT(getrusage)(RUSAGE_SELF, &usage);
   relay_last_words(RECORD_EXIT, 1, (word[]){1000000 * usage.ru_utime.tv_sec + usage.ru_utime.tv_usec}, "");
-}
-
-/* A terminal would get each line as it is printed, and the simulator puts the ranks' lines in order. */
-__attribute__((constructor)) static void buffer_by_lines(void) {
-  if (getenv("RANKSIM_RANK")) setvbuf(stdout, NULL, _IOLBF, 0);
 }

@@ -1,6 +1,8 @@
 /* Simulated clocks. Between two calls the relay works the time out itself, from the computation so far. */
 #include "relay.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/times.h>
@@ -16,8 +18,17 @@ static struct timespec origins[CLOCK_KINDS];
 /* What this thread has last read, and how long it has slept. */
 static __thread double latest, slept;
 
-void clocks_connect(bool is_counted) {
-  for (int clock = 0; !is_counted && clock < CLOCK_KINDS; clock++) NEXT(clock_gettime)(clock, &origins[clock]);
+/* Timed ranks take turns, and the first does not get its turn before all have connected. So no clock goes back. */
+void clocks_share_origins(void) {
+  char path[1200];
+  channel_path(path, sizeof path, "origins", 0);
+  int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+  if (read(file, origins, sizeof origins) != sizeof origins) {
+    for (int clock = 0; clock < CLOCK_KINDS; clock++) NEXT(clock_gettime)(clock, &origins[clock]);
+    if (write(file, origins, sizeof origins) < 0) perror(path);
+  }
+  origins[CLOCK_PROCESS_CPUTIME_ID] = origins[CLOCK_THREAD_CPUTIME_ID] = (struct timespec){0, 0};
+  close(file);
 }
 
 void clocks_set(double now, double pace, double cost, bool must_ask) {

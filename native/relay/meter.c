@@ -123,6 +123,15 @@ static void share_counter(int rank) {
   close(file);
 }
 
+static double loaded_at;
+
+/* Loading the program is not part of the run. */
+__attribute__((constructor)) static void note_start(void) {
+  struct timespec now;
+  NEXT(clock_gettime)(CLOCK_THREAD_CPUTIME_ID, &now);
+  loaded_at = seconds_of(now);
+}
+
 bool meter_connect(int rank) {
   enlist(&self.own_counter, 0);
   if (is_built_by_ranksim() && !getenv("RANKSIM_TIMED")) {
@@ -133,6 +142,8 @@ bool meter_connect(int rank) {
   is_timed = true;
   floor_seconds = measure_floor();
   for (Thread *thread = threads; thread; thread = thread->next) thread->position = 0, thread->seen = reading_of(thread);
+  /* What the program has done before its first call counts too. */
+  if (&self == first) self.seen = loaded_at;
   pthread_mutex_unlock(&lock);
   return false;
 }

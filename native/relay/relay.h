@@ -96,6 +96,15 @@ word relay_fortran(int call, const Passing *passing, void *const *given, int *er
 /* services.c */
 word serve(word service, const word *args);
 
+/* twins.c */
+void twins_add(void *base, size_t bytes);
+void twins_remove(const void *base);
+/* The program is about to go on. */
+void twins_copy(void);
+/* Returns whether it has stored anything since. If not, it `may_go_on` without the simulator. */
+bool twins_hide_stores(bool may_go_on);
+void twins_show_stores(void);
+
 /* libraries.c */
 int find_library(word addresses[OPEN_MPI_SYMBOLS]);
 void guard_libraries(bool is_guarded);
@@ -150,7 +159,7 @@ void expect_threads(void);
 int note_waking(const void *object, int error);
 
 /* clocks.c */
-void clocks_connect(bool is_counted);
+void clocks_share_origins(void);
 void clocks_set(double now, double pace, double cost, bool must_ask);
 /* The next reading needs the simulator. */
 void clocks_doubt(void);

@@ -78,6 +78,15 @@ word serve(word service, const word *args) {
     return (word)map_segment(args[0], args[1]);
   case SERVICE_UNMAP:
     return munmap((void *)args[0], args[1]);
+  case SERVICE_EXPOSE:
+    twins_add((void *)args[0], args[1]);
+    return 0;
+  case SERVICE_WITHDRAW:
+    twins_remove((void *)args[0]);
+    return 0;
+  case SERVICE_SHOW_STORES:
+    twins_show_stores();
+    return 0;
   case SERVICE_FOLDER:
     return (word)getcwd(NULL, 0);
   default:

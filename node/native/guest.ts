@@ -1,30 +1,26 @@
 import type { Location } from "../../base/errors.ts";
 import { MpiError } from "../../smpi/c/abi/errors.ts";
+import type { Returned } from "../../smpi/c/binding.ts";
 import { beginCall } from "../../smpi/c/call.ts";
 import type { Guest, Segment } from "../../smpi/c/guest/guest.ts";
 import { Process } from "../../smpi/c/objects/process.ts";
-import {
-  chargeClock,
-  isPolling,
-  type Member,
-  Mistake,
-  paceOf,
-  type RankCode,
-  type Routine,
-  type Site,
-} from "../../smpi/calls/job.ts";
+import { chargeClock, type Member, Mistake, type RankCode, type Routine, type Site } from "../../smpi/calls/job.ts";
 import { neverConnected, vanished } from "./endings.ts";
 import type { Form, Forms } from "./forms.ts";
 import type { RemoteMemory } from "./memory.ts";
 import { LONG_INSTRUCTIONS, overlap } from "./overlap.ts";
-import { COMMAND, RECORD, RETURN, SERVICE } from "./protocol.ts";
+import { COMMAND, RECORD, SERVICE } from "./protocol.ts";
 import { RankProcess } from "./rank-process.ts";
 import type { CallRecord } from "./records.ts";
+import { Replies } from "./replies.ts";
 import type { NativeRun } from "./run.ts";
 import { MappedSegment } from "./segment.ts";
 
-/** A rank that has asked the time so often in a row is only waiting for it, and may work it out itself. */
-const MOST_CLOCK_CALLS = 64;
+/** A larger window would cost too much to copy at each call. docs/one-sided.md says what follows. */
+const LARGEST_TWINNED_WINDOW = 1 << 16;
+
+/** The program has thrown an exception out of a callback, and so out of the call. */
+class Escape {}
 
 /** The code of a rank that is a real process. It makes the calls that the process sends, and lets it go on after each. */
 export class NativeGuest implements Guest, RankCode {
@@ -37,15 +33,13 @@ export class NativeGuest implements Guest, RankCode {
 
   private readonly life: Routine = this.live();
   private forms: Forms | undefined = undefined;
+  private replies!: Replies;
   /** How many callbacks it is in. */
   private depth = 0;
   /** The computation that its records have told of. */
   private reported = 0;
-  private clockCalls = 0;
   /** Whether it has said that it is ending. A debugger or a script may hide any other end. */
   private hasExited = false;
-  /** When its latest call began. */
-  private calledAt = 0;
   /** Whether it has been let go to compute beside other ranks. */
   private isOverlapped = false;
   /** The site of the call after which it was last let go. */
@@ -57,6 +51,7 @@ export class NativeGuest implements Guest, RankCode {
   ) {
     this.process = new RankProcess(run.launch, run.sites, world.index, world.rank.name);
     this.memory = this.process.memory;
+    run.processes.push(this.process);
     this.p = new Process(world, run.program, this);
   }
 
@@ -89,6 +84,14 @@ export class NativeGuest implements Guest, RankCode {
 
   free(address: number): void {
     this.serve(SERVICE.free, address);
+  }
+
+  expose(base: number, bytes: number): void {
+    if (bytes > 0 && bytes <= LARGEST_TWINNED_WINDOW) this.serve(SERVICE.expose, base, bytes);
+  }
+
+  withdraw(base: number): void {
+    this.serve(SERVICE.withdraw, base);
   }
 
   createSegment(bytes: number): Segment {
@@ -130,7 +133,11 @@ export class NativeGuest implements Guest, RankCode {
     const { blamed } = p.objects;
     this.process.aside(() => {
       this.mayWait = false;
-      for (const steps = this.callBack(pointer, args); !steps.next().done; );
+      try {
+        for (const steps = this.callBack(pointer, args); !steps.next().done; );
+      } catch (thrown) {
+        throw thrown instanceof Escape ? new Mistake("crash", "an operator has thrown an exception") : thrown;
+      }
     });
     [this.mayWait, p.objects.blamed] = [mayWait, blamed];
   }
@@ -164,6 +171,7 @@ export class NativeGuest implements Guest, RankCode {
       const records = process.take();
       if (records.length === 0) return undefined;
       for (const record of records) {
+        if (record.call === RECORD.returned && record.argument(1)) throw new Escape();
         if (record.call === RECORD.returned) return record.argument(0, 4);
         this.pay(record, isPaid);
         if (this.mayWait && !main.isReady) yield;
@@ -173,13 +181,28 @@ export class NativeGuest implements Guest, RankCode {
           continue;
         }
         const form = (this.forms as Forms).of(record.call);
+        if (record.field("hidesStores")) this.serve(SERVICE.showStores);
         const outcome = this.begin(form, record);
-        const result = (typeof outcome === "object" ? yield* outcome : outcome) ?? 0;
+        const result = typeof outcome === "object" ? yield* this.finish(outcome) : (outcome ?? 0);
+        if (result === undefined) continue;
         if (this.mayWait && !main.isReady) yield;
-        if (result === 0) this.teach(form, record);
+        if (result === 0) this.replies.teach(form, record);
         if (record.field("isQueued")) this.memory.withdraw(record.pieces);
         else this.release(form, result);
       }
+    }
+  }
+
+  /** Returns nothing if an exception has left the call, after which the process is running already. */
+  private *finish(steps: Routine<Returned>): Routine<number | undefined> {
+    const { depth } = this;
+    try {
+      return (yield* steps) ?? 0;
+    } catch (thrown) {
+      if (!(thrown instanceof Escape)) throw thrown;
+      this.depth = depth;
+      this.process.resume();
+      return undefined;
     }
   }
 
@@ -219,7 +242,9 @@ export class NativeGuest implements Guest, RankCode {
     } else {
       this.forms = run.libraries.formsOf(p.rank.name, record);
       p.isTimed = record.argument(1) === 0;
+      this.replies = new Replies(p, process.pipe, this.forms.dialect);
       process.pipe.open();
+      if (p.isTimed) run.awaitAllRanks();
       // A wrapper such as valgrind must see what is written.
       if (!run.launch.isWrapped(p.rank.id))
         this.memory.identity = { id: record.argument(2), address: record.argument(3) };
@@ -230,9 +255,7 @@ export class NativeGuest implements Guest, RankCode {
   private begin(form: Form, record: CallRecord) {
     const { p, process, memory } = this;
     const { binding, marshaller } = form;
-    const isClock = binding.name === "MPI_Wtime";
-    this.clockCalls = isClock ? this.clockCalls + 1 : 0;
-    this.calledAt = p.rank.job.kernel.now;
+    this.replies.noteCall(form);
     p.isInMainThread = record.field("isMainThread") !== 0;
     this.run.calls++;
     process.enter(record);
@@ -242,56 +265,22 @@ export class NativeGuest implements Guest, RankCode {
     return beginCall(p, binding, marshaller, form.argumentsOf(record));
   }
 
-  /** Tells the relay what it can do without asking, the next time that this call has the same handle. */
-  private teach(form: Form, record: CallRecord): void {
-    const { type, is_constant } = form.shortcuts;
-    const { pipe } = this.process;
-    if (form.endsHandles) pipe.command(COMMAND.forget);
-    if (is_constant) {
-      const value = this.memory.int(record.argument(1));
-      pipe.command(COMMAND.remember, record.call, form.argumentOf(record, 0)).word(value);
-    }
-    if (type === undefined || record.pieces.length > 0) return;
-    const handle = form.argumentOf(record, type - 1);
-    const datatype = this.p.objects.types.find(form.marshaller.dialect.codecOf("MPI_Datatype").decode(handle))?.type;
-    if (datatype?.isDense && datatype.trueLb === 0)
-      pipe.command(COMMAND.remember, record.call, handle).word(datatype.size);
-  }
-
   private prepareToRun(): void {
     if (this.beforeRunning.size > 0) for (const prepare of this.beforeRunning) prepare();
   }
 
-  /** Returns from a call, with what the relay needs until the next. */
+  /** Returns from a call, and decides how the process goes on. */
   private release(form: Form | undefined, result: number): void {
     const { p, process, run } = this;
-    const { rank, objects } = p;
-    const { pipe, site } = process;
+    const { site } = process;
     this.prepareToRun();
     // Ranks that share memory must take turns, or what each finds there would be a matter of chance.
     const isFree = this.depth === 0 && run.segments === 0;
     this.resumedAt = site;
     this.isOverlapped =
       isFree && !p.isTimed && !p.hasThreads && site !== undefined && run.longAfter.get(site) !== false;
-    const mayQueue = isFree && !this.isOverlapped && p.phase === "initialized" && !objects.returnsErrors;
-    const pace = paceOf(rank);
-    const asksClock = !this.mayWait || ((isPolling(rank) || !pace.isSure) && this.clockCalls < MOST_CLOCK_CALLS);
-    const seconds = p.isExcused ? 0 : pace.seconds * p.flopsPerUnit;
-    const { dialect } = this.forms as Forms;
-    const requests = dialect.codecOf("MPI_Request");
-    const next = requests.encode(objects.numbering.last + 1);
-
-    pipe.word(COMMAND.return);
-    if (form?.binding.returns === "double") pipe.double(result);
-    else pipe.word(form?.encode(result) ?? result);
-    pipe.word(0).word((mayQueue ? RETURN.mayQueue : 0) | (asksClock ? RETURN.asksClock : 0));
-    pipe
-      .double(rank.job.kernel.now + p.owed * seconds)
-      .double(seconds)
-      .double(p.program.clockCost)
-      .double(form && seconds > 0 ? (rank.job.kernel.now - this.calledAt) / seconds : 0);
-    pipe.word(next).word(requests.encode(objects.numbering.last + 2) - next);
-    pipe.word(dialect.fortran.codecOf("MPI_Request").encode(objects.numbering.last + 1));
+    const mayQueue = isFree && !this.isOverlapped && p.phase === "initialized" && !p.objects.returnsErrors;
+    this.replies.send(form, result, mayQueue);
     process.resume();
   }
 }

@@ -75,10 +75,18 @@ export function kitOf(): string {
     for (const [name, text] of Object.entries(generated)) writeFileSync(join(draft, name), text);
     const flags = ["-fPIC", "-fvisibility=hidden", "-I.", "-Iinclude", `-I${relay}`];
     const sources = readdirSync(relay).flatMap((name) => (name.endsWith(".c") ? join(relay, name) : []));
-    const linking = ["-shared", "-static-libgcc", "-Wl,-soname,libmpi_abi.so.1", "-pthread", "-ldl", "-o", RELAY];
+    const linking = ["-shared", "-Wl,-soname,libmpi_abi.so.1", "-pthread", "-ldl", "-o", RELAY];
     // Optimising the entry points would take seconds, and gain nothing.
     compileOwn(draft, [...flags, "-c", "entries.c"]);
-    compileOwn(draft, [...flags, "-O2", "-ftls-model=initial-exec", "entries.o", ...sources, ...linking]);
+    compileOwn(draft, [
+      ...flags,
+      "-O2",
+      "-fexceptions",
+      "-ftls-model=initial-exec",
+      "entries.o",
+      ...sources,
+      ...linking,
+    ]);
     compileOwn(draft, ["-O2", "-I.", launcher, "-o", "launcher"]);
     symlinkSync("libmpi_abi.so.1", join(draft, "lib/libmpi_abi.so"));
   });

@@ -180,7 +180,7 @@ export class RemoteMemory extends Memory {
     const start = address - (address % BLOCK_BYTES);
     const bytes = this.room(BLOCK_BYTES * Math.ceil((address + length - start) / BLOCK_BYTES));
     this.fetch([start, bytes.length], bytes);
-    this.pieces = [{ address: start, bytes }, ...this.pieces.slice(0, MOST_PIECES)];
+    this.pieces = [{ address: start, bytes }, ...this.pieces.slice(0, MOST_PIECES - 1)];
     return this.pieces[0];
   }
 

@@ -70,7 +70,7 @@ class RealFile implements Contents {
   }
 
   resize(size: number): void {
-    this.using(true, (descriptor) => fs.ftruncateSync(descriptor, size));
+    this.using(true, (descriptor) => fs.fstatSync(descriptor).isFile() && fs.ftruncateSync(descriptor, size));
   }
 
   /** From here on it can be used even if it is deleted. */
@@ -118,7 +118,9 @@ export class MpiFiles implements HostFiles {
     const named = isAbsolute(given) ? given : `${this.folderOf(p)}/${given}`;
     const whole = asMpi(given, () => this.placeOf(named, use)) ?? named;
     const stats = asMpi(given, () => fs.statSync(whole, { throwIfNoEntry: false }));
-    if (stats && !stats.isFile()) throw unusable(given, stats.isDirectory() ? "EISDIR" : "ESPIPE");
+    // Benchmarks write to /dev/null.
+    const isUsable = stats?.isFile() || (stats?.isCharacterDevice() && use !== "delete");
+    if (stats && !isUsable) throw unusable(given, stats.isDirectory() ? "EISDIR" : "ESPIPE");
     return asMpi(given, () => {
       const follows = stats && use !== "delete";
       if (follows) fs.accessSync(whole, use === "write" ? fs.constants.W_OK : fs.constants.R_OK);

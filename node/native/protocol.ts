@@ -38,7 +38,7 @@ export const USE = { look: 0, read: 1, write: 2, move: 3, execute: 4, input: 5, 
 export const RECORD = {
   /** The library, whether the process is counted, its id and the address of that. Open MPI's predefined handles are attached. */
   hello: -1,
-  /** The result of a callback or a service. */
+  /** The result of a callback or a service, and whether an exception has left it instead. */
   returned: -2,
   /** The microseconds of CPU time that the process has used. */
   exit: -3,
@@ -66,13 +66,16 @@ export const COMMAND = {
   return: 6,
 } as const;
 
-export const SERVICE = { allocate: 0, free: 1, map: 2, unmap: 3, folder: 4, combine: 5 } as const;
+export const SERVICE = {
+  ...{ allocate: 0, free: 1, map: 2, unmap: 3, folder: 4, combine: 5 },
+  ...{ expose: 6, withdraw: 7, showStores: 8 },
+} as const;
 export const RETURN = { mayQueue: 1, asksClock: 2 } as const;
 
 /** The words of a record, before its arguments. `length`, `work` and `parallel` are those of relay.h's `Burst`. */
 const RECORD_FIELDS = {
   ...{ call: "int64_t", isQueued: "int64_t", length: "double", work: "double", parallel: "double" },
-  ...{ hasThreads: "int64_t", isMainThread: "int64_t", readings: "int64_t" },
+  ...{ hasThreads: "int64_t", isMainThread: "int64_t", readings: "int64_t", hidesStores: "int64_t" },
   ...{ module: "int64_t", offset: "int64_t", stdoutSize: "int64_t", stderrSize: "int64_t" },
   ...{ arguments: "int64_t", attachments: "int64_t" },
 };

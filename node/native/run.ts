@@ -13,6 +13,8 @@ const LEAST_UNCOUNTED_SECONDS = 0.2;
 
 /** What the ranks of one run of a native program share. */
 export class NativeRun {
+  /** The processes that may not have connected yet. */
+  readonly processes: { halt(): void }[] = [];
   readonly sites = new Sites();
   readonly libraries = new Libraries();
   /** By the site of a call, whether a long computation has ever followed it. A site that has not come up may be such a one. */
@@ -26,6 +28,11 @@ export class NativeRun {
     readonly launch: Launch,
     readonly program: CProgram,
   ) {}
+
+  /** Waits until each process has made its first call, or has ended. */
+  awaitAllRanks(): void {
+    for (const process of this.processes.splice(0)) process.halt();
+  }
 
   /** A counted rank has ended. */
   noteCounted(instructions: number, cpuSeconds: number): void {

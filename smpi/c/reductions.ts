@@ -36,6 +36,12 @@ function inProgram(
   };
 }
 
+/** The standard allows no operator on the first, and no logical one on the others. Real libraries allow all. */
+const PLAIN_INTEGERS: Readonly<Record<string, string>> = {
+  MPI_CHAR: "MPI_SIGNED_CHAR",
+  ...{ MPI_AINT: "MPI_LONG", MPI_COUNT: "MPI_LONG", MPI_OFFSET: "MPI_LONG" },
+};
+
 const isLongDouble = ({ parts, format }: Datatype) =>
   /^float(80|128)$/.test((parts[0]?.type.format ?? format)?.scalar ?? "");
 
@@ -49,11 +55,8 @@ export function reductionFor(p: Process, operator: COperator, type: CType): Redu
   if (!OPERATOR_NAMES.includes(name as OperatorName))
     throw new MpiError("ERR_OP", `MPI_${name.toUpperCase()} is only for one-sided calls`);
   const { element } = type.type;
-  // The standard keeps MPI_CHAR for text, but every library computes with it.
-  const reduction = reductionOf(
-    name as OperatorName,
-    element?.name === "MPI_CHAR" ? predefinedType("MPI_SIGNED_CHAR") : type.type,
-  );
+  const plain = PLAIN_INTEGERS[element?.name ?? ""];
+  const reduction = reductionOf(name as OperatorName, plain ? predefinedType(plain) : type.type);
   if (!element || !isLongDouble(element)) return { ...reduction, unit };
   const handle = DATATYPES[element.name.slice("MPI_".length) as keyof typeof DATATYPES];
   const combine = inProgram(p, predefinedCType(handle) as CType, (...args) =>

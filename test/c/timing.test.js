@@ -6,16 +6,7 @@ import { expect, test } from "vitest";
 import { float64, int64, program, vector } from "../../index.ts";
 import { replay, simulate } from "../../node/index.ts";
 import { runCompiler } from "../../node/native/compile/build.ts";
-import {
-  finishTimes,
-  flatCluster,
-  near,
-  needs,
-  refusal,
-  SIMGRID,
-  temporaryFolder,
-  writeFiles,
-} from "../helpers.js";
+import { finishTimes, flatCluster, near, needs, refusal, SIMGRID, temporaryFolder, writeFiles } from "../helpers.js";
 
 const source = (name) => fileURLToPath(new URL(`timing/${name}`, import.meta.url));
 const withCompiler = needs("cc");

@@ -64,6 +64,12 @@ function deriving<List extends string>(
   return alias(binding, ...older);
 }
 
+/** An empty block may have any displacement, even one that is too large to be exact here. */
+const blocksOf = (blockLengths: number[], displacements: number[]) => ({
+  blockLengths,
+  displacements: displacements.map((place, i) => (blockLengths[i] === 0 && !Number.isSafeInteger(place) ? 0 : place)),
+});
+
 /** Reads arrays that have an entry for each of `ndims` dimensions. */
 function byDimension(ndims: number, ...arrays: Pointer[]): number[][] {
   check(ndims > 0, "ERR_DIMS", `an array cannot have ${ndims} dimensions`);
@@ -106,7 +112,7 @@ const CONSTRUCTING: readonly Binding[] = [
     MPI.COMBINER_HINDEXED,
     (count, a, b) => {
       const [blockLengths, displacements] = [a, b].map((array) => array.read(counted(count)));
-      return [{ blockLengths, displacements }, [count, ...blockLengths], displacements];
+      return [blocksOf(blockLengths, displacements), [count, ...blockLengths], displacements];
     },
   ),
   deriving(
@@ -167,7 +173,7 @@ const CONSTRUCTING: readonly Binding[] = [
         const [blockLengths, displacements, handles] = [a, b, c].map((array) => array.read(counted(count)));
         checkLengths({ blockLengths });
         const types = handles.map((handle) => p.objects.types.get(handle));
-        const fields = new Fields("struct", STRUCT_FIELDS, { blockLengths, displacements, types });
+        const fields = new Fields("struct", STRUCT_FIELDS, { ...blocksOf(blockLengths, displacements), types });
         const type = structOf(fields, (_, each) => (each as CType).type);
         const integers = [count, ...blockLengths];
         newtype.create(derived(type, { combiner: MPI.COMBINER_STRUCT, integers, addresses: displacements, types }));

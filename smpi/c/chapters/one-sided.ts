@@ -1,5 +1,5 @@
 // Windows and their synchronisation. window-access.ts has the calls that move data.
-import type { Routine } from "../../calls/job.ts";
+import type { Rank, Routine } from "../../calls/job.ts";
 import {
   attach,
   createWindow,
@@ -51,6 +51,7 @@ function* create(
   const member = yield* createWindow<CExposure>(parent, { guest, base, size, unit, regions, isShared });
   const own = isShared ? shareMemory(guest, member) : { base, release: allocates ? () => guest.free(base) : undefined };
   if (allocates) memory.set(own.base);
+  if (!isShared) guest.expose(base, size);
   win.create({ ...own, member, flavor, info, errhandler: FATAL });
 }
 
@@ -76,6 +77,17 @@ function synchronising<List extends string>(
 ): Binding {
   const prototype: string = `${name}(${parameters && `${parameters}, `}MPI_Win win)`;
   return timed(prototype, (_, ...args) => synchronise((args.pop() as Win).member, read(...(args as Arguments<List>))));
+}
+
+/** Stores to shared memory cannot be held back as others are, since atomic instructions must find the latest value. */
+function warnOfEarlyStores({ rank, program }: Process, sharers: readonly Rank[]): void {
+  const busy = sharers.find((other) => other.call === "compute" && !other.isOver);
+  if (!busy) return;
+  program.warnOnce({
+    code: "early-stores",
+    message: `${rank.name} synchronises a shared window while ${busy.name} computes, and already sees all that this will store`,
+    hint: "if ranks wait for each other by flags in that memory, the time is too short; barriers and messages are timed rightly",
+  });
 }
 
 /** Returns a test of its bits. */
@@ -112,8 +124,12 @@ export const ONE_SIDED_CALLS: readonly Binding[] = [
     check(size >= 0, "ERR_SIZE", `the size is ${size}`);
     p.memory.require(base, size);
     attach(member, base, size);
+    p.guest.expose(base, size);
   }),
-  local("MPI_Win_detach(MPI_Win win, const void *base)", (_, { member }, base) => detach(member, base)),
+  local("MPI_Win_detach(MPI_Win win, const void *base)", (p, { member }, base) => {
+    detach(member, base);
+    p.guest.withdraw(base);
+  }),
   local(
     "MPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *disp_unit, void **baseptr)",
     (_, { base, member }, rank, size, unit, address) => {
@@ -135,6 +151,8 @@ export const ONE_SIDED_CALLS: readonly Binding[] = [
     yield* deleteAttributes(p, win);
     yield* synchronise(win.member, { how: "free" });
     held.remove();
+    const { regions } = win.member.window.exposures[win.member.member.index];
+    for (const base of regions?.keys() ?? [win.base]) p.guest.withdraw(base);
     win.release?.();
     if (win.cells) p.guest.free(win.cells);
   }),
@@ -177,7 +195,10 @@ export const ONE_SIDED_CALLS: readonly Binding[] = [
   synchronising("MPI_Win_unlock_all", "", () => ({ how: "unlock", target: EVERY_RANK })),
   ...flushes("MPI_Win_flush", false),
   ...flushes("MPI_Win_flush_local", true),
-  synchronising("MPI_Win_sync", "", () => ({ how: "sync" })),
+  timed("MPI_Win_sync(MPI_Win win)", (p, { member, flavor }) => {
+    if (flavor === MPI.WIN_FLAVOR_SHARED) warnOfEarlyStores(p, member.window.communicator.ranks);
+    return synchronise(member, { how: "sync" });
+  }),
 
   ...attributeCalls({ kind: "Win", cType: "MPI_Win", find: winOf, predefined: predefinedAttribute }),
   ...handlerCalls("Win", winOf),

@@ -32,6 +32,9 @@ export interface Guest {
   /** Takes memory from the program's heap, or fails with MPI_ERR_NO_MEM. */
   allocate(bytes: number): number;
   free(address: number): void;
+  /** This memory is in a window from now on, so what the program stores there is to be seen only once it has computed that. */
+  expose(base: number, bytes: number): void;
+  withdraw(base: number): void;
   createSegment(bytes: number): Segment;
 
   /** Runs one of the program's functions, which may itself call MPI. */

@@ -102,10 +102,11 @@ export class Process {
   exit(status: number): void {
     const { name } = this.rank;
     if (status !== 0) {
+      const at = this.guest.here();
       const mistake = new Mistake("exit-status", `${name} exited with status ${status}`, {
         isWhole: true,
-        at: this.guest.here(),
-        hint: "the place is that of its last MPI call",
+        at,
+        hint: at ? "the place is that of its last MPI call" : "what it printed last may say why",
       });
       if (this.phase !== "finalized") throw mistake;
       this.program.failure ??= toDiagnostic(mistake);

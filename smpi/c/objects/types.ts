@@ -22,6 +22,8 @@ export interface CType extends Attributed {
 }
 
 const NAMES = new Map(Object.entries(DATATYPES).map(([name, handle]) => [handle, `MPI_${name}`]));
+// Of its two names, real libraries give this one.
+NAMES.set(DATATYPES.C_FLOAT_COMPLEX, "MPI_C_COMPLEX");
 
 export function predefinedCType(handle: number): CType | undefined {
   const name = NAMES.get(handle);

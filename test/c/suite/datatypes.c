@@ -119,7 +119,7 @@ static void predefined(void) {
     MPI_Type_size(types[i], &bytes);
     MPI_Type_get_extent(types[i], &lb, &extent);
     say("predefined %d: %d %d %d", i, bytes, (int)lb, (int)extent);
-    if (types[i] != MPI_C_COMPLEX) decode(types[i]);
+    decode(types[i]);
   }
   MPI_Type_size(MPI_LONG, &bytes);
   MPI_Type_get_extent(MPI_AINT, &lb, &extent);
