@@ -30,7 +30,7 @@ export function shortcutsOf({ name, symbol = name, parameters }: Binding): Short
     ...(completes && { requests: place(/^MPI_Request/), request_count: place(/^int count$/) }),
     is_queued: /^MPI_(Send|Is?send|Irecv|Put|Accumulate)$/.test(symbol),
     gives_request: /^MPI_I/.test(symbol),
-    is_constant: /^MPI_(Comm_(rank|size)|Type_size)$/.test(symbol),
+    is_constant: /^MPI_(Comm_(rank|size)|Type_size|Error_class)$/.test(symbol),
   };
 }
 
