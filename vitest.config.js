@@ -14,7 +14,7 @@ const SLOW = [
   "test/record/*.test.js",
   "test/studies/calibration/benchmark.test.js",
   "test/studies/{independence,run,slurm}.test.js",
-  "test/viz/{report,study-report}.test.js",
+  "test/viz/!(drops|gantt-svg|palette|platform|reduction|time-axis).test.js",
   "test/viz/playground/*.test.js",
 ];
 

@@ -1,6 +1,6 @@
 // The time from pressing Run to the drawn chart, for each lesson on 64 ranks. It needs Chromium.
 
-import { launchChromium, openPage } from "../test/viz/browser.js";
+import { launchBrowser, openPage } from "../test/viz/browser.js";
 import { student, writePlayground } from "../test/viz/playground/page.js";
 import { scratchFolder } from "./setup.mjs";
 
@@ -23,7 +23,7 @@ function timeRun() {
 }
 
 const folder = scratchFolder();
-const browser = await launchChromium();
+const browser = await launchBrowser();
 try {
   const { page } = await openPage(browser, writePlayground(folder));
   const { choose, set, sees } = student(page);

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { launchChromium, openPage } from "../test/viz/browser.js";
+import { launchBrowser, openPage } from "../test/viz/browser.js";
 import { CLI, scratchFolder } from "./setup.mjs";
 
 const PROGRAM = `import { bytes, program } from "ranksim";
@@ -67,7 +67,7 @@ async function slowestRedraw(page) {
 
 writeFileSync(join(folder, "ring.ts"), PROGRAM);
 const [plain, recorded, written] = secondsOf([], ["--explain"], ["-o", report]);
-const browser = await launchChromium();
+const browser = await launchBrowser();
 const start = performance.now();
 const { page } = await openPage(browser, report);
 await page.waitForSelector(".gantt[data-from]");

@@ -1,12 +1,18 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-export function launchChromium() {
+/** The program that the tests drive. It is a Chromium or a Firefox on the PATH. */
+export const BROWSER = process.env.RANKSIM_BROWSER ?? "chromium";
+export const IS_FIREFOX = BROWSER.includes("firefox");
+
+export function launchBrowser() {
   const executablePath = process.env.PATH.split(delimiter)
-    .map((folder) => join(folder, "chromium"))
+    .map((folder) => join(folder, BROWSER))
     .find(existsSync);
+  // Playwright's own protocol needs its patched Firefox. This channel speaks WebDriver BiDi to a stock one.
+  if (IS_FIREFOX) return firefox.launch({ executablePath, channel: "moz-firefox" });
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 

@@ -9,9 +9,9 @@ import { MARGIN } from "../../viz/viewer/chart/frame.ts";
 import { THEMES } from "../../viz/viewer/theme.ts";
 import { programOf, ranksim } from "../cli/cli.js";
 import { flatCluster, needs, props } from "../helpers.js";
-import { launchChromium, openPage } from "./browser.js";
+import { BROWSER, launchBrowser, openPage } from "./browser.js";
 
-const browserTest = needs("chromium");
+const browserTest = needs(BROWSER);
 let browser;
 afterAll(async () => (await browser)?.close());
 
@@ -37,7 +37,7 @@ function run(body, flags = "", ranks = 2) {
 }
 
 async function open(folder, options) {
-  browser ??= launchChromium();
+  browser ??= launchBrowser();
   const { page, faults } = await openPage(await browser, join(folder, "r.html"), options);
   onTestFinished(async () => {
     await page.close();

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { DIST, flatCluster, needs, props, temporaryFolder, writeFiles } from "../helpers.js";
-import { launchChromium, openPage } from "./browser.js";
+import { BROWSER, launchBrowser, openPage } from "./browser.js";
 
 const ODD = `</script><img src=x> it's slow`;
 
@@ -38,11 +38,11 @@ const shell = (command, cwd) =>
     env: { ...process.env, NODE: process.execPath, CLI: join(DIST, "cli.js") },
   });
 
-needs("chromium")("a study's report recommends, and a point of it gives the command that repeats its run", async () => {
+needs(BROWSER)("a study's report recommends, and a point of it gives the command that repeats its run", async () => {
   const folder = temporaryFolder();
   writeFiles(folder, FILES);
   expect(shell("ranksim study 'my study/study.yaml' -o out", folder).stderr).toContain("out/report.html");
-  const browser = await launchChromium();
+  const browser = await launchBrowser();
   onTestFinished(() => browser.close());
   const permissions = ["clipboard-read", "clipboard-write"];
   const { page, faults } = await openPage(browser, join(folder, "out/report.html"), { permissions });
@@ -83,7 +83,7 @@ needs("chromium")("a study's report recommends, and a point of it gives the comm
   expect(await only.page.innerHTML(".finding")).toBe("The only design takes 4.5 s.");
 });
 
-needs("chromium")(
+needs(BROWSER)(
   "a report shows the timing and the likely range, and a study's recommends none of a tie",
   async () => {
     const folder = temporaryFolder();
@@ -94,7 +94,7 @@ needs("chromium")(
       "s.yaml": "platform: p.xml\nvary: { trace: [4.txt, 5.txt, 8.txt] }\ndeadline: 6s",
     });
     shell("ranksim study s.yaml -o out; ranksim replay 4.txt --platform p.xml -o run.html", folder);
-    const browser = await launchChromium();
+    const browser = await launchBrowser();
     onTestFinished(() => browser.close());
 
     const { page, faults } = await openPage(browser, join(folder, "out/report.html"));

@@ -9,10 +9,10 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { grade, lessonsIn } from "../../../node/lessons.ts";
 import { CLI, programOf, ranksim } from "../../cli/cli.js";
 import { flatCluster, needs, ROOT, temporaryFolder, writeFiles } from "../../helpers.js";
-import { launchChromium, openPage } from "../browser.js";
+import { BROWSER, launchBrowser, openPage } from "../browser.js";
 import { student, writePlayground } from "./page.js";
 
-const browserTest = needs("chromium");
+const browserTest = needs(BROWSER);
 const folder = mkdtempSync(join(tmpdir(), "ranksim-playground-"));
 const PLAYGROUND = writePlayground(folder);
 let browser;
@@ -22,7 +22,7 @@ afterAll(async () => {
 });
 
 async function open(lesson, { path = PLAYGROUND, isFault = () => true } = {}) {
-  browser ??= launchChromium();
+  browser ??= launchBrowser();
   const { page, faults } = await openPage(await browser, path);
   onTestFinished(async () => {
     await page.close();
