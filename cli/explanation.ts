@@ -4,7 +4,7 @@ import { formatBandwidth, formatSize, formatTime } from "../base/units.ts";
 import type { Analysis } from "../traces/analysis/analysis.ts";
 import type { Differences } from "../traces/analysis/differences.ts";
 import { TERMS } from "../traces/analysis/message-terms.ts";
-import { noticeable, timeColumns, totalOf } from "../traces/analysis/shares.ts";
+import { formatUse, noticeable, timeColumns, totalOf } from "../traces/analysis/shares.ts";
 import { WAIT_KINDS } from "../traces/analysis/waits.ts";
 import { describeGain, WHAT_IF_WORDS, type WhatIf } from "../traces/run.ts";
 import { formatTable, forTerminal, paint, shareRows, wrap } from "./terminal.ts";
@@ -54,11 +54,11 @@ function disks({ disks }: Analysis, duration: number): string {
 }
 
 function links({ links }: Analysis): string {
-  const rows = links.slice(0, MOST_ROWS).map(({ name, bandwidth, use, bottleneckTime, delay }) => {
+  const rows = links.slice(0, MOST_ROWS).map(({ name, bandwidth, isFatpipe, use, bottleneckTime, delay }) => {
     return [
       `  ${forTerminal(name)}`,
       formatBandwidth(bandwidth),
-      percent(use),
+      formatUse({ isFatpipe, bandwidth }, use),
       formatTime(bottleneckTime),
       formatTime(delay),
     ];

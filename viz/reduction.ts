@@ -40,30 +40,39 @@ export function fittedEdges({ ends, start: born }: RankTrack, grid: readonly num
   return edges;
 }
 
+export type StateFilter = (track: RankTrack, state: number) => boolean;
+
 /**
  * For each activity, the share of each slice that `tracks` spend in it. Slice i covers [edges[i], edges[i + 1]), and
- * its shares add up to less than 1 once a rank has finished. O(states × log slices + slices).
+ * its shares add up to less than 1 once a rank has finished, or if `counts` leaves states out.
+ * O(states × log slices + slices).
  */
-export function activityShares(tracks: readonly RankTrack[], edges: readonly number[]): Float64Array[] {
+export function activityShares(
+  tracks: readonly RankTrack[],
+  edges: readonly number[],
+  counts?: StateFilter,
+): Float64Array[] {
   const slices = edges.length - 1;
   const seconds = ACTIVITIES.map(() => new Float64Array(slices));
   // Changes in the number of ranks that fill a whole slice, so that a long state costs no more than a short one.
   const steps = ACTIVITIES.map(() => new Int32Array(slices));
 
-  for (const { start, ends, activities } of tracks) {
+  for (const track of tracks) {
+    const { start, ends, activities } = track;
     let from = Math.max(edges[0], start);
     let slice = bisectRight(edges, from) - 1;
     for (let state = bisectRight(ends, from); state < ends.length && from < edges[slices]; state++) {
       const activity = activities[state];
+      const weight = !counts || counts(track, state) ? 1 : 0;
       const to = Math.min(ends[state], edges[slices]);
       if (to > edges[slice + 1]) {
-        seconds[activity][slice] += edges[slice + 1] - from;
-        steps[activity][slice + 1]++;
+        seconds[activity][slice] += weight * (edges[slice + 1] - from);
+        steps[activity][slice + 1] += weight;
         slice = bisectLeft(edges, to, slice + 1) - 1;
-        steps[activity][slice]--;
+        steps[activity][slice] -= weight;
         from = edges[slice];
       }
-      seconds[activity][slice] += to - from;
+      seconds[activity][slice] += weight * (to - from);
       from = to;
     }
   }

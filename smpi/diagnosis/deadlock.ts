@@ -14,6 +14,7 @@ import type { Job } from "../ranks/job.ts";
 import { mpiOptions } from "../ranks/options.ts";
 import type { Rank } from "../ranks/rank.ts";
 import { SignalReceive } from "../windows/signals.ts";
+import { findCycle, ranksAtFault } from "./wait-graph.ts";
 
 /** A send or a receive that nothing has matched. */
 export interface Wait {
@@ -50,11 +51,7 @@ export function explainDeadlock(job: Job): { deadlock: Deadlock; cause: Diagnost
   const blocked = new Map([...stuck].map(([rank, requests]) => [rank.id, describeRank(rank, requests)]));
   const cycle = findCycle(blocked);
   const joining = job.stateOf(Threads).joining();
-  // Without a cycle, the cause lies with the ranks that wait for nobody who is blocked.
-  const atFault =
-    cycle.length > 0
-      ? cycle
-      : [...blocked.keys()].filter((rank) => !peersOf(blocked, rank).length && !joining.has(job.ranks[rank]));
+  const atFault = ranksAtFault(blocked, cycle, (rank) => joining.has(job.ranks[rank]));
   const detailed = atFault.slice(0, MOST_DETAILED).flatMap((rank) => blocked.get(rank) ?? []);
   const others = [...blocked.values()].filter((entry) => !detailed.includes(entry));
 
@@ -124,34 +121,6 @@ function describeRank(rank: Rank, requests: readonly Request[]): BlockedRank {
     ...(at && { at }),
     waitsFor,
   };
-}
-
-/** The blocked ranks that a rank waits for. */
-function peersOf(blocked: ReadonlyMap<number, BlockedRank>, rank: number): number[] {
-  return blocked.get(rank)?.waitsFor.flatMap(({ peer }) => (peer !== "any" && blocked.has(peer) ? [peer] : [])) ?? [];
-}
-
-/** A depth-first search, without recursion because a cycle may hold a million ranks. */
-function findCycle(blocked: ReadonlyMap<number, BlockedRank>): number[] {
-  const isOnPath = new Map<number, boolean>();
-  for (const start of blocked.keys()) {
-    const path: number[] = [];
-    const untried = [[start]];
-    while (untried.length > 0) {
-      const next = untried[untried.length - 1].pop();
-      if (next === undefined) {
-        untried.pop();
-        isOnPath.set(path.pop() ?? start, false);
-      } else if (isOnPath.get(next)) {
-        return path.slice(path.indexOf(next));
-      } else if (!isOnPath.has(next)) {
-        isOnPath.set(next, true);
-        path.push(next);
-        untried.push(peersOf(blocked, next).reverse());
-      }
-    }
-  }
-  return [];
 }
 
 function position({ call, at }: BlockedRank): string {

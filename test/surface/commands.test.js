@@ -140,7 +140,7 @@ describe("--json has the fields that it had", () => {
           memory copying}
         messages{count bytes terms{packing sendOverhead peer nic handshake extraTime latency latencyFactor size envelope
           bandwidthFactor window crossTraffic contention earlierCopies copy memory transfer receiveOverhead unpacking}}
-        links{name bandwidth use bottleneckTime delay}
+        links{name bandwidth isFatpipe use bottleneckTime delay}
         disks{name requests bytesRead bytesWritten busyTime requestTime lockTime}
         regions{name ${TIME} ${WAITING}} ranks{rank ${TIME} ${WAITING} causedWaiting waitedFor{rank seconds}}}`,
     );

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { rgb } from "d3-color";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { openRun, saveRun } from "../../node/saved-runs.ts";
-import { PALETTE } from "../../viz/palette.ts";
+import { PALETTE, PATH_INK } from "../../viz/palette.ts";
 import { contentsOf } from "../../viz/report/contents.ts";
 import { MARGIN } from "../../viz/viewer/chart/frame.ts";
 import { THEMES } from "../../viz/viewer/theme.ts";
@@ -143,7 +143,7 @@ browserTest("a click explains a state or a message, and the other views follow",
   const { width } = await matrix.boundingBox();
   await matrix.click({ position: { x: 0.8 * width, y: 0.3 * width } });
   expect(await text("#details")).toMatch(/^From rank 0 to rank 1 .* 1 message, 18.54 KiB/);
-  await page.locator("#links canvas").click({ position: { x: 20, y: 30 } });
+  await page.click("#links .strip");
   expect(await text("#details")).toMatch(/^Link c_link_\d_(UP|DOWN) .*1 MB\/s Used, whole run 19%/);
   await page.locator("#platform").scrollIntoViewIfNeeded();
   await page.click("[data-host='</script>0']");
@@ -189,7 +189,7 @@ browserTest("a collective opens to its messages and its algorithm, and the view 
   expect(await drawn()).toMatchObject({ firstRow: 4, endRow: 8 });
   const [download] = await Promise.all([page.waitForEvent("download"), page.click("text=Save as SVG")]);
   const svg = readFileSync(await download.path(), "utf8");
-  expect(svg).toContain('id="critical-path"');
+  expect(svg).toContain(`stroke="${PATH_INK}"`);
   expect([">&lt;/script&gt;7<", ">&lt;/script&gt;3<"].map((host) => svg.includes(host))).toEqual([true, false]);
 });
 

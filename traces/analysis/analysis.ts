@@ -1,16 +1,15 @@
-import { max, mean } from "d3-array";
 import type { LinkUse } from "../../models/network/meter.ts";
 import type { DiskUse } from "../../models/storage.ts";
 import type { Timeline } from "../timeline.ts";
 import { criticalPath, type PathPart } from "./critical-path.ts";
 import { mainFinding } from "./finding.ts";
 import { type MessageTerms, sumTerms } from "./message-terms.ts";
-import { type RankSplit, type RegionSplit, type Split, splitTime } from "./time-split.ts";
+import { loadFigures, type RankSplit, type RegionSplit, type Split, splitTime } from "./time-split.ts";
 import { Waits } from "./waits.ts";
 
 const MOST_LINKS = 20;
 
-interface LinkSummary extends Pick<LinkUse, "name" | "bandwidth" | "bottleneckTime" | "delay"> {
+interface LinkSummary extends Pick<LinkUse, "name" | "bandwidth" | "isFatpipe" | "bottleneckTime" | "delay"> {
   /** The share of its bandwidth that was used, over the whole run. */
   readonly use: number;
 }
@@ -40,20 +39,14 @@ export function analyse(timeline: Timeline): Analysis {
   const { duration } = timeline;
   const { mean: average, ranks, regions } = splitTime(timeline, new Waits(timeline));
   const path = criticalPath(timeline);
-  // A further thread that never computes, such as one that only communicates, takes up no processor.
-  const loads = ranks
-    .map(({ time }) => time.computing)
-    .filter((load, rank) => load > 0 || timeline.ranks[rank].parent === undefined);
-  const [meanLoad, longest] = [mean(loads) ?? 0, max(loads) ?? 0];
   const links = (timeline.links?.links ?? [])
     .toSorted((a, b) => b.delay - a.delay || b.bottleneckTime - a.bottleneckTime)
     .slice(0, MOST_LINKS)
-    .map(({ name, bandwidth, busyTime, bottleneckTime, delay }) => {
-      return { name, bandwidth, use: busyTime / duration, bottleneckTime, delay };
+    .map(({ name, bandwidth, isFatpipe, busyTime, bottleneckTime, delay }) => {
+      return { name, bandwidth, isFatpipe, use: busyTime / duration, bottleneckTime, delay };
     });
   const figures = {
-    loadBalance: longest > 0 ? meanLoad / longest : 1,
-    parallelEfficiency: duration > 0 ? meanLoad / duration : 1,
+    ...loadFigures(timeline, ranks, duration),
     ...average,
     criticalPath: path.parts,
     messages: sumTerms(timeline),

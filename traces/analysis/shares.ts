@@ -1,3 +1,6 @@
+import { percent } from "../../base/text.ts";
+import { formatBandwidth } from "../../base/units.ts";
+import type { LinkUse } from "../../models/network/meter.ts";
 import type { Split } from "./time-split.ts";
 
 /** Smaller shares are rounding, or too small to act on. */
@@ -10,6 +13,10 @@ export const noticeable = (parts: Parts, whole: number): [name: string, amount: 
   Object.entries(parts).filter(([, amount]) => Math.abs(amount) > NOTICEABLE * whole);
 
 export const totalOf = (parts: Parts): number => Object.values(parts).reduce((a, b) => a + b, 0);
+
+/** A fat pipe has no total bandwidth that its use could be a share of, so the rate that it carried is given. */
+export const formatUse = ({ isFatpipe, bandwidth }: Pick<LinkUse, "isFatpipe" | "bandwidth">, use: number): string =>
+  isFatpipe ? formatBandwidth(use * bandwidth) : percent(use);
 
 /** The columns of a table of times. Copies and files get one only in a run that has them. */
 export function timeColumns(mean: Split): Record<string, (split: Split) => number> {

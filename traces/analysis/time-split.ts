@@ -1,3 +1,4 @@
+import { max, mean } from "d3-array";
 import { ACTIVITIES, Activity, type ActivityName, NO_MESSAGE } from "../../smpi/calls/observers.ts";
 import { startOf, stateEndingAt, type Timeline } from "../timeline.ts";
 import { culpritAt, pollsAgain, WAIT_KINDS, type WaitKind, type Waits } from "./waits.ts";
@@ -24,6 +25,13 @@ export interface RegionSplit extends Split {
   readonly path?: readonly string[];
 }
 
+/** `mean` and the regions are means over all ranks. */
+export interface TimeSplit {
+  readonly mean: Split;
+  readonly ranks: readonly RankSplit[];
+  readonly regions: readonly RegionSplit[];
+}
+
 const KINDS = Object.keys(WAIT_KINDS) as WaitKind[];
 const WIDTH = ACTIVITIES.length + KINDS.length;
 const COLUMN_OF = Object.fromEntries(KINDS.map((kind, i) => [kind, ACTIVITIES.length + i]));
@@ -34,8 +42,8 @@ function splitAt(sums: Float64Array, row: number, scale = 1): Split {
   return { time: named(ACTIVITIES, 0), waiting: named(KINDS, ACTIVITIES.length) } as Split;
 }
 
-/** Where the time from `from` to `to` went. `mean` and the regions are means over all ranks. */
-export function splitTime(timeline: Timeline, waits: Waits, from = 0, to = timeline.duration) {
+/** Where the time from `from` to `to` went. */
+export function splitTime(timeline: Timeline, waits: Waits, from = 0, to = timeline.duration): TimeSplit {
   const { ranks, regionNames, regionPaths } = timeline;
   const byRank = new Float64Array(ranks.length * WIDTH);
   const byRegion = new Float64Array(regionNames.length * WIDTH);
@@ -83,5 +91,18 @@ export function splitTime(timeline: Timeline, waits: Waits, from = 0, to = timel
         ...splitAt(byRegion, region, perRank),
       }),
     ),
+  };
+}
+
+/** How evenly `splits` computed during a span of `seconds`, and for how much of it. */
+export function loadFigures({ ranks }: Timeline, splits: readonly RankSplit[], seconds: number) {
+  // A further thread that never computes, such as one that only communicates, takes up no processor.
+  const loads = splits
+    .filter(({ rank, time }) => time.computing > 0 || ranks[rank].parent === undefined)
+    .map(({ time }) => time.computing);
+  const [meanLoad, longest] = [mean(loads) ?? 0, max(loads) ?? 0];
+  return {
+    loadBalance: longest > 0 ? meanLoad / longest : 1,
+    parallelEfficiency: seconds > 0 ? meanLoad / seconds : 1,
   };
 }

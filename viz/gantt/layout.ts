@@ -21,15 +21,9 @@ export interface Rows {
   readonly height: number;
 }
 
-/** The part of a timeline that is drawn. */
-export interface View extends Span {
-  /** From top to bottom. */
-  readonly ranks: readonly number[];
-}
-
 export interface Plot extends Rows, Span {
-  /** The middle of a rank's row, if it is drawn. */
-  readonly y: (rank: number) => number | undefined;
+  /** The middle of a rank's row. */
+  readonly y: (rank: number) => number;
   readonly width: number;
   readonly x: (seconds: number) => number;
 }

@@ -21,8 +21,8 @@ const COLLECTIVE: Kind = {
 };
 
 function arrowOf({ sources, destinations, departed, arrived }: MessageLog, message: number, plot: Plot): Arrow {
-  const from = plot.y(sources[message]) ?? 0;
-  const to = plot.y(destinations[message]) ?? 0;
+  const from = plot.y(sources[message]);
+  const to = plot.y(destinations[message]);
   // Off the middle of the row, where the calls' names are.
   const inset = plot.rowHeight / 5;
   return [
@@ -43,8 +43,6 @@ export function drawMessages(log: MessageLog, plot: Plot): Layer & { readonly ki
       lost++;
       continue;
     }
-    if (log.arrived[message] < plot.from || log.departed[message] > plot.to) continue;
-    if (plot.y(log.sources[message]) === undefined || plot.y(log.destinations[message]) === undefined) continue;
     (log.collectives[message] < 0 ? own : collective).push(message);
   }
 

@@ -4,7 +4,7 @@ import { formatTime } from "../../base/units.ts";
 import { ACTIVITIES } from "../../smpi/common/activity.ts";
 import { dither } from "../dither.ts";
 import { PALETTE } from "../palette.ts";
-import { activityShares, fittedEdges, pixelEdges } from "../reduction.ts";
+import { activityShares, fittedEdges, pixelEdges, type StateFilter } from "../reduction.ts";
 import { element } from "../svg.ts";
 import type { Layer, Plot } from "./layout.ts";
 
@@ -66,18 +66,18 @@ function stack(xs: readonly number[], shares: readonly Float64Array[], levels: n
   return [paths[main], ...paths.toSpliced(main, 1)].filter(({ d }) => d !== "").map((path) => element("path", path));
 }
 
-/** The coloured rows. Their size depends on the number of pixels, not of states. */
-export function drawStates(plot: Plot): Layer {
+/** The coloured rows. Their size depends on the number of pixels, not of states. States that fail `shows` stay blank. */
+export function drawStates(plot: Omit<Plot, "y" | "pitch" | "height">, shows?: StateFilter): Layer {
   const grid = pixelEdges(plot.from, plot.to, plot.width);
-  const levels = plot.rowHeight * LEVELS_PER_PIXEL;
+  const levels = Math.round(plot.rowHeight * LEVELS_PER_PIXEL);
   const isMerged = plot.ranksPerRow > 1;
   let isMixed = false;
   const rows = plot.rows.map(({ tracks, top }, row) => {
     const edges = isMerged ? grid : fittedEdges(tracks[0], grid);
-    const shares = activityShares(tracks, edges);
+    const shares = activityShares(tracks, edges, shows);
     isMixed ||= shares.some((share) => share.some((value) => value > 1e-6 && value < 1 - 1e-6));
     const xs = edges.map((edge) => Math.round(plot.x(edge) * 1000) / 1000);
-    const transform = `translate(0 ${top}) scale(1 ${1 / LEVELS_PER_PIXEL})`;
+    const transform = `translate(0 ${top}) scale(1 ${plot.rowHeight / levels})`;
     return element("g", { transform }, stack(xs, shares, levels, row * plot.width));
   });
 
@@ -90,5 +90,5 @@ export function drawStates(plot: Plot): Layer {
   } else if (isMixed) {
     notes.push(`Where states are too short to draw one by one, ${pixel} its time.`);
   }
-  return { markup: element("g", { id: "states" }, rows), notes };
+  return { markup: rows.join("\n"), notes };
 }

@@ -13,6 +13,8 @@ import { type Figure, FRAME, type Inset, LABEL_SIZE, type Line, type Mark } from
 export interface Load {
   colourOf(share: number): string;
   linkUse(link: number): number;
+  /** By default, a link's use is given as a percentage. */
+  formatUse?(link: number, use: number): string;
   /** The share of time spent computing, or undefined for a host without ranks. */
   hostUse(host: string): number | undefined;
   readonly selectedHosts?: ReadonlySet<string>;
@@ -34,7 +36,8 @@ const isSelected = (links: readonly number[] = [], load?: Load) => links.some((l
 
 function describeCable({ name, links, bandwidth, latency }: Cable, load?: Load): string[] {
   const count = links.length > 1 ? ` (${plural(links.length, "link")})` : "";
-  const use = load ? [`${percent(busiest(links, load))} used${links.length > 1 ? ", on the busiest link" : ""}`] : [];
+  const amount = load && (load.formatUse?.(links[0], busiest(links, load)) ?? percent(busiest(links, load)));
+  const use = amount ? [`${amount} used${links.length > 1 ? ", on the busiest link" : ""}`] : [];
   return [name + count, `${formatBandwidth(bandwidth)}, ${formatTime(latency)}`, ...use];
 }
 

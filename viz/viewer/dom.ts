@@ -28,6 +28,19 @@ export function fill<Parent extends Element>(parent: Parent, ...children: Child[
 
 export type Pen = CanvasRenderingContext2D;
 
+type PenStyle =
+  "fillStyle" | "strokeStyle" | "lineWidth" | "lineJoin" | "textAlign" | `global${"Alpha" | "CompositeOperation"}`;
+type PenMove =
+  "beginPath" | "moveTo" | "lineTo" | "bezierCurveTo" | "rect" | "fillRect" | "fillText" | "save" | "restore";
+
+/** The part of a pen that can also be written as SVG. */
+export interface PlainPen extends Pick<Pen, PenStyle | PenMove> {
+  stroke(): void;
+  fill(): void;
+  clip(): void;
+  measureText(words: string): { readonly width: number };
+}
+
 const FONT = '12px system-ui, "Segoe UI", Roboto, Helvetica, Arial, sans-serif';
 
 /** Clears a canvas, and gives it as many pixels as it has on the screen. Its pen counts in CSS pixels. */

@@ -22,11 +22,12 @@ function provenance({ run: { title, version, seed, options = {} } }: ShownRun): 
 export function runViews(viewer: Viewer, titles: readonly string[], underCharts?: Child): Child {
   const { runs, whole } = sightOf(viewer);
   const [first, second] = runs;
-  const charts = runs.map((_, i) => [titles[i] && h("h3", {}, titles[i]), new Chart(viewer, i).element]);
+  const charts = runs.map((_, i) => new Chart(viewer, i));
+  const titled = charts.map(({ element }, i) => [titles[i] && h("h3", {}, titles[i]), element]);
   const views = h(
     "div",
     { class: "views" },
-    h("section", { class: "card", id: "timeline" }, toolbar(viewer), charts),
+    h("section", { class: "card", id: "timeline" }, toolbar(viewer, charts), titled),
     underCharts,
     second
       ? differenceCards(first, second)

@@ -14,6 +14,8 @@ export type Selection = { readonly shown: ShownRun } & (
   | { readonly kind: "rank"; readonly rank: number }
   | { readonly kind: "host"; readonly host: string }
   | { readonly kind: "links"; readonly links: readonly number[] }
+  | { readonly kind: "disk"; readonly disk: number }
+  | { readonly kind: "region"; readonly region: number }
   | { readonly kind: "pair"; readonly sources: RankRange; readonly destinations: RankRange }
 );
 
@@ -74,6 +76,9 @@ function workOut(selection: Selection): Focus {
       return touching(shown, shown.ranksOn.get(selection.host) ?? []);
     case "links":
       return { ...NOTHING, links: selection.links, includes: (each) => selection.links.includes(contendedLinks[each]) };
+    case "disk":
+    case "region":
+      return NOTHING;
     case "pair":
       return {
         ...NOTHING,

@@ -1,6 +1,11 @@
 import { group } from "d3-array";
+import { Activity } from "../../smpi/common/activity.ts";
+import { NO_MESSAGE } from "../../smpi/common/observer.ts";
+import type { BlockedRank } from "../../smpi/diagnosis/deadlock.ts";
+import { ranksAtFault } from "../../smpi/diagnosis/wait-graph.ts";
 import type { Analysis } from "../../traces/analysis/analysis.ts";
 import { criticalPath, type PathSegment } from "../../traces/analysis/critical-path.ts";
+import { splitTime, type TimeSplit } from "../../traces/analysis/time-split.ts";
 import { Waits } from "../../traces/analysis/waits.ts";
 import type { Run, SavedRun } from "../../traces/run.ts";
 import { type Span, startOf, type Timeline } from "../../traces/timeline.ts";
@@ -28,9 +33,13 @@ export class ShownRun {
   /** In the order of the rows. */
   readonly ranksOn: ReadonlyMap<string, readonly number[]>;
   readonly waits: Waits;
+  /** The ranks that a deadlock left blocked, and those of them that are its cause. */
+  readonly blocked: ReadonlyMap<number, BlockedRank>;
+  readonly culprits: readonly number[];
   /** When each block of messages is in flight. Messages are in the order of sending, so these are short. */
   private readonly blocks: Span[] = [];
   private segments?: readonly PathSegment[];
+  private lastSplit?: { readonly range: Span; readonly split: TimeSplit };
 
   constructor(saved: SavedRun, { analysis, summary }: RunFindings) {
     const { timeline } = saved;
@@ -43,6 +52,11 @@ export class ShownRun {
     for (const [row, rank] of this.ranks.entries()) this.rows[rank] = row;
     this.ranksOn = group(this.ranks, (rank) => timeline.ranks[rank].host);
     this.waits = new Waits(timeline);
+    const { cycle = [], blocked = [] } = saved.deadlock ?? {};
+    this.blocked = new Map(blocked.map((each) => [each.rank, each]));
+    const parents = new Set(blocked.map(({ rank }) => timeline.ranks[rank]?.parent));
+    const isJoining = (rank: number) => parents.has(rank) && this.blocked.get(rank)?.waitsFor.length === 0;
+    this.culprits = ranksAtFault(this.blocked, cycle, isJoining);
     const { count, departed, arrived } = timeline.messages;
     for (let first = 0; first < count; first += BLOCK) {
       let [from, to] = [Infinity, -Infinity];
@@ -60,9 +74,30 @@ export class ShownRun {
     return this.segments;
   }
 
+  /** Where the time went in `range`, or in the whole run. Several views ask for the same range, and it takes a while. */
+  splitIn(range: Span | undefined): TimeSplit {
+    const { analysis } = this;
+    if (!range) return { mean: analysis, ranks: analysis.ranks, regions: analysis.regions };
+    if (this.lastSplit?.range !== range) {
+      this.lastSplit = { range, split: splitTime(this.timeline, this.waits, range.from, range.to) };
+    }
+    return this.lastSplit.split;
+  }
+
+  /** What the rank waits for, if this is the state in which a deadlock left it. */
+  blockedIn(rank: number, state: number): BlockedRank | undefined {
+    const { ends, activities, causes } = this.timeline.ranks[rank];
+    const isStuck = state === ends.length - 1 && activities[state] === Activity.waiting && causes[state] === NO_MESSAGE;
+    return isStuck ? this.blocked.get(rank) : undefined;
+  }
+
+  /** A deadlock that was read from a file may name a rank that has no track. */
+  labelOf(rank: number): string {
+    return this.timeline.ranks[rank]?.label ?? String(rank);
+  }
+
   nameOf(rank: number): string {
-    const { label, parent } = this.timeline.ranks[rank];
-    return `${parent === undefined ? "rank" : "thread"} ${label}`;
+    return `${this.timeline.ranks[rank]?.parent === undefined ? "rank" : "thread"} ${this.labelOf(rank)}`;
   }
 
   /** Visits the messages that are in flight during `span`, while `visit` returns true. Returns whether it always did. */

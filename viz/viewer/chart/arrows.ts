@@ -2,7 +2,7 @@ import { sum } from "d3-array";
 import { clamp } from "../../../base/numbers.ts";
 import { dither } from "../../dither.ts";
 import { INK, PAPER, SELECTION_INK } from "../../palette.ts";
-import type { Pen } from "../dom.ts";
+import type { PlainPen } from "../dom.ts";
 import { THEMES } from "../theme.ts";
 import type { Frame } from "./frame.ts";
 
@@ -82,7 +82,7 @@ export function chooseArrows(frame: Frame): Arrows {
   return { plain: [], marked, notes: [...notes, "Too many messages to draw: zoom in to see them."] };
 }
 
-function stroke(pen: Pen, arrows: readonly Arrow[], colour: string, width: number, head: number) {
+function stroke(pen: PlainPen, arrows: readonly Arrow[], colour: string, width: number, head: number) {
   pen.strokeStyle = pen.fillStyle = colour;
   pen.lineWidth = width;
   // One path for all is far slower, because its crossings have to be worked out.
@@ -103,7 +103,7 @@ function stroke(pen: Pen, arrows: readonly Arrow[], colour: string, width: numbe
 }
 
 /** Only the states may have been drawn before: arrows tell them from the bare page, which may be dark. */
-export function drawArrows(pen: Pen, { pitch, theme }: Frame, { plain, marked }: Arrows): void {
+export function drawArrows(pen: PlainPen, { pitch, theme }: Frame, { plain, marked }: Arrows): void {
   const head = Math.min(7, 3 + pitch / 5);
   const strokeThinly = (arrows: readonly Arrow[], overStates: string, overPage: string) => {
     if (theme === THEMES.light) return stroke(pen, arrows, overStates, 1, head);

@@ -4,15 +4,16 @@ import { stateEndingAt } from "../../../traces/timeline.ts";
 import { addTooltip, h, penOf } from "../dom.ts";
 import { sightOf, type Viewer } from "../interaction.ts";
 import { tooltipOf } from "../panels/tooltip.ts";
-import { Search } from "../search.ts";
 import type { Selection } from "../selection.ts";
-import { type Arrows, arrowAt, chooseArrows, drawArrows } from "./arrows.ts";
+import { THEMES } from "../theme.ts";
+import { type Arrows, arrowAt, chooseArrows } from "./arrows.ts";
 import { Frame, MARGIN } from "./frame.ts";
 import { followPointer } from "./input.ts";
-import { drawAxis, drawCalls, drawGutter, RANK_COLUMN } from "./labels.ts";
-import { drawCursor, drawPath, drawRange, drawSelection, drawStop } from "./marks.ts";
+import { RANK_COLUMN } from "./labels.ts";
 import { Overview } from "./overview.ts";
+import { paintChart } from "./paint.ts";
 import { Raster } from "./raster.ts";
+import { savedChart } from "./saved-chart.ts";
 
 const TALLEST_ROW = 44;
 const TALLEST_PLOT = 512;
@@ -60,6 +61,11 @@ export class Chart {
     new ResizeObserver(() => this.draw()).observe(this.canvas);
   }
 
+  /** The chart as it is now. A file is light, like paper, whatever the page is. */
+  toSvg(): string {
+    return savedChart(new Frame({ ...sightOf(this.viewer), theme: THEMES.light }, this.index, this.canvas));
+  }
+
   /** What is at a point of the canvas. */
   private pick(left: number, top: number): Selection | undefined {
     const frame = new Frame(sightOf(this.viewer), this.index, this.canvas);
@@ -83,37 +89,16 @@ export class Chart {
     if (!this.canvas.isConnected) return;
     const sight = sightOf(this.viewer);
     const frame = new Frame(sight, this.index, this.canvas);
-    const { shown, width, height, theme } = frame;
-    const search = sight.query ? new Search(shown, sight.query) : undefined;
     this.overview.draw(sight);
     const pen = penOf(this.canvas);
     pen.translate(MARGIN.left, MARGIN.top);
-    drawAxis(pen, frame, width, theme, -1);
-    drawGutter(pen, frame);
-
-    pen.save();
-    pen.beginPath();
-    pen.rect(0, 0, width, height);
-    pen.clip();
-    this.raster.draw(pen, frame, search);
     this.arrows = chooseArrows(frame);
-    drawArrows(pen, frame, this.arrows);
-    const isPathSampled = sight.showsPath && drawPath(pen, frame);
-    drawCalls(pen, frame, search);
-    drawSelection(pen, frame);
-    pen.restore();
-    drawRange(pen, frame);
-    drawStop(pen, frame);
-    drawCursor(pen, frame);
-
-    const notes = [
-      shown.timeline.duration === 0 && "No simulated time passed.",
-      this.raster.isSampled &&
-        `Each pixel, ${formatTime((frame.to - frame.from) / width)} wide, samples the states in it.`,
-      isPathSampled && "The critical path is sampled.",
-      ...this.arrows.notes,
-    ];
-    this.notes.textContent = notes.filter(Boolean).join(" ");
+    const notes = paintChart(pen, frame, this.arrows, () => {
+      this.raster.draw(pen, frame);
+      const pixel = formatTime((frame.to - frame.from) / frame.width);
+      return this.raster.isSampled ? [`Each pixel, ${pixel} wide, samples the states in it.`] : [];
+    });
+    this.notes.textContent = notes.join(" ");
     const { from, to, firstRow, endRow } = frame;
     // For tests and for whoever embeds the page: a canvas cannot be asked what it shows.
     Object.assign(this.canvas.dataset, {

@@ -2,6 +2,7 @@ import { scaleLinear } from "d3-scale";
 import { clamp } from "../../../base/numbers.ts";
 import type { Span } from "../../../traces/timeline.ts";
 import type { Sight } from "../interaction.ts";
+import { Search } from "../search.ts";
 import { type Focus, focusOf } from "../selection.ts";
 import type { ShownRun } from "../shown-run.ts";
 import type { Theme } from "../theme.ts";
@@ -9,12 +10,24 @@ import type { Theme } from "../theme.ts";
 /** Around the plot, in pixels. */
 export const MARGIN = { left: 132, right: 30, top: 24, bottom: 2 };
 
+/** The opacity of the states that are not highlighted. */
+export const FADED = 0.16;
+
+type Highlight = Pick<Search, "finds">;
+
+function highlightOf({ selection, query }: Sight, shown: ShownRun): Highlight | undefined {
+  if (selection?.kind !== "region" || selection.shown !== shown) return query ? new Search(shown, query) : undefined;
+  return { finds: ({ regions }, state) => regions[state] === selection.region };
+}
+
 /** One picture of a run: what is in view, and where. Pixels count from the plot's top left corner. */
 export class Frame implements Span {
   readonly sight: Sight;
   readonly shown: ShownRun;
   readonly theme: Theme;
   readonly focus: Focus;
+  /** The states of the selected region, or else those that the search finds. */
+  readonly highlight?: Highlight;
   readonly from: number;
   readonly to: number;
   readonly width: number;
@@ -35,6 +48,7 @@ export class Frame implements Span {
     this.shown = sight.runs[chart];
     this.theme = sight.theme;
     this.focus = focusOf(this.shown, sight.selection);
+    this.highlight = highlightOf(sight, this.shown);
     ({ from: this.from, to: this.to } = sight.window);
     this.width = Math.max(1, clientWidth - MARGIN.left - MARGIN.right);
     this.height = Math.max(1, clientHeight - MARGIN.top - MARGIN.bottom);

@@ -3,8 +3,7 @@ import { ACTIVITIES, Activity } from "../../../smpi/common/activity.ts";
 import { type Span, startOf, stateEndingAt } from "../../../traces/timeline.ts";
 import { shorten, withoutDomain } from "../../text-fit.ts";
 import { timeAxis } from "../../time-axis.ts";
-import type { Pen } from "../dom.ts";
-import type { Search } from "../search.ts";
+import type { PlainPen } from "../dom.ts";
 import type { Theme } from "../theme.ts";
 import { type Frame, MARGIN } from "./frame.ts";
 
@@ -15,7 +14,7 @@ export const RANK_COLUMN = 46;
 const NARROWEST = 28;
 
 /** Above the origin if `side` is -1, and below it if 1. */
-export function drawAxis(pen: Pen, { from, to }: Span, width: number, theme: Theme, side: 1 | -1): void {
+export function drawAxis(pen: PlainPen, { from, to }: Span, width: number, theme: Theme, side: 1 | -1): void {
   const { unit, ticks } = timeAxis(from, to, width);
   pen.textAlign = "center";
   let free = -Infinity;
@@ -30,7 +29,7 @@ export function drawAxis(pen: Pen, { from, to }: Span, width: number, theme: The
   }
 }
 
-export function drawGutter(pen: Pen, frame: Frame): void {
+export function drawGutter(pen: PlainPen, frame: Frame): void {
   const { shown, theme, pitch, gap, height, firstRow, endRow } = frame;
   const tracks = shown.timeline.ranks;
   const every = 2 ** Math.max(0, Math.ceil(Math.log2((pitch >= LINE - 2 ? 1 : 1.5 * LINE) / pitch)));
@@ -69,8 +68,8 @@ export function drawGutter(pen: Pen, frame: Frame): void {
 }
 
 /** Names each wide state. It looks only at one state in every few pixels, so the number of states does not matter. */
-export function drawCalls(pen: Pen, frame: Frame, search?: Search): void {
-  const { shown, theme, pitch, gap, width } = frame;
+export function drawCalls(pen: PlainPen, frame: Frame): void {
+  const { shown, theme, pitch, gap, width, highlight } = frame;
   const { ranks, callNames, regionNames } = shown.timeline;
   if (pitch < LINE) return;
   pen.textAlign = "left";
@@ -82,7 +81,7 @@ export function drawCalls(pen: Pen, frame: Frame, search?: Search): void {
       if (state === track.ends.length) break;
       const [left, room] = frame.extent({ from: startOf(track, state), to: track.ends[state] });
       x = Math.max(x, left + room - NARROWEST + 1);
-      if (room < NARROWEST || (search && !search.finds(track, state))) continue;
+      if (room < NARROWEST || (highlight && !highlight.finds(track, state))) continue;
       if (track.activities[state - 1] === track.activities[state]) {
         pen.fillStyle = theme.paper;
         pen.fillRect(Math.round(left), frame.top(shown.rows[rank]), 1, pitch - gap);

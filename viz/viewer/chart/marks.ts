@@ -1,14 +1,14 @@
 // What is drawn over the states: the critical path, the selection, the range, the cursor, and how a run stopped.
 import { clamp } from "../../../base/numbers.ts";
 import { formatTime } from "../../../base/units.ts";
-import { tracePath } from "../../gantt/path.ts";
 import { PAPER, PATH_INK, SELECTION_INK } from "../../palette.ts";
-import type { Pen } from "../dom.ts";
+import type { PlainPen } from "../dom.ts";
 import { type Frame, MARGIN } from "./frame.ts";
+import { tracePath } from "./path.ts";
 
-const MOST_ARCS = 256;
+const MOST_MARKS = 256;
 
-function outline(pen: Pen, colour: string, width: number): void {
+function outline(pen: PlainPen, colour: string, width: number): void {
   for (const [style, thickness] of [[PAPER, width + 2] as const, [colour, width] as const]) {
     pen.strokeStyle = style;
     pen.lineWidth = thickness;
@@ -16,16 +16,25 @@ function outline(pen: Pen, colour: string, width: number): void {
   }
 }
 
+/** A triangle whose tip is at (x, y), and whose base has its middle at (x + dx, y + dy). */
+function pointer(pen: PlainPen, x: number, y: number, dx: number, dy: number): void {
+  pen.beginPath();
+  pen.moveTo(x, y);
+  pen.lineTo(x + dx - 0.6 * dy, y + dy + 0.6 * dx);
+  pen.lineTo(x + dx + 0.6 * dy, y + dy - 0.6 * dx);
+  pen.fill();
+}
+
 /** Returns whether the path was too dense to draw whole. */
-export function drawPath(pen: Pen, frame: Frame): boolean {
+export function drawPath(pen: PlainPen, frame: Frame): boolean {
   pen.beginPath();
   pen.lineJoin = "round";
-  const isSampled = tracePath(pen, frame.shown.path, frame.shown.timeline.messages, frame);
+  const isSampled = tracePath(pen, frame);
   outline(pen, PATH_INK, 2.5);
   return isSampled;
 }
 
-export function drawSelection(pen: Pen, frame: Frame): void {
+export function drawSelection(pen: PlainPen, frame: Frame): void {
   const { sight, focus, pitch, gap } = frame;
   if (sight.selection?.kind !== "state" || !focus.span) return;
   const [left, width] = frame.extent(focus.span);
@@ -35,7 +44,7 @@ export function drawSelection(pen: Pen, frame: Frame): void {
   outline(pen, SELECTION_INK, 2);
 }
 
-export function drawRange(pen: Pen, frame: Frame): void {
+export function drawRange(pen: PlainPen, frame: Frame): void {
   const { sight, theme, width, height } = frame;
   if (!sight.range) return;
   const [start, length] = frame.extent(sight.range);
@@ -58,7 +67,7 @@ export function drawRange(pen: Pen, frame: Frame): void {
 }
 
 /** A line at the paused moment, and a veil over what is yet to happen. */
-export function drawCursor(pen: Pen, { sight, shown, theme, width, height, x }: Frame): void {
+export function drawCursor(pen: PlainPen, { sight, shown, theme, width, height, x }: Frame): void {
   if (sight.cursor === undefined || shown !== sight.runs.at(-1)) return;
   const at = x(sight.cursor);
   const left = clamp(at, 0, width);
@@ -69,15 +78,15 @@ export function drawCursor(pen: Pen, { sight, shown, theme, width, height, x }: 
   if (at !== left) return;
   pen.fillStyle = theme.accent;
   pen.fillRect(at - 1, -4, 2, height + 4);
-  pen.fill(new Path2D(`M${at} -1l-5 -7h10z`));
+  pointer(pen, at, -1, 0, -7);
 }
 
 /**
- * A line where an unfinished run stopped. Beyond it is a cross for the rank that failed, or an arc from each rank of a
- * deadlock's cycle to the one it waits for.
+ * A line where an unfinished run stopped. Beyond it is an arc from each rank of a deadlock's cycle to the one it waits
+ * for, or else a cross for each rank at fault.
  */
-export function drawStop(pen: Pen, frame: Frame): void {
-  const { run, timeline } = frame.shown;
+export function drawStop(pen: PlainPen, frame: Frame): void {
+  const { run, timeline, culprits } = frame.shown;
   const x = frame.x(timeline.duration);
   if (run.status === "finished" || x < 0 || x > frame.width + 1) return;
   pen.save();
@@ -87,17 +96,23 @@ export function drawStop(pen: Pen, frame: Frame): void {
   pen.fillStyle = pen.strokeStyle = frame.theme.alarm;
   pen.fillRect(x - 1, 0, 2, frame.height);
   pen.lineWidth = 2.5;
-  if (run.failedRank !== undefined) {
-    const y = frame.y(run.failedRank);
+  const cycle = run.deadlock?.cycle ?? [];
+  const crossed = run.failedRank !== undefined ? [run.failedRank] : cycle.length > 0 ? [] : culprits;
+  for (const rank of crossed.slice(0, MOST_MARKS)) {
+    const y = frame.y(rank);
     // The rows at the plot's edges may be thinner than the cross.
     const middle = y >= 0 && y <= frame.height ? clamp(y, 6, frame.height - 6) : y;
-    pen.stroke(new Path2D(`M${x + 7} ${middle - 5}l10 10m0 -10l-10 10`));
+    pen.beginPath();
+    for (const rise of [-5, 5]) {
+      pen.moveTo(x + 7, middle + rise);
+      pen.lineTo(x + 17, middle - rise);
+    }
+    pen.stroke();
   }
   pen.lineWidth = 1.5;
-  const cycle = run.deadlock?.cycle ?? [];
   const shift = Math.min(4, frame.pitch / 6);
   for (const [i, rank] of cycle.entries()) {
-    if (i >= MOST_ARCS && i < cycle.length - 1) continue;
+    if (i >= MOST_MARKS && i < cycle.length - 1) continue;
     const [from, to] = [frame.y(rank), frame.y(cycle[(i + 1) % cycle.length])];
     const [y0, y1] = [from + shift, to - shift];
     const bulge = x + (to > from ? 20 : 35);
@@ -105,7 +120,7 @@ export function drawStop(pen: Pen, frame: Frame): void {
     pen.moveTo(x, y0);
     pen.bezierCurveTo(bulge, y0, bulge, y1, x + 6, y1);
     pen.stroke();
-    pen.fill(new Path2D(`M${x + 1} ${y1}l7 -4v8z`));
+    pointer(pen, x + 1, y1, 7, 0);
   }
   pen.restore();
 }

@@ -5,8 +5,7 @@ import { ACTIVITIES } from "../../../smpi/common/activity.ts";
 import { type RankTrack, stateEndingAt } from "../../../traces/timeline.ts";
 import { dither } from "../../dither.ts";
 import type { Pen } from "../dom.ts";
-import type { Search } from "../search.ts";
-import type { Frame } from "./frame.ts";
+import { FADED, type Frame } from "./frame.ts";
 
 /** A sharper screen gets no more, so that a frame's cost is bounded. */
 const MOST_PIXELS = 1.2e6;
@@ -22,18 +21,17 @@ const JITTER = Float32Array.from({ length: 1024 }, (_, i) => dither(i));
 function coloursOf({ theme }: Frame): Uint32Array {
   const fills = ACTIVITIES.map((name) => rgb(theme.states[name].fill));
   const words = (alpha: number) => fills.map(({ r, g, b }) => (alpha << 24) | (b << 16) | (g << 8) | r);
-  return Uint32Array.from([...words(255), ...words(40), 0]);
+  return Uint32Array.from([...words(255), ...words(Math.round(255 * FADED)), 0]);
 }
 
 export class Raster {
   private readonly canvas = document.createElement("canvas");
   private image = new ImageData(1, 1);
   private shades = new Uint8Array(0);
-  private search?: Search;
   /** Whether the last frame had states too short or rows too thin to show each. */
   isSampled = false;
 
-  draw(pen: Pen, frame: Frame, search?: Search): void {
+  draw(pen: Pen, frame: Frame): void {
     const scale = Math.min(devicePixelRatio, Math.max(1, Math.sqrt(MOST_PIXELS / (frame.width * frame.height))));
     const [width, height] = [frame.width, frame.height].map((side) => Math.ceil(side * scale));
     if (this.image.width !== width || this.image.height !== height) {
@@ -41,7 +39,6 @@ export class Raster {
       this.image = new ImageData(width, height);
       this.shades = new Uint8Array(width * MOST_LEVELS);
     }
-    this.search = search;
     this.isSampled = false;
     const pixels = new Uint32Array(this.image.data.buffer).fill(0);
     const colours = coloursOf(frame);
@@ -79,8 +76,9 @@ export class Raster {
   }
 
   /** Every `stride`th of `count` slices. With no `phase` for the jitter, each is sampled in its middle. */
-  private sample(track: RankTrack, { from, to }: Frame, count: number, first: number, stride: number, phase: number) {
-    const { shades, search } = this;
+  private sample(track: RankTrack, frame: Frame, count: number, first: number, stride: number, phase: number) {
+    const { shades } = this;
+    const { from, to, highlight } = frame;
     const { ends, activities, start } = track;
     const step = (to - from) / count;
     let state = stateEndingAt(track, from);
@@ -88,7 +86,7 @@ export class Raster {
       const time = from + (slice + (phase < 0 ? 0.5 : JITTER[(phase + slice) & 1023])) * step;
       while (state < ends.length && ends[state] <= time) state++;
       if (state === ends.length || time < start) shades[slice] = BLANK;
-      else shades[slice] = activities[state] + (search && !search.finds(track, state) ? ACTIVITIES.length : 0);
+      else shades[slice] = activities[state] + (highlight && !highlight.finds(track, state) ? ACTIVITIES.length : 0);
     }
   }
 }

@@ -1,24 +1,15 @@
 import { sum } from "d3-array";
 import { percent, plural } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
-import { describeRun } from "../../../traces/run.ts";
-import { ganttSvg } from "../../gantt-svg.ts";
 import { download, h } from "../dom.ts";
 import { type Gesture, type Sight, sightOf, type Viewer, watch } from "../interaction.ts";
 import { Search } from "../search.ts";
+import type { Chart } from "./chart.ts";
 import { followKeys } from "./input.ts";
 
-function exportView({ runs, rows, window, showsPath, arrows }: Sight): void {
-  for (const [i, shown] of runs.entries()) {
-    const { run, ranks } = shown;
-    const view = { ...window, ranks: ranks.slice(Math.floor(rows[i].from), Math.ceil(rows[i].to - 1e-9)) };
-    const path = showsPath && !shown.summary ? shown.path : undefined;
-    const svg = ganttSvg(
-      run.timeline,
-      { title: run.title, subtitle: describeRun(run) },
-      { view, path, hidesMessages: arrows === "none" },
-    );
-    download(runs.length > 1 ? `gantt-${i + 1}.svg` : "gantt.svg", "image/svg+xml", svg);
+function save(charts: readonly Chart[]): void {
+  for (const [i, chart] of charts.entries()) {
+    download(charts.length > 1 ? `gantt-${i + 1}.svg` : "gantt.svg", "image/svg+xml", chart.toSvg());
   }
 }
 
@@ -62,7 +53,7 @@ function searchBox(viewer: Viewer): HTMLElement[] {
   return [box, matches];
 }
 
-export function toolbar(viewer: Viewer): HTMLElement {
+export function toolbar(viewer: Viewer, charts: readonly Chart[]): HTMLElement {
   const isSummary = sightOf(viewer).runs.every(({ summary }) => summary);
   const button = (label: string, name: string, gesture: Gesture) =>
     h("button", { title: name, "aria-label": name, click: () => viewer.send(gesture) }, label);
@@ -108,6 +99,6 @@ export function toolbar(viewer: Viewer): HTMLElement {
     path,
     arrows,
     searchBox(viewer),
-    h("button", { class: "last", click: () => exportView(sightOf(viewer)) }, "Save as SVG"),
+    h("button", { class: "last", click: () => save(charts) }, "Save as SVG"),
   );
 }

@@ -6,7 +6,7 @@ import { listAlgorithms } from "../../../smpi/collectives/catalogue.ts";
 import { Activity } from "../../../smpi/common/activity.ts";
 import { ONE_SIDED_TAG } from "../../../smpi/common/observer.ts";
 import { messageTerms, TERMS } from "../../../traces/analysis/message-terms.ts";
-import { totalOf } from "../../../traces/analysis/shares.ts";
+import { formatUse, totalOf } from "../../../traces/analysis/shares.ts";
 import { WAIT_KINDS } from "../../../traces/analysis/waits.ts";
 import { startOf } from "../../../traces/timeline.ts";
 import { formatInstant } from "../../time-axis.ts";
@@ -15,9 +15,10 @@ import { type Child, fill, h } from "../dom.ts";
 import { type Sight, type Viewer, watch } from "../interaction.ts";
 import { focusOf, type Selected, type Selection } from "../selection.ts";
 import type { ShownRun } from "../shown-run.ts";
-import { averageMessage, ofRange, ofRanks } from "./statistics.ts";
-import { culpritOf, linksOf, titleOf } from "./tooltip.ts";
-import { bars, describeRange, facts, linkTo, note, rankLink, section } from "./widgets.ts";
+import { blockedSection } from "./deadlock.ts";
+import { averageMessage, ofRange, ofRanks, ofRegion } from "./statistics.ts";
+import { culpritOf, durationsOf, linksOf, titleOf } from "./tooltip.ts";
+import { bars, describeRange, facts, linkTo, note, rankLink, regionLink, section } from "./widgets.ts";
 
 function collectiveOf(shown: ShownRun, collective: number): Child {
   const { collectives, messages, duration } = shown.timeline;
@@ -29,6 +30,14 @@ function collectiveOf(shown: ShownRun, collective: number): Child {
     section(`This ${name}`, [facts([["Algorithm", algorithm || "not recorded"]]), about && note(about)]),
     averageMessage(shown, isPart, { from: 0, to: duration }),
   ];
+}
+
+function tagOrCollective({ timeline }: ShownRun, message: number): [string, Child] {
+  const { tags, collectives } = timeline.messages;
+  const collective = timeline.collectives[collectives[message]];
+  return collective
+    ? ["Part of", [collective.name, collective.algorithm && ` (${collective.algorithm})`]]
+    : ["Tag", tags[message] === ONE_SIDED_TAG ? "none" : String(tags[message])];
 }
 
 function ofState(viewer: Viewer, selection: Selected<"state">): Child {
@@ -49,69 +58,93 @@ function ofState(viewer: Viewer, selection: Selected<"state">): Child {
         "Who",
         [rankLink(viewer, shown, rank), " on ", linkTo(viewer, { shown, kind: "host", host: track.host }, track.host)],
       ],
-      region !== "" && ["Region", region],
+      region !== "" && ["Region", regionLink(viewer, shown, track.regions[state])],
       ["From", formatInstant(start, track.ends[state] - start)],
       ["For", formatTime(track.ends[state] - start)],
       call.last > call.first && ["Whole call", formatTime(call.to - call.from)],
       wait && ["Waits", WAIT_KINDS[wait.kind]],
       culprit >= 0 && ["Held up by", rankLink(viewer, shown, culprit)],
       cause >= 0 && ["Ended by", linkTo(viewer, message, titleOf(message).toLowerCase())],
+      cause >= 0 && tagOrCollective(shown, cause),
     ]),
+    blockedSection(viewer, shown, shown.blockedIn(rank, state)),
     collectiveOf(shown, focusOf(shown, selection).collective),
   ];
 }
 
-function ofMessage(viewer: Viewer, { shown, message }: Selected<"message">): Child {
+function ofMessage(viewer: Viewer, selection: Selected<"message">): Child {
+  const { shown, message } = selection;
   const { timeline } = shown;
-  const { bytes, tags, collectives, sendPosted, receivePosted, departed, arrived, contendedLinks } = timeline.messages;
+  const { bytes, sendPosted, receivePosted, departed, arrived, contendedLinks } = timeline.messages;
   const flight = arrived[message] - departed[message];
   const when = (times: Float64Array) =>
     Number.isNaN(times[message]) ? "never" : formatInstant(times[message], flight);
   const rate = bytes[message] / flight;
-  const collective = timeline.collectives[collectives[message]];
   const [link] = linksOf(shown, [contendedLinks[message]]);
   const terms = messageTerms(timeline, message);
+  const durations = durationsOf(selection);
+  const ofFlight = `It is in flight for ${durations.flight} of that, as its arrow shows. The rest passes before it departs or after it arrives.`;
   return [
     facts([
       ["Size", `${formatSize(bytes[message])}${flight > 0 && rate > 0 ? `, at ${formatBandwidth(rate)}` : ""}`],
-      collective
-        ? ["Part of", [collective.name, collective.algorithm && ` (${collective.algorithm})`]]
-        : ["Tag", tags[message] === ONE_SIDED_TAG ? "none" : String(tags[message])],
-      ["Sent", when(sendPosted)],
-      !Number.isNaN(receivePosted[message]) && ["Asked for", when(receivePosted)],
-      ["Left", when(departed)],
+      tagOrCollective(shown, message),
+      ["Send posted", when(sendPosted)],
+      !Number.isNaN(receivePosted[message]) && ["Receive posted", when(receivePosted)],
+      ["Departed", when(departed)],
       ["Arrived", when(arrived)],
       link && ["Slowed on", linkTo(viewer, { shown, kind: "links", links: [link.link] }, link.name)],
     ]),
-    flight >= 0 && section(`Its ${formatTime(totalOf(terms))}, term by term`, bars(terms, totalOf(terms), TERMS)),
+    flight >= 0 &&
+      section(`Its ${durations.whole}, term by term`, [
+        durations.flight !== durations.whole && note(ofFlight),
+        bars(terms, totalOf(terms), TERMS),
+      ]),
   ];
 }
 
 function ofLinks({ shown, links }: Selected<"links">): Child {
   return linksOf(shown, links)
     .slice(0, 4)
-    .map(({ name, bandwidth, busyTime, bottleneckTime, delay }) => [
+    .map(({ name, bandwidth, isFatpipe, busyTime, bottleneckTime, delay }) => [
       links.length > 1 && h("h3", {}, name),
       facts([
-        ["Bandwidth", formatBandwidth(bandwidth)],
-        ["Used, whole run", percent(busyTime / shown.timeline.duration)],
+        ["Bandwidth", [formatBandwidth(bandwidth), isFatpipe && " for each message"]],
+        ["Used, whole run", formatUse({ isFatpipe, bandwidth }, busyTime / shown.timeline.duration)],
         ["Bottleneck for", formatTime(bottleneckTime)],
         ["Delayed messages", `by ${formatTime(delay)} in all`],
       ]),
     ]);
 }
 
+function ofDisk({ shown: { timeline }, disk }: Selected<"disk">): Child {
+  const use = timeline.storage?.disks[disk];
+  return (
+    use &&
+    facts([
+      ["Used, whole run", percent(use.busyTime / timeline.duration)],
+      ["Requests", formatCount(use.requests)],
+      ["Written", formatSize(use.bytesWritten)],
+      ["Read", formatSize(use.bytesRead)],
+      ["Moving locks", formatTime(use.lockTime)],
+    ])
+  );
+}
+
 function ofSelection(viewer: Viewer, sight: Sight, selection: Selection): Child {
   if (selection.kind === "state") return ofState(viewer, selection);
   if (selection.kind === "message") return ofMessage(viewer, selection);
+  if (selection.kind === "disk") return ofDisk(selection);
   const { shown } = selection;
   const { ranks, includes = () => false } = focusOf(shown, selection);
   const messages = (which?: string) => averageMessage(shown, includes, sight.range ?? sight.whole, which);
   const scope = note(capital(describeRange(sight)));
-  if (selection.kind === "links") return [ofLinks(selection), messages(" slowed here")];
+  if (selection.kind === "region") return [scope, ofRegion(selection, sight.range)];
+  if (selection.kind === "links")
+    return [ofLinks(selection), messages(` slowed here${sight.range ? " in the range" : ""}`)];
   if (selection.kind === "pair")
     return [scope, messages() || note(shown.summary ? "This report holds no messages." : "No messages.")];
-  return [scope, ofRanks(viewer, shown, sight.range, ranks), messages()];
+  const blocked = selection.kind === "rank" && blockedSection(viewer, shown, shown.blocked.get(selection.rank));
+  return [blocked, scope, ofRanks(viewer, shown, sight.range, ranks), messages()];
 }
 
 export function detailsPanel(viewer: Viewer): HTMLElement {

@@ -1,19 +1,16 @@
 // The answer: how long the run took, where the time went, and why. Or why it never ended.
-import { groups } from "d3-array";
-import { formatLocation, type Location } from "../../../base/errors.ts";
+import { formatLocation } from "../../../base/errors.ts";
 import { capital, percent, plural } from "../../../base/text.ts";
-import { formatSize, formatTime } from "../../../base/units.ts";
-import type { BlockedRank } from "../../../smpi/diagnosis/deadlock.ts";
+import { formatTime } from "../../../base/units.ts";
 import { noticeable, totalOf } from "../../../traces/analysis/shares.ts";
 import { TIMED_NOTE } from "../../../traces/run.ts";
 import { UNKNOWN_HOST } from "../../../traces/timeline.ts";
 import { type Child, h } from "../dom.ts";
 import type { Viewer } from "../interaction.ts";
 import type { ShownRun } from "../shown-run.ts";
+import { explainDeadlock } from "./deadlock.ts";
 import { likelyRange, rangeReasons } from "./range.ts";
-import { note, rankLink } from "./widgets.ts";
-
-const MOST_BLOCKED = 8;
+import { note, sourceAt } from "./widgets.ts";
 
 /** The average rank's time, as a bar of `whole` seconds. Its key is the chart's legend too. */
 function timeBar({ analysis, timeline: { duration, ranks } }: ShownRun, whole: number): Child {
@@ -46,66 +43,13 @@ function timeBar({ analysis, timeline: { duration, ranks } }: ShownRun, whole: n
   );
 }
 
-function sourceAt({ run }: ShownRun, at: Location | undefined): Child {
-  const line = run.sources.find(({ file, line }) => file === at?.file && line === at.line);
-  return (
-    at && h("div", { class: "source" }, h("span", {}, formatLocation(at)), line && h("code", {}, line.text.trim()))
-  );
-}
-
-function blockedRank(viewer: Viewer, shown: ShownRun, { rank, call, waitsFor }: BlockedRank): Child {
-  const name = (each: number) => (shown.timeline.ranks[each] ? rankLink(viewer, shown, each) : `rank ${each}`);
-  const waits = waitsFor
-    .slice(0, 3)
-    .map(({ kind, peer, tag, bytes }, i) => [
-      i > 0 ? ", and " : ", ",
-      kind === "send" ? `to send ${formatSize(bytes)} to ` : "to receive from ",
-      peer === "any" ? "any rank" : name(peer),
-      tag !== undefined && (tag === "any" ? " with any tag" : ` with tag ${tag}`),
-    ]);
-  const more = waitsFor.length > 3 && `, and ${waitsFor.length - 3} more`;
-  return h("div", {}, name(rank), " waits in ", h("b", {}, call), waits, more);
-}
-
-/** Ranks that are blocked on one line stand together, above it. */
-function blockedRanks(viewer: Viewer, shown: ShownRun, blocked: readonly BlockedRank[]): Child {
-  const items = groups(blocked, ({ at }) => at && formatLocation(at)).map(([, here]) =>
-    h(
-      "li",
-      {},
-      h(
-        "div",
-        { class: "waiters" },
-        here.map((each) => blockedRank(viewer, shown, each)),
-      ),
-      sourceAt(shown, here[0].at),
-    ),
-  );
-  return h("ol", { class: "blocked" }, items);
-}
-
 function whyItStopped(viewer: Viewer, shown: ShownRun): Child {
   const { error, deadlock } = shown.run;
-  const hint = error?.hint && note(`Hint: ${error.hint}`);
-  if (!deadlock)
-    return [
-      h("p", { class: "finding error" }, capital(error?.message ?? "The run did not finish.")),
-      sourceAt(shown, error?.at),
-      hint,
-    ];
-  const { cycle, blocked } = deadlock;
-  const byRank = new Map(blocked.map((each) => [each.rank, each]));
-  const inOrder = [...new Set([...cycle, ...byRank.keys()])].flatMap((rank) => byRank.get(rank) ?? []);
-  const labels = cycle.map((rank) => shown.timeline.ranks[rank]?.label);
-  const chain = [...(labels.length > 12 ? [...labels.slice(0, 8), "…", labels.at(-1)] : labels), labels[0]].join(" → ");
-  const lead =
-    cycle.length > 0 ? `Each rank waits for the next: ${chain}.` : capital(error?.message.split("\n")[0] ?? "");
-  return [
-    h("p", { class: "finding" }, lead),
-    blockedRanks(viewer, shown, inOrder.slice(0, MOST_BLOCKED)),
-    inOrder.length > MOST_BLOCKED && note(`And ${plural(inOrder.length - MOST_BLOCKED, "more rank")}.`),
-    hint,
+  const failure = () => [
+    h("p", { class: "finding error" }, capital(error?.message ?? "The run did not finish.")),
+    sourceAt(shown, error?.at),
   ];
+  return [deadlock ? explainDeadlock(viewer, shown, deadlock) : failure(), error?.hint && note(`Hint: ${error.hint}`)];
 }
 
 function caveats({ run: { warnings }, summary }: ShownRun): Child {

@@ -1,40 +1,41 @@
-import { plural } from "../../../base/text.ts";
-import { formatBandwidth, formatTime } from "../../../base/units.ts";
+import { formatTime } from "../../../base/units.ts";
+import { formatUse } from "../../../traces/analysis/shares.ts";
 import type { Child } from "../dom.ts";
 import { type Viewer, watch } from "../interaction.ts";
 import { focusOf } from "../selection.ts";
 import type { ShownRun } from "../shown-run.ts";
-import { MOST_ROWS, useMap } from "./use-map.ts";
+import { type Column, useMap } from "./use-map.ts";
 import { card, describeRange, heatScale, note } from "./widgets.ts";
 
-/** The use of the busiest links over time. */
+const OF_FAT_PIPES =
+  " A loopback or other fat pipe gives every message its whole bandwidth, so its use is the rate that it carried.";
+
+/** The use of the links over time. They are ranked as in the terminal. */
 export function linksCard(viewer: Viewer, shown: ShownRun): Child {
   const { links: log, duration } = shown.timeline;
   if (!log?.links.length || duration === 0) return undefined;
   const { links, busy } = log;
   const rowOf = new Map(links.map(({ link }, row) => [link, row]));
+  const bottleneck: Column = {
+    heading: "bottleneck",
+    amountOf: (row) => links[row].bottleneckTime,
+    format: formatTime,
+  };
+  const delay: Column = { heading: "delay", amountOf: (row) => links[row].delay, format: formatTime };
   const map = useMap(viewer, duration, {
-    label: "Use of the links over time",
+    noun: "link",
     names: links.map(({ name }) => name),
     busy,
-    of: (row) => `of ${formatBandwidth(links[row].bandwidth)}`,
-    figures: { bottleneck: (row) => formatTime(links[row].bottleneckTime) },
-    selection: {
-      rowsIn: ({ selection }) => focusOf(shown, selection).links.flatMap((link) => rowOf.get(link) ?? []),
-      select: (row) =>
-        viewer.send({
-          type: "select",
-          selection: row === undefined ? undefined : { shown, kind: "links", links: [links[row].link] },
-        }),
-    },
+    formatUse: (use, row) => formatUse(links[row], use),
+    figures: [bottleneck, delay],
+    ranking: [delay, bottleneck],
+    selectionOf: (row) => ({ shown, kind: "links", links: [links[row].link] }),
+    selectedRows: ({ selection }) => focusOf(shown, selection).links.flatMap((link) => rowOf.get(link) ?? []),
   });
   const about = note();
-  const which =
-    links.length > MOST_ROWS
-      ? `The ${MOST_ROWS} busiest of ${plural(links.length, "link")}`
-      : "The links that carried anything";
+  const ofFatPipes = links.some(({ isFatpipe }) => isFatpipe) ? OF_FAT_PIPES : "";
   watch(viewer, ["range"], (sight) => {
-    about.textContent = `${which}, ${describeRange(sight)}. “Bottleneck” is how long, in the whole run, the link set a message's rate.`;
+    about.textContent = `The use of each link that carried anything, ${describeRange(sight)}. Over the whole run, “bottleneck” is how long it set a message's rate, and “delay” what all messages lost by sharing it.${ofFatPipes}`;
   });
   return card("links", "Links over time", about, map, heatScale("idle", "full"));
 }

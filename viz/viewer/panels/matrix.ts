@@ -79,7 +79,7 @@ export function matrixCard(viewer: Viewer, shown: ShownRun): Child {
     const most = max(weights()) ?? 0;
     const top = analysis.messages.bytes > 0 ? formatSize(most) : plural(most, "message");
     const isEmpty = traffic.counts.every((count) => count === 0);
-    fill(scale, isEmpty ? note("No message left in this range.") : heatScale("0", `${top}, by square root`));
+    fill(scale, isEmpty ? note("No message was sent in this range.") : heatScale("0", `${top}, by square root`));
   });
   watch(viewer, ["range", "selection", "theme"], draw);
   new ResizeObserver(draw).observe(canvas);

@@ -1,4 +1,6 @@
+import { percent } from "../../../base/text.ts";
 import { Activity } from "../../../smpi/common/activity.ts";
+import { formatUse } from "../../../traces/analysis/shares.ts";
 import { MachineDrawing } from "../../platform/machine-svg.ts";
 import { activityShares } from "../../reduction.ts";
 import { type Child, h } from "../dom.ts";
@@ -38,6 +40,10 @@ export function platformCard(viewer: Viewer, shown: ShownRun): Child {
       colourOf: sight.theme.heat,
       hostUse: (host) => uses.get(host),
       linkUse: (link) => (links && rowOf.has(link) ? rateOf(links.busy, rowOf.get(link) ?? 0, span, duration) : 0),
+      formatUse: (link, use) => {
+        const known = links?.links[rowOf.get(link) ?? -1];
+        return known ? formatUse(known, use) : percent(use);
+      },
       selectedHosts: new Set(
         sight.selection?.kind === "host" ? [sight.selection.host] : focus.ranks.map((rank) => ranks[rank].host),
       ),

@@ -4,11 +4,12 @@ import { percent, plural } from "../../../base/text.ts";
 import { formatSize, formatTime } from "../../../base/units.ts";
 import { sumTerms, TERMS } from "../../../traces/analysis/message-terms.ts";
 import { scaled, totalOf } from "../../../traces/analysis/shares.ts";
-import { splitTime } from "../../../traces/analysis/time-split.ts";
+import { loadFigures } from "../../../traces/analysis/time-split.ts";
 import { WAIT_KINDS } from "../../../traces/analysis/waits.ts";
 import type { Span } from "../../../traces/timeline.ts";
 import { type Child, h } from "../dom.ts";
 import type { Sight, Viewer } from "../interaction.ts";
+import type { Selected } from "../selection.ts";
 import type { ShownRun } from "../shown-run.ts";
 import { bars, facts, note, rankLink, section } from "./widgets.ts";
 
@@ -29,9 +30,9 @@ export function averageMessage(
 
 /** Where the time of `ranks`, or of all, went during the range. */
 export function ofRanks(viewer: Viewer, shown: ShownRun, range: Span | undefined, ranks?: readonly number[]): Child {
-  const { timeline, analysis, waits } = shown;
+  const { timeline } = shown;
   const length = range ? range.to - range.from : timeline.duration;
-  const all = range ? splitTime(timeline, waits, range.from, range.to).ranks : analysis.ranks;
+  const all = shown.splitIn(range).ranks;
   const splits = ranks?.map((rank) => all[rank]) ?? all;
   if (splits.length === 0) return note("No rank ran here.");
   const average = (part: "time" | "waiting") =>
@@ -42,7 +43,7 @@ export function ofRanks(viewer: Viewer, shown: ShownRun, range: Span | undefined
       ]),
     );
   const culprit = splits.reduce((worst, split) => (split.causedWaiting > worst.causedWaiting ? split : worst));
-  const busiest = splits.reduce((most, { time }) => Math.max(most, time.computing), 0);
+  const { loadBalance, parallelEfficiency } = loadFigures(timeline, splits, length);
   const { waitedFor } = splits[0];
   const blame = (rank: number, seconds: number): Child => [rankLink(viewer, shown, rank), `, ${formatTime(seconds)}`];
   const knowsCauses = !(range && shown.summary);
@@ -55,7 +56,7 @@ export function ofRanks(viewer: Viewer, shown: ShownRun, range: Span | undefined
     facts(
       splits.length > 1
         ? [
-            busiest > 0 && ["Load balance", percent(average("time").computing / busiest)],
+            parallelEfficiency > 0 && ["Load balance", percent(loadBalance)],
             culprit.causedWaiting > 0 && ["Most awaited", [blame(culprit.rank, culprit.causedWaiting), " in all"]],
           ]
         : [
@@ -64,6 +65,13 @@ export function ofRanks(viewer: Viewer, shown: ShownRun, range: Span | undefined
           ],
     ),
   ];
+}
+
+export function ofRegion({ shown, region }: Selected<"region">, range: Span | undefined): Child {
+  const split = shown.splitIn(range).regions[region];
+  const length = range ? range.to - range.from : shown.timeline.duration;
+  const time = section("The average rank's time in it", bars(split.time, length));
+  return time ? [time, section("Waiting", bars(split.waiting, length, WAIT_KINDS))] : note("No rank was in it.");
 }
 
 export function ofRange(viewer: Viewer, sight: Sight, range: Span): Child {

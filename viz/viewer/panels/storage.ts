@@ -1,35 +1,40 @@
-import { formatCount, plural } from "../../../base/text.ts";
+import { formatCount, percent } from "../../../base/text.ts";
 import { formatSize, formatTime } from "../../../base/units.ts";
 import type { DiskUse } from "../../../models/storage.ts";
 import type { Child } from "../dom.ts";
 import { type Viewer, watch } from "../interaction.ts";
 import type { ShownRun } from "../shown-run.ts";
-import { MOST_ROWS, useMap } from "./use-map.ts";
+import { type Column, useMap } from "./use-map.ts";
 import { card, describeRange, heatScale, note } from "./widgets.ts";
 
 /** The load of each storage server over time. */
-export function storageCard(viewer: Viewer, { timeline: { storage, duration } }: ShownRun): Child {
+export function storageCard(viewer: Viewer, shown: ShownRun): Child {
+  const { storage, duration } = shown.timeline;
   if (!storage?.disks.length || duration === 0) return undefined;
   const { disks, busy } = storage;
-  const column = (figure: Exclude<keyof DiskUse, "name">, format: (amount: number) => string) => (row: number) =>
-    disks[row][figure] > 0 ? format(disks[row][figure]) : "–";
+  const column = (heading: string, figure: Exclude<keyof DiskUse, "name">, format: Column["format"]): Column => ({
+    heading,
+    amountOf: (row) => disks[row][figure],
+    format,
+  });
   const map = useMap(viewer, duration, {
-    label: "Use of the disks over time",
+    noun: "disk",
     names: disks.map(({ name }) => name),
     busy,
-    of: () => "of the time busy",
-    figures: {
-      requests: column("requests", formatCount),
-      written: column("bytesWritten", formatSize),
-      read: column("bytesRead", formatSize),
-      locks: column("lockTime", formatTime),
-    },
+    formatUse: percent,
+    figures: [
+      column("requests", "requests", formatCount),
+      column("written", "bytesWritten", formatSize),
+      column("read", "bytesRead", formatSize),
+      column("locks", "lockTime", formatTime),
+    ],
+    ranking: [],
+    selectionOf: (disk) => ({ shown, kind: "disk", disk }),
+    selectedRows: ({ selection }) => (selection?.kind === "disk" && selection.shown === shown ? [selection.disk] : []),
   });
   const about = note();
-  const which =
-    disks.length > MOST_ROWS ? `The ${MOST_ROWS} busiest of ${plural(disks.length, "disk")}` : "The use of each disk";
   watch(viewer, ["range"], (sight) => {
-    about.textContent = `${which}, ${describeRange(sight)}. “Locks” is the time lost to writers that share a stripe. A range changes only “used”.`;
+    about.textContent = `The use of each disk, ${describeRange(sight)}. The other figures are of the whole run. “Locks” is the time lost to writers that share a stripe.`;
   });
   return card("storage", "Storage over time", about, map, heatScale("idle", "busy"));
 }

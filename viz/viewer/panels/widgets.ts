@@ -1,4 +1,5 @@
 // The pieces that the panels are made of.
+import { formatLocation, type Location } from "../../../base/errors.ts";
 import { clamp } from "../../../base/numbers.ts";
 import { percent } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
@@ -63,14 +64,27 @@ export function linkTo(viewer: Viewer, selection: Selection, words: string): HTM
   return h("button", { class: "link", click: () => viewer.send({ type: "select", selection }) }, words);
 }
 
-export const rankLink = (viewer: Viewer, shown: ShownRun, rank: number): HTMLElement =>
-  linkTo(viewer, { shown, kind: "rank", rank }, shown.nameOf(rank));
+export const rankLink = (viewer: Viewer, shown: ShownRun, rank: number, words = shown.nameOf(rank)): Child =>
+  shown.timeline.ranks[rank] ? linkTo(viewer, { shown, kind: "rank", rank }, words) : words;
+
+/** A summary has no regions left to select, and only its analysis knows their names. */
+export function regionLink(viewer: Viewer, shown: ShownRun, region: number): Child {
+  const words = shown.analysis.regions[region].name || "(outside)";
+  return shown.summary ? words : linkTo(viewer, { shown, kind: "region", region }, words);
+}
+
+export function sourceAt({ run }: ShownRun, at: Location | undefined): Child {
+  const line = run.sources.find(({ file, line }) => file === at?.file && line === at.line);
+  return (
+    at && h("div", { class: "source" }, h("span", {}, formatLocation(at)), line && h("code", {}, line.text.trim()))
+  );
+}
 
 export function heatScale(low: string, high: string): HTMLElement {
   return h("p", { class: "note scale" }, h("span", {}, low), h("i"), high);
 }
 
-export function describeRange({ range }: Sight): string {
+export function describeRange({ range }: Pick<Sight, "range">): string {
   if (!range) return "over the whole run";
   const [from, to] = [range.from, range.to].map((time) => formatInstant(time, range.to - range.from));
   return `from ${from} to ${to}`;

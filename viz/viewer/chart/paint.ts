@@ -1,0 +1,36 @@
+import type { PlainPen } from "../dom.ts";
+import { type Arrows, drawArrows } from "./arrows.ts";
+import type { Frame } from "./frame.ts";
+import { drawAxis, drawCalls, drawGutter } from "./labels.ts";
+import { drawCursor, drawPath, drawRange, drawSelection, drawStop } from "./marks.ts";
+
+/**
+ * Draws a chart, on the screen or in a file. Only the states are drawn in a way of their own for each, by `drawStates`,
+ * which returns its notes. This returns all that the reader must be told of what the chart leaves out.
+ */
+export function paintChart(pen: PlainPen, frame: Frame, arrows: Arrows, drawStates: () => readonly string[]): string[] {
+  const { shown, sight, width, height, theme } = frame;
+  drawAxis(pen, frame, width, theme, -1);
+  drawGutter(pen, frame);
+
+  pen.save();
+  pen.beginPath();
+  pen.rect(0, 0, width, height);
+  pen.clip();
+  const ofStates = drawStates();
+  drawArrows(pen, frame, arrows);
+  const isPathSampled = sight.showsPath && drawPath(pen, frame);
+  drawCalls(pen, frame);
+  drawSelection(pen, frame);
+  pen.restore();
+  drawRange(pen, frame);
+  drawStop(pen, frame);
+  drawCursor(pen, frame);
+
+  return [
+    ...(shown.timeline.duration === 0 ? ["No simulated time passed."] : []),
+    ...ofStates,
+    ...(isPathSampled ? ["The critical path is sampled."] : []),
+    ...arrows.notes,
+  ];
+}
