@@ -10,6 +10,7 @@ import { fileSize, readText } from "../base/files.ts";
 import { LIMITS } from "../base/limits.ts";
 import { quote } from "../base/text.ts";
 import * as library from "../index.ts";
+import { misplacedYield } from "../smpi/api/hints.ts";
 import type { Program } from "../smpi/api/program.ts";
 import { loadModule } from "../smpi/api/source/module.ts";
 import { UnstartedCalls } from "../smpi/api/source/unstarted.ts";
@@ -88,6 +89,7 @@ function compileError({ text, location, notes, detail }: Message): Diagnostic {
     message: text.replace('"library:ranksim"', '"ranksim"'),
     at: location ? { file: diskFiles.shorten(location.file), line: location.line } : undefined,
     hint: notes.find((note) => note.text.startsWith("Did you mean"))?.text ?? location?.lineText.trim(),
+    ...misplacedYield(text),
   };
 }
 

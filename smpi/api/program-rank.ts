@@ -4,7 +4,7 @@ import type { Buffer } from "../calls/datatypes.ts";
 import { enterRegion, leaveRegion, Mistake, type Rank, type RankCode, type Routine, type Site } from "../calls/job.ts";
 import { Operation, type Started, type Work } from "../calls/messages.ts";
 import { type Captured, capture, describeThrown, userFrames } from "./call-sites.ts";
-import { hintFor } from "./hints.ts";
+import { explainThrown, type Methods } from "./hints.ts";
 import type { RandomStreams } from "./random.ts";
 import type { SharedMemory } from "./shared-memory.ts";
 import type { GivenCalls } from "./source/given-calls.ts";
@@ -21,7 +21,7 @@ export interface ProgramContext {
   readonly streams: RandomStreams;
   readonly shared: SharedMemory;
   /** The names of the calls, for hints. */
-  readonly methods: readonly string[];
+  readonly methods: Methods;
   /** How many more calls may note their line. That takes microseconds, so only a run's first calls do. */
   sitesLeft: number;
   /** A program that was compiled with hooks has this. */
@@ -182,14 +182,11 @@ export class ProgramRank implements RankCode, Iterator<Suspension, unknown, void
     } catch (thrown) {
       // What goes wrong after a call without yield* is most likely its effect.
       if (this.#isUnclaimed) throw this.#forgottenYield();
-      const { files } = this.context;
-      const { message, at } = describeThrown(thrown, files);
+      const { files, calls, methods } = this.context;
+      const { message, at = calls?.placeOfThrow(thrown) } = describeThrown(thrown, files);
       if (thrown instanceof Mistake) throw thrown.placed(this.#isInCall ? this.rank : { name: this.rank.name }, at);
-      throw new Mistake("exception", `${this.rank.name} threw ${message}`, {
-        at,
-        hint: hintFor(message, at, files, this.context.methods),
-        isWhole: true,
-      });
+      const words = explainThrown(this.rank.name, message, at, files, methods);
+      throw new Mistake("exception", words.message, { at, hint: words.hint, isWhole: true });
     }
   }
 

@@ -94,7 +94,11 @@ export function programWorkload(
   }
   const params = resolveParams(program, options.params ?? {});
   const args = Object.freeze([...(options.args ?? [])]);
-  const methods = memberNames(ProgramMpi, ProgramCommunicator, ProgramWindow, ProgramFile);
+  const methods = {
+    mpi: memberNames(ProgramMpi),
+    world: memberNames(ProgramCommunicator),
+    others: memberNames(ProgramWindow, ProgramFile),
+  };
   const context: ProgramContext = {
     files,
     args,

@@ -33,6 +33,9 @@ test.each([
   ["a forgotten yield*", "world.barrier();", 1, "called barrier without yield*"],
   ["an exception", 'throw new Error("no");', 1, "rank 0 threw Error: no"],
   ["a rank out of range", "yield* world.send(bytes(8), 2);", 1, "destination 2 is no rank"],
+  ["a thrown text", 'throw "boom";', 1, "rank 0 threw boom"],
+  ["a misspelt call", "yield* world.sned(bytes(1), 1);", 1, 'world has no call "sned"'],
+  ["yield* in a plain function", "function f() { yield* world.barrier(); }", 2, "not a generator function"],
   ["a syntax error", "let x: = 3;", 2, 'Unexpected "="'],
 ])("%s is told at the user's line", (_, body, exit, words) => {
   const { status, stderr } = run(body, "--np 2");

@@ -133,8 +133,8 @@ function inputHooks(top: TopLevel): Edit[] {
 const declare = (bindings: readonly [string, string][]) =>
   bindings.map(([name, value]) => `const ${name} = ${value};`).join("");
 
-function loadError(error: unknown, { file, files }: CompiledModule): RanksimError {
-  const { message, at = { file } } = describeThrown(error, files);
+function loadError(error: unknown, { file, files, calls }: CompiledModule): RanksimError {
+  const { message, at = calls.placeOfThrow(error) ?? { file } } = describeThrown(error, files);
   if (error instanceof Mistake && error.at) return new RanksimError(error.code, error.message, error);
   return new RanksimError("load-error", `loading the program threw ${message}`, {
     at,

@@ -59,6 +59,7 @@ export class UnstartedCalls {
   private mpiCall: { readonly value: unknown; readonly at: Location } | undefined = undefined;
   private lastYield = -1;
   private lastYielded: unknown = undefined;
+  private lastThrow: { readonly value: unknown; readonly at: Location } | undefined = undefined;
   /** Where a call that may have to wait was last used as a list. */
   loopedAt: Location | undefined = undefined;
   private readonly sites: Site[] = [];
@@ -116,6 +117,16 @@ export class UnstartedCalls {
     this.lastYield = site;
     this.lastYielded = value;
     return value;
+  }
+
+  /** The hook in a `throw`. Only an Error knows its own line. */
+  thrown(value: unknown, site: number): unknown {
+    if (!(value instanceof Error)) this.lastThrow = { value, at: this.sites[site].at };
+    return value;
+  }
+
+  placeOfThrow(value: unknown): Location | undefined {
+    return Object.is(value, this.lastThrow?.value) ? this.lastThrow?.at : undefined;
   }
 
   noteMpiCall(isUnclaimed: boolean): void {

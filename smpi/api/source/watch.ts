@@ -1,4 +1,4 @@
-// Adds to a program's source the hooks by which `UnstartedCalls` finds a forgotten yield*.
+// Adds to a program's source the hooks by which `UnstartedCalls` finds a forgotten yield*, and the line of a throw.
 import type { Function as FunctionNode, Node } from "@babel/types";
 import { FOR_EACH, Generators, ownNodes } from "./generators.ts";
 import {
@@ -93,6 +93,8 @@ export function watchSource(source: string, file: string, calls: UnstartedCalls)
       const id = calls.addSite({ at: placeOf(node), use: "passed", isForEach: false });
       if (node.argument) wrap(node.argument, "yielded((", `), ${id})`);
       else closings.push([endOf(node), endOf(node), ` ${CALLS}.yielded(void 0, ${id})`]);
+    } else if (node.type === "ThrowStatement") {
+      wrap(node.argument, "thrown((", `), ${calls.addSite({ at: placeOf(node), use: "passed", isForEach: false })})`);
     } else if (
       node.type === "TaggedTemplateExpression" ||
       (isCall(node) && needsHook(node) && !generators.givesPlainValue(node.callee))
