@@ -46,18 +46,23 @@ const MOMENT: v.GenericSchema<Moment> = v.object({
 });
 
 const LINE = v.object({ rank: v.optional(text), text });
-const standing = { moment: MOMENT, output: v.pipe(v.array(LINE), v.maxLength(MOST_OUTPUT_LINES)) };
+const output = v.pipe(v.array(LINE), v.maxLength(MOST_OUTPUT_LINES));
+const standing = { moment: MOMENT, output };
+/** A loop, and the ranks that stay in it. It has none if it runs before they start. */
+const LOOP = v.object({ line: count, ranks: v.array(text) });
 const CHECK = v.object({ wanted: text, met: v.optional(v.boolean()), found: v.optional(text) });
 
 export const REPLY = v.variant("type", [
   v.object({ type: v.literal("checked"), errors: v.array(DIAGNOSTIC), warnings: v.array(DIAGNOSTIC) }),
   v.object({ type: v.literal("progress"), time: number }),
+  v.object({ type: v.literal("busy"), time: number, loops: v.array(LOOP), output }),
   v.object({ type: v.literal("refused"), errors: v.array(DIAGNOSTIC) }),
   v.object({ type: v.literal("paused"), ...standing, machine: MACHINE }),
   v.object({ type: v.literal("ended"), ...standing, saved: v.instance(Uint8Array), checks: v.array(CHECK) }),
 ]);
 
 export type Reply = v.InferOutput<typeof REPLY>;
+export type Loop = v.InferOutput<typeof LOOP>;
 export type OutputLine = v.InferOutput<typeof LINE>;
 
 /** A reply has the serial of the last order that the worker had heard. */

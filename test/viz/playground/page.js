@@ -43,6 +43,11 @@ export function student(page) {
       await page.keyboard.press("Tab");
       await settle();
     },
+    /** Brings back the earlier work whose entry has these words. */
+    async restore(hasText) {
+      await page.locator("[aria-controls=earlier]").click();
+      await page.locator("#earlier li", { hasText }).locator("button", { hasText: "Restore" }).click();
+    },
     /** The whole run's simulated time, in every digit. */
     async seconds() {
       return Number(await page.locator(".gantt[data-to]").last().getAttribute("data-to"));

@@ -117,17 +117,29 @@ browserTest("a deadlock shows its cycle on the chart, in the editor and in the q
   expect(await text("#moment tbody tr")).toMatch(/^0 send line 13 78\..* KiB from 3$/);
 });
 
-browserTest("an endless loop can be stopped, and one that makes calls can be paused", async () => {
-  const { write, press, run, sees, seconds, text } = await open();
-  await write(programOf("for (;;) {}"));
+browserTest("an endless loop shows its ranks, its line and the output, and can be stopped or paused", async () => {
+  const { write, press, run, sees, seconds, text, page } = await open();
+  // The loops around the endless one, within it and before it are not to blame.
+  await write(
+    programOf(`for (let i = 0; i < 3; i++) console.log("turn", i);
+outer: for (const i of [1, 2]) if (world.rank === 1)
+  while (i < 10)
+    for (let j = 0; j < 5; j++) if (j > 9) continue outer;`),
+  );
   await press("Run");
-  await sees("#position", "Running");
+  await sees("#busy", "Rank 1 is still in the loop at line 6.");
   await press("Stop");
-  await sees(".empty", "Press Run");
+  expect(await text("#busy")).toBe("Stopped Rank 1 was still in the loop at line 6. Look at what should end the loop.");
+  expect(await text("#output pre")).toBe("turn 0 turn 1 turn 2 turn 0 turn 1 turn 2");
+  expect(await page.getAttribute(".line-stuck", "data-note")).toBe("looping: 1");
+
+  await write(`for (;;) {}\n${programOf("")}`);
+  await press("Run");
+  await sees("#busy", "The code outside the rank function is still in the loop at line 1.");
 
   await write(programOf("for (;;) { for (let i = 0; i < 1e5; i++) Math.random(); yield* mpi.compute({ flops: 1 }); }"));
   await press("Run");
-  await sees("#position", "Running, at");
+  await sees("#busy", "Ranks 0, 1 are still in the loop at line 4.");
   await press("Pause");
   await sees("#moment", "line 4");
   const event = Number((await text("#position")).split(" ")[1].replaceAll(",", ""));
@@ -168,6 +180,156 @@ browserTest("mistakes are marked on their lines, in the program and in the platf
   // Opening a lesson that has edits runs nothing, and must still clear the refusal.
   await page.dispatchEvent("#lessons", "change");
   expect(await text(".results")).toContain("Press Run");
+});
+
+browserTest("common slips are told in plain words, with their lines", async () => {
+  const { write, run, text } = await open();
+  for (const [slip, words] of [
+    ['throw "boom";', /rank 0 threw boom/i],
+    ["yield* world.sned(bytes(1), 1);", /world has no call "sned".*did you mean send\?/],
+    ["yield* mpi.barrier();", /did you mean world\.barrier\?/],
+    ['mpi.logg("a");', /mpi has no call "logg".*did you mean log\?/],
+    ["[1].forEach(() => { yield* world.barrier(); });", /not a generator function.*write a for loop/],
+  ]) {
+    await write(programOf(slip));
+    await run();
+    expect(await text(".results")).toMatch(words);
+    expect(await text(".results")).not.toMatch(/--check|TypeError|reserved/);
+    expect(await text(".cm-line:has(.cm-lintRange-error)")).toBe(slip);
+  }
+});
+
+browserTest("Ctrl + Enter in a field runs what is typed there, or nothing if that is refused", async () => {
+  const { write, sees, settle, seconds, text, page } = await open();
+  await write(readFileSync(join(ROOT, "lessons/1-latency/solution.ts"), "utf8"));
+  const enter = async (latency) => {
+    await page.fill("[name=latency]", latency);
+    await page.keyboard.press("Control+Enter");
+    await settle();
+  };
+  await enter("soon");
+  await sees(".complaint", "It stays 10us");
+  expect([await page.isVisible("#stale"), await text("#goal h3")]).toEqual([true, "Goal"]);
+  await enter("1ms");
+  expect(await seconds()).toBeCloseTo(2e-3 + 400_016e-9, 10);
+  expect(await text("#goal h3")).toBe("Goal");
+});
+
+browserTest("two tabs keep their own programs, and each can get the other's", async () => {
+  const first = await open();
+  await first.write(programOf("// first"));
+  const opening = first.page.context().waitForEvent("page");
+  await first.page.evaluate(() => void window.open(location.href, "_blank", "noopener"));
+  const second = student(await opening);
+  await second.sees(".cm-content", "// first");
+  await second.write(programOf("// second"));
+  await second.page.close();
+  await first.page.reload();
+  await first.sees(".cm-content", "// first");
+  await first.restore("// second");
+  await first.sees(".cm-content", "// second");
+  await first.restore("// first");
+});
+
+browserTest("what is opened, started over or came by link loses no work", async () => {
+  const { write, press, drop, restore, choose, sees, text, page } = await open();
+  await write(programOf("// typed"));
+  await press("Share");
+  await sees("#notice", "The link holds");
+  const link = await page.inputValue("#notice input");
+  await drop({ "other.ts": programOf("// opened") });
+  await sees("#notice", "Opened other.ts. Press Run. What you had is under Earlier work.");
+  await press("Start over");
+  await page.goto(link);
+  await sees("#notice", "came by link");
+  await write(programOf("// linked"));
+  await page.keyboard.insertText("// and edited");
+  await choose("2-deadlock");
+  await sees("#notice", "Earlier work, in “Latency and bandwidth”");
+  await page.reload();
+  await choose("1-latency");
+  await press("Earlier work (3)");
+  expect(await page.locator("#earlier code").allInnerTexts()).toHaveLength(3);
+  await press("Earlier work (3)");
+  for (const [place, words] of [
+    ["came by link", "// and edited"],
+    ["Before starting over", "// opened"],
+    ["Before opening other.ts", "// typed"],
+  ]) {
+    await restore(place);
+    await sees(".cm-content", words);
+  }
+
+  await press("platform.xml");
+  await write(flatCluster({ id: "mine" }));
+  await page.selectOption("[name=topology]", "ring");
+  await page.reload();
+  await page.selectOption("[name=topology]", "platform.xml");
+  await press("platform.xml");
+  expect(await text(".editor:not([hidden])")).toContain('id="mine"');
+  await page.selectOption("[name=topology]", "torus");
+  await write(flatCluster({ id: "another" }));
+  await restore("Before editing another platform");
+  await page.selectOption("[name=topology]", "platform.xml");
+  expect(await text(".editor:not([hidden])")).toContain('id="mine"');
+
+  await press("Earlier work (5)");
+  page.once("dialog", (dialog) => dialog.accept());
+  await page.locator("#earlier .link").first().click();
+  await sees(".tabs", "Earlier work (4)");
+});
+
+browserTest("a draft of format 2 has its platform's profiles, after a reload and in a link", async () => {
+  const draft = readFileSync(new URL("draft-2.json", import.meta.url), "utf8");
+  const { run, press, drop, sees, seconds, page } = await open();
+  const address = page.url();
+  await page.goto(`${address}#draft=${gzipSync(draft).toString("base64url")}`);
+  await sees(".cm-content", "2.5e8");
+  await page.selectOption("[name=topology]", "platform.xml");
+  await run();
+  expect(await seconds()).toBe(0.5);
+
+  await press("Back to your own work");
+  const { program, sparePlatform } = JSON.parse(draft);
+  await drop({ "a.ts": program, "a.xml": sparePlatform });
+  await sees("#notice", "Opened a.ts");
+  await drop({ "half.txt": "0 0.25\n" });
+  await sees("#notice", "Opened half.txt");
+  await page.reload();
+  await run();
+  // The lesson's two ranks share the one host.
+  expect(await seconds()).toBe(2);
+  await press("Share");
+  await sees("#notice", "The link holds");
+  await page.goto(await page.inputValue("#notice input"));
+  await sees("#notice", "came by link");
+  await run();
+  expect(await seconds()).toBe(2);
+});
+
+browserTest("what the page answers is in sight, on a laptop and on a telephone", async () => {
+  const { press, write, drop, sees, page } = await open("6-contention");
+  const isInSight = (selector) =>
+    page.locator(selector).evaluate((element) => {
+      const { top, bottom, left, right } = element.getBoundingClientRect();
+      return top >= 0 && left >= 0 && bottom <= innerHeight && right <= innerWidth;
+    });
+  await page.setViewportSize({ width: 1280, height: 800 });
+  await press("Step back");
+  await sees("#moment", "in flight");
+  expect(await isInSight("#moment .machine svg")).toBe(true);
+
+  await page.setViewportSize({ width: 390, height: 800 });
+  await press("Share");
+  await sees("#notice", "The link holds");
+  expect(await isInSight("#notice input")).toBe(true);
+  await drop({ "a.c": "" });
+  await sees("#notice", "command line");
+  expect(await isInSight("#notice")).toBe(true);
+  await write("const a = ;");
+  await page.keyboard.press("Control+Enter");
+  await sees(".refusal");
+  expect(await isInSight(".refusal")).toBe(true);
 });
 
 browserTest("the editors complete our interface and the platform's tags", async () => {
@@ -269,7 +431,7 @@ ${programOf("")}`);
 });
 
 browserTest("a dropped trace, platform or saved run is used", async () => {
-  const { drop, sees } = await open();
+  const { drop, sees, press, write } = await open();
   await drop({
     "index.txt": "t/0.txt\nt/1.txt\nt/2.txt\n",
     "0.txt": "0 compute 1e9",
@@ -282,6 +444,10 @@ browserTest("a dropped trace, platform or saved run is used", async () => {
   const saved = ranksim("run a.ts -o a.rsim", { "a.ts": programOf("yield* mpi.sleep({ seconds: 7 });") });
   await drop({ "a.rsim": readFileSync(join(saved.folder, "a.rsim")) });
   await sees(".time", "7 s");
+  await press("Back to the program");
+  await write(LATE);
+  await drop({ "slow.xml": flatCluster() });
+  await sees("#notice", "Opened slow.xml. The saved run that is shown does not change. Press Run.");
   await drop({ "a.rsim": "not one" });
   await sees("#notice", "damaged");
   await drop({ "a.c": "int main() {}" });

@@ -22,24 +22,36 @@ const option = (value: string, words = value) => h("option", { value }, words);
 const options = (values: Iterable<string>) => Array.from(values, (value) => option(value));
 const labelled = (words: string, ...controls: Child[]) => h("label", {}, h("span", {}, words), controls);
 
+interface Controls {
+  readonly element: HTMLElement;
+  /** Takes what is typed in a field that the reader has not left yet. Returns false if that is refused. */
+  commit(): boolean;
+}
+
 /** `onChange` follows each change that the reader makes here. */
-export function controls({ algorithms }: Contents, desk: Desk, onChange: () => void): HTMLElement {
+export function controls({ algorithms }: Contents, desk: Desk, onChange: () => void): Controls {
   const complaint = h("p", { class: "complaint", role: "alert" });
+  const commits: (() => boolean)[] = [];
   const set = (change: Partial<SmallMachine>) => {
     desk.change({ machine: { ...desk.task.machine, ...change } });
     onChange();
   };
 
   function field(name: keyof typeof SUGGESTED, read: (text: string) => string | number): Child {
-    const change = () => {
+    const isEdited = () => !input.disabled && input.value !== String(desk.task.machine[name]);
+    const commit = () => {
       try {
-        set({ [name]: read(input.value.trim()) });
+        desk.change({ machine: { ...desk.task.machine, [name]: read(input.value.trim()) } });
+        return true;
       } catch (error) {
         const { message, hint } = error as RanksimError;
         complaint.textContent = `${capital(name)}: ${message}${hint ? `; ${hint}` : ""}. It stays ${desk.task.machine[name]}.`;
         input.value = String(desk.task.machine[name]);
+        return false;
       }
     };
+    const change = () => isEdited() && commit() && onChange();
+    commits.push(() => !isEdited() || commit());
     const input = h("input", { name, list: `${name}-values`, spellcheck: "false", autocomplete: "off", change });
     desk.follow(() => {
       const { machine, trace } = desk.task;
@@ -55,14 +67,12 @@ export function controls({ algorithms }: Contents, desk: Desk, onChange: () => v
       return text;
     });
 
-  // The reader's own XML is kept, so that looking at a topology does not lose it.
-  let ownPlatform: string | undefined;
   const topology = h("select", {
     name: "topology",
     change: () =>
       set(
         topology.value === PLATFORM_FILE
-          ? { platform: ownPlatform }
+          ? { platform: desk.platform }
           : { platform: undefined, topology: topology.value as SmallMachine["topology"] },
       ),
   });
@@ -88,7 +98,6 @@ export function controls({ algorithms }: Contents, desk: Desk, onChange: () => v
   desk.follow(() => {
     const { machine, program } = desk.task;
     if (shown !== desk.exercise) {
-      ownPlatform = desk.exercise.machine.platform;
       const isMeant = (name: string) =>
         `smpi/${name}` in machine.cfg ||
         program.includes(`world.${name}(`) ||
@@ -96,15 +105,14 @@ export function controls({ algorithms }: Contents, desk: Desk, onChange: () => v
       collective.value = collectives.find(isMeant) ?? "bcast";
     }
     shown = desk.exercise;
-    ownPlatform = machine.platform ?? ownPlatform;
     const choices = Object.entries(TOPOLOGIES).map(([name, { words }]) => option(name, words));
-    fill(topology, choices, ownPlatform !== undefined && option(PLATFORM_FILE));
+    fill(topology, choices, desk.platform !== undefined && option(PLATFORM_FILE));
     topology.value = machine.platform === undefined ? machine.topology : PLATFORM_FILE;
     complaint.textContent = "";
     showAlgorithms();
   });
 
-  return h(
+  const element = h(
     "div",
     { class: "controls", role: "group", "aria-label": "The machine" },
     field("ranks", parseRanks),
@@ -115,4 +123,5 @@ export function controls({ algorithms }: Contents, desk: Desk, onChange: () => v
     labelled("Its algorithm", algorithm),
     complaint,
   );
+  return { element, commit: () => commits.every((commit) => commit()) };
 }

@@ -1,62 +1,48 @@
-// The reader's work, as the browser stores it and as a link carries it. docs/formats.md describes both.
+// The reader's work as text, and as a link carries it. docs/formats.md describes both.
 import * as v from "valibot";
 import { RanksimError } from "../../../base/errors.ts";
 import { LIMITS } from "../../../base/limits.ts";
-import type { Lesson } from "../../../studies/lessons/lesson.ts";
 import { SMALL_MACHINE } from "../../../studies/lessons/machine.ts";
 import { fromBase64, inflate } from "../../viewer/packed.ts";
 
-const VERSION = 1;
-const KEY = "ranksim playground";
+const VERSION = 2;
+/** Firefox opens no longer address. */
+const LONGEST_ADDRESS = 2 ** 20;
+
 const DRAFT = v.object({
-  version: v.literal(VERSION),
+  version: v.picklist([1, VERSION]),
   lesson: v.string(),
   program: v.string(),
   machine: SMALL_MACHINE,
+  /** The reader's XML, while the machine has one of the controls' topologies instead. */
+  sparePlatform: v.optional(v.string()),
+  profiles: v.optional(v.record(v.string(), v.string()), {}),
 });
 
 export type Draft = Omit<v.InferOutput<typeof DRAFT>, "version">;
 
-const write = ({ lesson, program, machine }: Draft) => JSON.stringify({ version: VERSION, lesson, program, machine });
-const read = (json: string | null) => v.safeParse(v.pipe(v.string(), v.parseJson(), DRAFT), json);
-
-/** A browser may forbid storage, or have no room left. */
-function withStorage<T>(use: (storage: Storage) => T): T | undefined {
-  try {
-    return use(localStorage);
-  } catch {
-    return undefined;
-  }
+/** Equal drafts give equal text. */
+export function writeDraft({ lesson, program, machine, sparePlatform, profiles }: Draft): string {
+  const { ranks, bandwidth, latency, topology, platform, cfg } = machine;
+  const ordered = { ranks, bandwidth, latency, topology, platform, cfg };
+  return JSON.stringify({ version: VERSION, lesson, program, machine: ordered, sparePlatform, profiles });
 }
 
-export function storedDraft(lesson: string): Draft | undefined {
-  const stored = read(withStorage((storage) => storage.getItem(`${KEY} draft ${lesson}`)) ?? null);
-  return stored.success ? stored.output : undefined;
+export function readDraft(json: string | undefined): Draft | undefined {
+  const read = v.safeParse(v.pipe(v.string(), v.parseJson(), DRAFT), json);
+  return read.success ? read.output : undefined;
 }
-
-/** Returns whether the browser took it. */
-export function storeDraft(draft: Draft): boolean {
-  return withStorage((storage) => storage.setItem(`${KEY} draft ${draft.lesson}`, write(draft)) ?? true) ?? false;
-}
-
-export const lastLesson = (): string | undefined =>
-  withStorage((storage) => storage.getItem(`${KEY} lesson`)) ?? undefined;
-export const noteLesson = (lesson: string): void => withStorage((storage) => storage.setItem(`${KEY} lesson`, lesson));
-
-/** Pages on disk share their storage, and another's lesson may have the same name. */
-type Challenge = Pick<Lesson, "id" | "machine"> & Partial<Pick<Lesson, "goal">>;
-const termsOf = ({ goal, machine }: Challenge) => JSON.stringify([goal, machine]);
-export const wasMet = (lesson: Challenge): boolean =>
-  withStorage((storage) => storage.getItem(`${KEY} met ${lesson.id}`)) === termsOf(lesson);
-export const noteMet = (lesson: Challenge): void =>
-  withStorage((storage) => storage.setItem(`${KEY} met ${lesson.id}`, termsOf(lesson)));
 
 export async function addressOf(draft: Draft): Promise<string> {
-  const packed = await new Response(
-    new Blob([write(draft)]).stream().pipeThrough(new CompressionStream("gzip")),
-  ).arrayBuffer();
+  const json = new Blob([writeDraft(draft)]);
+  const packed = await new Response(json.stream().pipeThrough(new CompressionStream("gzip"))).arrayBuffer();
   const base64 = btoa(Array.from(new Uint8Array(packed), (byte) => String.fromCharCode(byte)).join(""));
-  return new URL(`#draft=${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`, location.href).href;
+  const hash = `#draft=${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
+  const address = location.href.split("#")[0] + hash;
+  if (json.size <= LIMITS.linkBytes && address.length <= LONGEST_ADDRESS) return address;
+  throw new RanksimError("too-large", "the program, the platform and its profiles are too large for a link", {
+    hint: "send them as files",
+  });
 }
 
 /** The draft that the page's address holds, if any. */
@@ -64,13 +50,11 @@ export async function linkedDraft(): Promise<Draft | undefined> {
   const [, text] = /^#draft=(.*)/.exec(location.hash) ?? [];
   if (text === undefined) return undefined;
   const unpack = async () => inflate(fromBase64(text.replaceAll("-", "+").replaceAll("_", "/")), LIMITS.linkBytes);
-  const linked = read(
-    await unpack().then(
-      (bytes) => new TextDecoder().decode(bytes),
-      () => null,
-    ),
+  const linked = await unpack().then(
+    (bytes) => readDraft(new TextDecoder().decode(bytes)),
+    () => undefined,
   );
-  if (linked.success) return linked.output;
+  if (linked) return linked;
   throw new RanksimError("bad-link", "the link is cut short, damaged, or made by a newer playground", {
     hint: "copy the whole of it again",
   });

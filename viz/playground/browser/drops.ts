@@ -44,7 +44,8 @@ function theOnly(kind: string, all: Iterable<string>, isOfKind: (name: string) =
   });
 }
 
-export async function readDropped(dropped: readonly File[]): Promise<Dropped> {
+/** `heldPlatform` is the XML that the reader has already, whose profiles may come after it. */
+export async function readDropped(dropped: readonly File[], heldPlatform = ""): Promise<Dropped> {
   if (sum(dropped, ({ size }) => size) > LIMITS.droppedBytes) {
     throw new RanksimError("too-large", `the playground takes at most ${formatSize(LIMITS.droppedBytes)} of files`, {
       hint: "use ranksim replay or ranksim view",
@@ -74,8 +75,9 @@ export async function readDropped(dropped: readonly File[]): Promise<Dropped> {
   };
   const [program, platform] = [take(/\.m?[jt]s$/i, "program"), take(/\.xml$/i, "platform")];
   // An index names its parts and a platform its profiles, so the trace is the file that nothing names.
-  const lists = [platform ?? "", ...texts.values()].map((text) => text.slice(0, LIMITS.studyBytes));
+  const lists = [platform ?? heldPlatform, ...texts.values()].map((text) => text.slice(0, LIMITS.studyBytes));
   const named = new Set(lists.flatMap((text) => text.split(/[\s"'/]+/).filter((word) => texts.has(word))));
-  const trace = theOnly("trace", texts.keys(), (name) => (texts.size === 1 && !platform) || !named.has(name));
+  const isAlone = (name: string) => texts.size === 1 && !platform && !heldPlatform.includes(name);
+  const trace = theOnly("trace", texts.keys(), (name) => isAlone(name) || !named.has(name));
   return { saved, program, platform, trace, files: Object.fromEntries(texts) };
 }

@@ -14,6 +14,8 @@ export interface LineNote {
   readonly kind: "here" | "stuck";
 }
 
+const OPENING = "open";
+
 const setNotes = StateEffect.define<DecorationSet>();
 const notesField = StateField.define<DecorationSet>({
   create: () => Decoration.none,
@@ -41,20 +43,19 @@ export class Editor {
         EditorView.lineWrapping,
       ],
       EditorView.contentAttributes.of({ "aria-label": file }),
-      EditorView.updateListener.of(({ docChanged, state }) => docChanged && onEdit(state.doc.toString())),
+      EditorView.updateListener.of(({ docChanged, state, transactions }) => {
+        if (docChanged && !transactions.some((each) => each.isUserEvent(OPENING))) onEdit(state.doc.toString());
+      }),
     ];
     this.view = new EditorView({ extensions: this.extensions });
   }
 
-  /** Shows another text. It is no edit, and cannot be undone. */
-  open(text: string): void {
-    if (text !== this.view.state.doc.toString())
-      this.view.setState(EditorState.create({ doc: text, extensions: this.extensions }));
-  }
-
-  /** An edit of the whole text, which the reader can undo. */
-  replace(text: string): void {
-    this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert: text } });
+  /** Shows another text, which is no edit. Unless it can be undone, it begins a new history. */
+  open(text: string, canUndo = false): void {
+    const { state } = this.view;
+    if (state.toText(text).eq(state.doc)) return;
+    if (!canUndo) this.view.setState(EditorState.create({ doc: text, extensions: this.extensions }));
+    else this.view.dispatch({ changes: { from: 0, to: state.doc.length, insert: text }, userEvent: OPENING });
   }
 
   /** Marks those that lie in this file. */

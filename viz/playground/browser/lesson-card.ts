@@ -3,7 +3,6 @@ import { checkGoal } from "../../../studies/lessons/goal.ts";
 import { type Child, fill, h } from "../../viewer/dom.ts";
 import { note } from "../../viewer/panels/widgets.ts";
 import type { Desk } from "./desk.ts";
-import { noteMet, wasMet } from "./drafts.ts";
 import { follow, type Session } from "./session.ts";
 
 /** Each line is a paragraph, and backticks mark code. */
@@ -29,7 +28,11 @@ export function lessonViews(
 
   function showList(): void {
     const options = desk.exercises.map((each, i) =>
-      h("option", { value: each.id }, each.goal ? `${i + 1}. ${each.title}${wasMet(each) ? " ✓" : ""}` : each.title),
+      h(
+        "option",
+        { value: each.id },
+        each.goal ? `${i + 1}. ${each.title}${desk.shelf.wasMet(each) ? " ✓" : ""}` : each.title,
+      ),
     );
     fill(list, options).value = desk.exercise.id;
   }
@@ -45,7 +48,7 @@ export function lessonViews(
     const key = JSON.stringify([exercise.id, counts, checks]);
     if (key === judged) return;
     judged = key;
-    if (isMet && !isLinked) noteMet(exercise);
+    if (isMet && !isLinked) desk.shelf.noteMet(exercise);
     showList();
     const next = desk.exercises[desk.exercises.indexOf(exercise) + 1];
     const goOn = () => {
@@ -53,7 +56,7 @@ export function lessonViews(
       list.focus();
     };
     const restore = () => {
-      desk.change({ machine: exercise.machine, trace: undefined });
+      desk.replace({ machine: exercise.machine, trace: undefined }, "Before going back to the lesson's machine");
       rerun();
     };
     const items = checks.map(({ wanted, met, found }) => {

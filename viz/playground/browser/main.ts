@@ -1,13 +1,14 @@
 // The script of the playground: puts its parts together.
 import { createActor } from "xstate";
 import { RanksimError } from "../../../base/errors.ts";
+import { listSome } from "../../../base/text.ts";
 import { type Child, download, fill, h } from "../../viewer/dom.ts";
 import { themeSwitch } from "../../viewer/theme.ts";
 import type { Contents } from "../contents.ts";
 import type { Reply } from "../protocol.ts";
 import { controls } from "./controls.ts";
 import { Desk } from "./desk.ts";
-import { addressOf, lastLesson, linkedDraft } from "./drafts.ts";
+import { addressOf, linkedDraft } from "./drafts.ts";
 import { readDropped, showSaved } from "./drops.ts";
 import { lessonViews } from "./lesson-card.ts";
 import { describeError, Results } from "./results.ts";
@@ -56,6 +57,14 @@ function run(): void {
   session.send({ type: "run", task: desk.task });
 }
 
+/** Runs what the page shows, which includes a field that is still being typed in. */
+function runAsked(): void {
+  if (!machine.commit()) return;
+  run();
+  // On a narrow screen the results lie below the editor and the controls.
+  consoleCard.scrollIntoView();
+}
+
 /** Only code that the reader has run already, or the page's own, runs without being asked. */
 function rerun(): void {
   const { task } = desk;
@@ -68,18 +77,20 @@ function open(id: string | undefined): void {
   history.replaceState(null, "", location.href.split("#")[0]);
   fill(notice);
   const { task, outcome } = session.getSnapshot().context;
-  if (task || outcome) session.send({ type: "stop" });
+  if (task || outcome) session.send({ type: "clear" });
+  const { hasLinkedEdits, exercise } = desk;
   desk.open(id);
   if (desk.isUntouched) run();
+  if (hasLinkedEdits) tell(`Your edits to the linked work are under Earlier work, in “${exercise.title}”.`);
 }
 
 async function openAddress(): Promise<void> {
   const draft = await linkedDraft().catch((error) => {
-    open(lastLesson());
+    open(desk.shelf.lastLesson);
     throw error;
   });
-  if (!draft) return open(lastLesson());
-  session.send({ type: "stop" });
+  if (!draft) return open(desk.shelf.lastLesson);
+  session.send({ type: "clear" });
   desk.openLinked(draft);
   tell("This program came by link, and has not been run. Read it, then press Run.");
 }
@@ -91,23 +102,31 @@ async function share(): Promise<void> {
     () => true,
     () => false,
   );
-  tell(isCopied ? "Copied. " : "Copy this. ", "The link holds your program and machine.", box);
+  const lacking = desk.task.trace === undefined ? "" : ", but not the trace";
+  tell(isCopied ? "Copied. " : "Copy this. ", `The link holds your program and machine${lacking}.`, box);
   box.select();
 }
 
 async function take(dropped: readonly File[]): Promise<void> {
   if (dropped.length === 0) return;
-  const { saved, program, platform, trace, files } = await readDropped(dropped);
-  if (program !== undefined) sources.replaceProgram(program);
-  desk.change({
+  const { saved, program, platform, trace, files } = await readDropped(dropped, desk.platform);
+  const change = {
+    program: program ?? desk.task.program,
     files: { ...desk.task.files, ...files },
     trace: trace ?? (program === undefined ? desk.task.trace : undefined),
     machine: { ...desk.task.machine, ...(platform !== undefined && { platform }) },
-  });
+  };
+  const names = listSome(dropped.map(({ name }) => name));
+  const isSetAside = desk.replace(change, `Before opening ${names}`);
   if (saved) session.send({ type: "opened", outcome: { shown: saved, checks: [] } });
   else rerun();
-  if (saved) tell(`This is the saved run of ${saved.run.title}. Pin it to compare it with your own.`);
-  else if (program !== undefined && trace === undefined) tell("The program is in the editor. Press Run.");
+  const { task, outcome } = session.getSnapshot().context;
+  tell(
+    saved ? `This is the saved run of ${saved.run.title}. Pin it to compare it with your own.` : `Opened ${names}.`,
+    !saved && outcome && !task && " The saved run that is shown does not change.",
+    !saved && task !== desk.task && " Press Run.",
+    isSetAside && " What you had is under Earlier work.",
+  );
 }
 
 desk.follow(() => {
@@ -118,7 +137,7 @@ desk.follow(() => {
     state,
     trace !== undefined && h("p", { class: "caveat" }, `Run replays ${trace}. `, back),
     desk.isLinked && h("p", { class: "caveat" }, "This work came by link. ", leave),
-    !desk.isKept && h("p", { class: "caveat" }, "This browser does not keep your edits. Use Share or Download."),
+    !desk.shelf.isKept && h("p", { class: "caveat" }, "This browser does not keep your edits. Use Share or Download."),
   );
 });
 
@@ -131,6 +150,8 @@ desk.follow(showStale);
 follow(session, ({ context }) => [context.task], showStale);
 
 const lesson = lessonViews(desk, session, { open, rerun });
+const machine = controls(contents, desk, rerun);
+const consoleCard = h("div", { class: "card console" }, machine.element, runBar(session, runAsked, results.pinButton));
 const picker = h("input", {
   type: "file",
   multiple: true,
@@ -149,26 +170,18 @@ fill(
     h("div", { class: "title" }, h("h1", {}, "ranksim playground"), lesson.list),
     h("button", { title: "A program, a platform, a trace or a saved run", click: () => picker.click() }, "Open…"),
     h("button", { title: "The program, to hand in", click: save }, "Download"),
-    h("button", { click: share }, "Share"),
+    h("button", { click: () => share().catch(complain) }, "Share"),
     themeSwitch((theme) => results.setTheme(theme)),
     picker,
   ),
   h("div", { class: "desk" }, lesson.card, sources.element),
-  h(
-    "div",
-    { class: "bench" },
-    h("div", { class: "card console" }, controls(contents, desk, rerun), runBar(session, run, results.pinButton)),
-    state,
-    notice,
-    stale,
-    results.element,
-  ),
+  h("div", { class: "bench" }, consoleCard, state, notice, stale, results.element),
 );
 
 addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
-  run();
+  runAsked();
 });
 addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
 // Before the editor hears of it, which would paste the file's text.
@@ -179,5 +192,6 @@ const onDrop = (event: DragEvent) => {
   take([...event.dataTransfer.files]).catch(complain);
 };
 addEventListener("drop", onDrop, true);
+addEventListener("beforeunload", (event) => desk.shelf.isKept || event.preventDefault());
 addEventListener("hashchange", () => openAddress().catch(complain));
 openAddress().catch(complain);

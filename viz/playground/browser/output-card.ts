@@ -8,6 +8,7 @@ const ALL = "";
 /** What the ranks have printed and returned, up to the moment that is shown. */
 export function outputCard(session: Session): HTMLElement {
   let lines: readonly OutputLine[] = [];
+  let listed: string | undefined;
   const text = h("pre", { tabindex: "0" });
   const show = () => {
     const shown = lines.filter(({ rank }) => choice.value === ALL || rank === choice.value).map((line) => line.text);
@@ -19,16 +20,19 @@ export function outputCard(session: Session): HTMLElement {
   const card = h("section", { class: "card", id: "output" }, h("header", {}, h("h2", {}, "Output"), choice), text);
   follow(
     session,
-    ({ context }) => [(context.standing ?? context.outcome?.end)?.output],
-    (output = []) => {
+    ({ context }) => [(context.standing ?? context.outcome?.end)?.output ?? context.output],
+    (output) => {
       lines = output;
       const chosen = choice.value;
       const ranks = [...new Set(lines.flatMap(({ rank }) => rank ?? []))].sort((a, b) => Number(a) - Number(b));
-      fill(
-        choice,
-        h("option", { value: ALL }, "All ranks"),
-        ranks.map((rank) => h("option", { value: rank }, `Rank ${rank}`)),
-      );
+      // Filling the list anew would close it, and a busy run reports several times a second.
+      if (String(ranks) !== listed)
+        fill(
+          choice,
+          h("option", { value: ALL }, "All ranks"),
+          ranks.map((rank) => h("option", { value: rank }, `Rank ${rank}`)),
+        );
+      listed = String(ranks);
       choice.value = ranks.includes(chosen) ? chosen : ALL;
       card.hidden = lines.length === 0;
       show();

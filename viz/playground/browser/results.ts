@@ -8,6 +8,7 @@ import { note } from "../../viewer/panels/widgets.ts";
 import { runViews } from "../../viewer/report.ts";
 import type { ShownRun } from "../../viewer/shown-run.ts";
 import { currentTheme, type Theme } from "../../viewer/theme.ts";
+import { busyCard } from "./busy-card.ts";
 import { momentCard } from "./moment-card.ts";
 import { outputCard } from "./output-card.ts";
 import { follow, type Session } from "./session.ts";
@@ -33,6 +34,7 @@ export class Results {
   private readonly goTo: GoTo;
   private readonly moment = h("div", { class: "moment" });
   private readonly output: HTMLElement;
+  private readonly busy: HTMLElement;
   private viewer?: Viewer;
   private pinned?: ShownRun;
   private drawing?: MachineDrawing;
@@ -41,6 +43,7 @@ export class Results {
     this.session = session;
     this.goTo = goTo;
     this.output = outputCard(session);
+    this.busy = busyCard(session, goTo);
     follow(
       session,
       ({ context }) => [context.outcome, context.errors, context.outcome ? undefined : context.task],
@@ -78,10 +81,11 @@ export class Results {
     this.viewer = this.drawing = undefined;
     if (errors.length > 0) {
       const items = errors.map((error) => describeError(error, this.goTo));
-      fill(this.element, h("section", { class: "card refusal", role: "alert" }, h("h2", {}, "It cannot run"), items));
+      const refusal = h("section", { class: "card refusal", role: "alert" }, h("h2", {}, "It cannot run"), items);
+      fill(this.element, refusal, this.busy, this.output);
     } else if (!outcome) {
       const words = task ? "The chart comes when the run ends." : "Press Run, or Ctrl + Enter.";
-      fill(this.element, this.moment, this.output, h("p", { class: "empty note" }, words));
+      fill(this.element, this.busy, this.moment, this.output, h("p", { class: "empty note" }, words));
     } else {
       const isCompared = pinned !== undefined && pinned !== outcome.shown;
       const runs = isCompared ? [pinned, outcome.shown] : [outcome.shown];

@@ -5,7 +5,7 @@ import type { Machine } from "../../../platforms/machine.ts";
 import type { Moment } from "../../../simulation/moment.ts";
 import type { Check } from "../../../studies/lessons/goal.ts";
 import type { ShownRun } from "../../viewer/shown-run.ts";
-import type { OutputLine, Reply, Task } from "../protocol.ts";
+import type { Loop, OutputLine, Reply, Task } from "../protocol.ts";
 import type { Simulator } from "./simulator.ts";
 
 /** Playing shows at most this many moments, each for this long. */
@@ -38,16 +38,30 @@ interface Context {
   readonly wanted: number;
   readonly isPlaying: boolean;
   readonly progress?: number;
+  /** What was last heard of a run that takes long: the loops that its ranks stay in, and what they have printed. */
+  readonly loops: readonly Loop[];
+  readonly output: readonly OutputLine[];
+  /** The simulated time at which the reader stopped the run. */
+  readonly stoppedAt?: number;
 }
 
 type Event =
   | { readonly type: "run"; readonly task: Task }
   | { readonly type: "seek"; readonly instants: number }
-  | { readonly type: "play" | "pause" | "stop" }
+  | { readonly type: "play" | "pause" | "stop" | "clear" }
   | { readonly type: "ended" | "opened"; readonly outcome: Outcome }
-  | Extract<Reply, { type: "progress" | "paused" | "refused" }>;
+  | Extract<Reply, { type: "progress" | "busy" | "paused" | "refused" }>;
 
-const NOTHING = { outcome: undefined, standing: undefined, errors: [], isPlaying: false, progress: undefined };
+const NOTHING = {
+  outcome: undefined,
+  standing: undefined,
+  errors: [],
+  isPlaying: false,
+  progress: undefined,
+  loops: [],
+  output: [],
+  stoppedAt: undefined,
+};
 
 export const lastInstant = ({ outcome }: Pick<Context, "outcome">): number => outcome?.end?.moment.instants ?? Infinity;
 
@@ -63,6 +77,12 @@ const types = setup({
     ),
     stand: assign(({ event }) => (event.type === "paused" ? { standing: event } : {})),
     keep: assign(({ event }) => ("outcome" in event ? { ...NOTHING, outcome: event.outcome } : {})),
+    noteStop: assign(({ context: { standing, progress, loops, output } }) => ({
+      ...NOTHING,
+      loops,
+      output: standing?.output ?? output,
+      stoppedAt: standing?.moment.time ?? progress ?? 0,
+    })),
     restart: ({ context }) => context.simulator.restart(),
   },
 });
@@ -85,7 +105,8 @@ export const sessionMachine = types.createMachine({
   initial: "idle",
   on: {
     run: { target: ".running", actions: start },
-    stop: { target: ".idle", actions: ["restart", assign({ ...NOTHING, task: undefined })] },
+    stop: { target: ".idle", actions: ["restart", "noteStop"] },
+    clear: { target: ".idle", actions: ["restart", assign({ ...NOTHING, task: undefined })] },
     opened: { target: ".ended", actions: ["restart", "keep", assign({ task: undefined })] },
     refused: { target: ".idle", actions: assign(({ event }) => ({ ...NOTHING, errors: event.errors })) },
   },
@@ -96,6 +117,20 @@ export const sessionMachine = types.createMachine({
       on: {
         ...whileBusy,
         progress: { actions: assign(({ event }) => ({ progress: event.time, outcome: undefined })) },
+        busy: {
+          actions: assign(({ event: { time, loops, output } }) => ({
+            progress: time,
+            loops,
+            output,
+            outcome: undefined,
+          })),
+        },
+        // The loop that has filled the recording may still be turning.
+        refused: {
+          guard: ({ event }) => event.errors[0]?.code === "too-large",
+          target: "idle",
+          actions: ["restart", assign(({ event }) => ({ errors: event.errors, outcome: undefined }))],
+        },
         pause: { actions: ({ context }) => context.simulator.send({ type: "pause" }) },
         paused: {
           target: "paused",

@@ -7,9 +7,10 @@ import { PLATFORM_FILE, platformOf } from "../../../studies/lessons/machine.ts";
 import type { Run } from "../../../traces/run.ts";
 import { h } from "../../viewer/dom.ts";
 import type { Contents } from "../contents.ts";
-import { PROGRAM_FILE, type Task } from "../protocol.ts";
+import { type Loop, PROGRAM_FILE, type Task } from "../protocol.ts";
 import { platformLanguage, programLanguage } from "./completion.ts";
 import type { Desk } from "./desk.ts";
+import { earlierWork } from "./earlier-work.ts";
 import { Editor, type LineNote } from "./editor.ts";
 import { follow, type Session } from "./session.ts";
 import { Simulator } from "./simulator.ts";
@@ -42,6 +43,14 @@ function whereRanksAreStuck({ deadlock, timeline }: Run): LineNote[] {
   });
 }
 
+function whereRanksLoop(loops: readonly Loop[]): LineNote[] {
+  return loops.map(({ line, ranks }) => ({
+    line,
+    kind: "stuck",
+    words: ranks.length > 0 ? `looping: ${listSome(ranks, MOST_NAMED)}` : "looping",
+  }));
+}
+
 export class Sources {
   readonly element: HTMLElement;
   private readonly program: Editor;
@@ -56,14 +65,22 @@ export class Sources {
     this.editors = [this.program, platform];
     this.tabs = this.editors.map(({ file }) => h("button", { class: "tab", click: () => this.show(file) }, file));
     const startOver = () => {
-      this.program.replace(desk.exercise.program);
-      desk.change({ machine: desk.exercise.machine, trace: undefined });
+      const { program, machine } = desk.exercise;
+      desk.replace({ program, machine, trace: undefined }, "Before starting over");
     };
-    const title = "Brings back the starting program and machine. Ctrl + Z in the editor undoes it";
+    const title = "Brings back the starting program and machine. Yours stay under Earlier work";
+    const earlier = earlierWork(desk);
     this.element = h(
       "section",
       { class: "card sources", "aria-label": "Editor" },
-      h("div", { class: "tabs" }, this.tabs, h("button", { class: "link", title, click: startOver }, "Start over")),
+      h(
+        "div",
+        { class: "tabs" },
+        this.tabs,
+        earlier.button,
+        h("button", { class: "link", title, click: startOver }, "Start over"),
+      ),
+      earlier.list,
       this.editors.map(({ view }) => h("div", { class: "editor" }, view.dom)),
     );
     this.show(PROGRAM_FILE);
@@ -77,9 +94,12 @@ export class Sources {
       checker.send({ type: "check", task });
     };
     let timer = 0;
+    let shown = "";
     desk.follow(() => {
       const { task } = desk;
-      this.program.open(task.program);
+      const work = `${desk.isLinked} ${desk.exercise.id}`;
+      this.program.open(task.program, work === shown);
+      shown = work;
       platform.open(platformOf(task.machine));
       if (session.getSnapshot().context.task?.program !== task.program) this.program.annotate([]);
       clearTimeout(timer);
@@ -87,19 +107,20 @@ export class Sources {
     });
     follow(
       session,
-      ({ context }) => [context.outcome?.shown.run, context.standing?.moment, context.errors],
-      (run, moment, errors) => {
+      ({ context }) => [
+        context.outcome?.shown.run,
+        context.standing?.moment,
+        context.errors,
+        JSON.stringify(context.loops),
+      ],
+      (run, moment, errors, _loops) => {
         // After an edit, the run's lines are no longer the editor's.
         if (session.getSnapshot().context.task?.program !== desk.task.program) return this.program.annotate([]);
         this.mark(run?.error ? [run.error] : errors, run?.warnings ?? []);
-        this.program.annotate(moment ? whereRanksAre(moment) : run ? whereRanksAreStuck(run) : []);
+        const { loops } = session.getSnapshot().context;
+        this.program.annotate(moment ? whereRanksAre(moment) : run ? whereRanksAreStuck(run) : whereRanksLoop(loops));
       },
     );
-  }
-
-  /** An edit, which the reader can undo. */
-  replaceProgram(text: string): void {
-    this.program.replace(text);
   }
 
   goTo({ file, line = 1 }: Location): void {

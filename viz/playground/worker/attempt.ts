@@ -9,8 +9,14 @@ import { packRun } from "../../../traces/formats/rsim/codec.ts";
 import type { Timeline } from "../../../traces/timeline.ts";
 import { REPORT_LIMITS } from "../../report/contents.ts";
 import { PROGRAM_FILE, type Reply, type Task } from "../protocol.ts";
+import { LoopWatch } from "./loops.ts";
 import { Output } from "./output.ts";
-import { errorsIn, setupOf } from "./setup.ts";
+import { errorsIn, forPage, setupOf } from "./setup.ts";
+
+const tooLarge = () =>
+  new RanksimError("too-large", `the run is past ${plural(REPORT_LIMITS.states, "state")}, too many to show`, {
+    hint: "look for a loop that never ends; ranksim run has no such limit",
+  });
 
 /** One pass through a task. It only goes forward: to go back, begin another, since runs repeat exactly. */
 export class Attempt {
@@ -20,18 +26,28 @@ export class Attempt {
 
   constructor(task: Task, until: number, reply: (reply: Reply) => void) {
     this.task = task;
+    const refuse = (thrown: unknown) => reply({ type: "refused", errors: errorsIn(thrown) });
+    const loopWatch = new LoopWatch((loops) => {
+      reply({ type: "busy", time: this.simulation?.job.kernel.now ?? 0, loops, output: this.output.lines });
+      // Calls that take no simulated time never end their slice.
+      if (this.isFull) refuse(tooLarge());
+    });
     this.actor = runActor({
       until,
-      load: async () => new Simulation(await setupOf(task)),
+      load: async () => {
+        const simulation = new Simulation(await setupOf(task, loopWatch));
+        loopWatch.job = simulation.job;
+        return simulation;
+      },
       guard: (slice) => {
-        this.requireRoom();
+        if (this.isFull) throw tooLarge();
+        loopWatch.look();
         return slice();
       },
       onProgress: ({ simulatedTime }) => reply({ type: "progress", time: simulatedTime }),
     });
     this.actor.subscribe((snapshot) => {
       const { simulation, result, error } = snapshot.context;
-      const refuse = (thrown: unknown) => reply({ type: "refused", errors: errorsIn(thrown) });
       if (snapshot.matches("refused")) refuse(error);
       else if (simulation && result && snapshot.status === "done") this.ended(simulation, result).then(reply, refuse);
       else if (simulation && snapshot.matches("paused")) this.paused(simulation).then(reply, refuse);
@@ -65,11 +81,8 @@ export class Attempt {
     this.output.add(this.simulation?.job.running?.label, values);
   }
 
-  private requireRoom(): void {
-    if ((this.simulation?.recorder?.stateCount ?? 0) <= REPORT_LIMITS.states) return;
-    throw new RanksimError("too-large", `the run is past ${plural(REPORT_LIMITS.states, "state")}, too many to show`, {
-      hint: "look for a loop that never ends; ranksim run has no such limit",
-    });
+  private get isFull(): boolean {
+    return (this.simulation?.recorder?.stateCount ?? 0) > REPORT_LIMITS.states;
   }
 
   private async paused(simulation: Simulation): Promise<Reply> {
@@ -84,7 +97,8 @@ export class Attempt {
   private async ended(simulation: Simulation, result: Result): Promise<Reply> {
     const { trace, goal } = this.task;
     const timeline = simulation.timeline() as Timeline;
-    const run = await simulation.toRun(trace ?? PROGRAM_FILE, result, timeline);
+    const worded = { ...result, error: result.error && forPage(result.error), warnings: result.warnings.map(forPage) };
+    const run = await simulation.toRun(trace ?? PROGRAM_FILE, worded, timeline);
     for (const { rank, value } of result.ranks) {
       if (value !== undefined) this.output.add(String(rank), [`rank ${rank} returned`, value]);
     }

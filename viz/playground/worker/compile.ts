@@ -4,12 +4,24 @@ import { RanksimError } from "../../../base/errors.ts";
 import type { Files } from "../../../base/files.ts";
 import { quote, suggest } from "../../../base/text.ts";
 import * as library from "../../../index.ts";
+import { misplacedYield } from "../../../smpi/api/hints.ts";
 import type { Program } from "../../../smpi/api/program.ts";
 import { loadModule } from "../../../smpi/api/source/module.ts";
 import { parseSource } from "../../../smpi/api/source/syntax.ts";
 import { UnstartedCalls } from "../../../smpi/api/source/unstarted.ts";
-import { watchSource } from "../../../smpi/api/source/watch.ts";
+import { CALLS, watchSource } from "../../../smpi/api/source/watch.ts";
 import { PROGRAM_FILE } from "../protocol.ts";
+import { LoopWatch } from "./loops.ts";
+
+/** What a program's hooks reach. Only the playground has hooks in loops. */
+class Hooks extends UnstartedCalls {
+  readonly loops: LoopWatch;
+
+  constructor(loops = new LoopWatch()) {
+    super();
+    this.loops = loops;
+  }
+}
 
 const mistake = (message: string, line: number | undefined, hint?: string) =>
   new RanksimError("compile-error", message, { at: { file: PROGRAM_FILE, line }, hint });
@@ -19,7 +31,8 @@ function parsed(source: string) {
     return parseSource(source, PROGRAM_FILE);
   } catch (error) {
     const { message, loc } = error as Error & { loc?: { line: number } };
-    throw mistake(message.replace(/\.? \(\d+:\d+\)$/, ""), loc?.line);
+    const plain = misplacedYield(message);
+    throw mistake(plain?.message ?? message.replace(/\.? \(\d+:\d+\)$/, ""), loc?.line, plain?.hint);
   }
 }
 
@@ -42,15 +55,15 @@ function checkImports(source: string): void {
 }
 
 /** Runs none of it. */
-export function compile(source: string, calls = new UnstartedCalls()): string {
+export function compile(source: string, calls = new Hooks()): string {
   checkImports(source);
-  const watched = watchSource(source, PROGRAM_FILE, calls);
+  const watched = calls.loops.addHooks(watchSource(source, PROGRAM_FILE, calls), `${CALLS}.loops`);
   return transform(watched, { transforms: ["typescript"], disableESTransforms: true }).code;
 }
 
 /** Runs the module afresh, so that a run starts from the same state each time. */
-export async function loadProgram(source: string, files: Files): Promise<Program> {
-  const calls = new UnstartedCalls();
+export async function loadProgram(source: string, files: Files, loops?: LoopWatch): Promise<Program> {
+  const calls = new Hooks(loops);
   return loadModule({
     code: compile(source, calls),
     file: PROGRAM_FILE,

@@ -8,6 +8,7 @@ import type { Setup } from "../../../simulation/simulation.ts";
 import { optionsOf, PLATFORM_FILE, platformOf } from "../../../studies/lessons/machine.ts";
 import { PROGRAM_FILE, type Reply, type Task } from "../protocol.ts";
 import { compile, loadProgram } from "./compile.ts";
+import type { LoopWatch } from "./loops.ts";
 
 /** Dropped files have lost their folders, so a path is known by its last part. */
 function filesOf({ files, program, machine }: Task): Files {
@@ -20,10 +21,14 @@ function filesOf({ files, program, machine }: Task): Files {
   };
 }
 
-export async function setupOf(task: Task): Promise<Setup> {
+export async function setupOf(task: Task, loops: LoopWatch): Promise<Setup> {
   const files = filesOf(task);
   if (task.trace === undefined) {
-    return programSetup(await loadProgram(task.program, files), optionsOf(task.machine, task.defaultTiming), files);
+    return programSetup(
+      await loadProgram(task.program, files, loops),
+      optionsOf(task.machine, task.defaultTiming),
+      files,
+    );
   }
   // The trace says how many ranks there are, and the machine grows to fit.
   const { ranks = task.machine.ranks } = (await replaySetup(task.trace, {}, files)).openWorkload(() => {});
@@ -31,8 +36,14 @@ export async function setupOf(task: Task): Promise<Setup> {
   return replaySetup(task.trace, optionsOf(machine, task.defaultTiming), filesOf({ ...task, machine }));
 }
 
+/** The simulator's hints are written for the command line, whose flags the page lacks. */
+export function forPage(diagnostic: Diagnostic): Diagnostic {
+  if (!/(^|\s)--[a-z]/.test(diagnostic.hint ?? "")) return diagnostic;
+  return { ...diagnostic, hint: `${diagnostic.hint} (not on this page: Download the program, and use ranksim run)` };
+}
+
 export function errorsIn(thrown: unknown): Diagnostic[] {
-  if (thrown instanceof RanksimError) return [thrown, ...thrown.others].map(toDiagnostic);
+  if (thrown instanceof RanksimError) return [thrown, ...thrown.others].map(toDiagnostic).map(forPage);
   return [{ code: "internal-error", message: `the simulator stopped with ${thrown}` }];
 }
 
