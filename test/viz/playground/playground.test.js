@@ -131,7 +131,7 @@ outer: for (const i of [1, 2]) if (world.rank === 1)
   await press("Stop");
   expect(await text("#busy")).toBe("Stopped Rank 1 was still in the loop at line 6. Look at what should end the loop.");
   expect(await text("#output pre")).toBe("turn 0 turn 1 turn 2 turn 0 turn 1 turn 2");
-  expect(await page.getAttribute(".line-stuck", "data-note")).toBe("looping: 1");
+  expect(await page.getAttribute(".line-stuck", "data-note")).toBe("looping: rank 1");
 
   await write(`for (;;) {}\n${programOf("")}`);
   await press("Run");

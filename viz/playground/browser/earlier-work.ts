@@ -5,11 +5,11 @@ import type { Desk } from "./desk.ts";
 import { type Draft, readDraft, writeDraft } from "./drafts.ts";
 import type { Earlier } from "./shelf.ts";
 
-/** The first line that the editors lack, by which the reader can tell drafts apart. */
-function sampleOf(draft: Draft, current: Draft): string {
-  const linesOf = ({ program, machine, sparePlatform }: Draft) =>
+/** The first line that neither the editors nor the lesson has, by which the reader can tell drafts apart. */
+function sampleOf(draft: Draft, desk: Desk): string {
+  const linesOf = ({ program, machine, sparePlatform }: Omit<Draft, "lesson" | "profiles">) =>
     `${program}\n${machine.platform ?? sparePlatform ?? ""}`.split("\n").map((line) => line.trim());
-  const known = new Set(["", ...linesOf(current)]);
+  const known = new Set(["", ...linesOf(desk.draft), ...linesOf(desk.exercise)]);
   const { ranks, bandwidth, latency, topology, platform } = draft.machine;
   const machine = platform === undefined ? `${bandwidth}, ${latency}, ${topology}` : PLATFORM_FILE;
   return linesOf(draft).find((line) => !known.has(line)) ?? `ranks: ${ranks}, ${machine}`;
@@ -32,7 +32,7 @@ export function earlierWork(desk: Desk): { button: HTMLElement; list: HTMLElemen
     return h(
       "li",
       {},
-      h("div", {}, h("p", { class: "note" }, `${reason} · ${when}`), h("code", {}, sampleOf(draft, desk.draft))),
+      h("div", {}, h("p", { class: "note" }, `${reason} · ${when}`), h("code", {}, sampleOf(draft, desk))),
       h("button", { click: restore }, "Restore"),
       h("button", { class: "link", click: discard }, "Delete"),
     );

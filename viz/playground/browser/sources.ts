@@ -47,7 +47,8 @@ function whereRanksLoop(loops: readonly Loop[]): LineNote[] {
   return loops.map(({ line, ranks }) => ({
     line,
     kind: "stuck",
-    words: ranks.length > 0 ? `looping: ${listSome(ranks, MOST_NAMED)}` : "looping",
+    words:
+      ranks.length > 0 ? `looping: ${ranks.length > 1 ? "ranks" : "rank"} ${listSome(ranks, MOST_NAMED)}` : "looping",
   }));
 }
 
