@@ -83,33 +83,26 @@ needs(BROWSER)("a study's report recommends, and a point of it gives the command
   expect(await only.page.innerHTML(".finding")).toBe("The only design takes 4.5 s.");
 });
 
-needs(BROWSER)(
-  "a report shows the timing and the likely range, and a study's recommends none of a tie",
-  async () => {
-    const folder = temporaryFolder();
-    // A sleep is all uncertain, so these take 0.8 to 1.25 times their length: 4 s and 5 s overlap, and 8 s stands apart.
-    writeFiles(folder, {
-      "p.xml": flatCluster({}, { inside: props({ "calibration/error": 1.25 }) }),
-      ...Object.fromEntries([4, 5, 8].map((seconds) => [`${seconds}.txt`, `0 sleep ${seconds}\n`])),
-      "s.yaml": "platform: p.xml\nvary: { trace: [4.txt, 5.txt, 8.txt] }\ndeadline: 6s",
-    });
-    shell("ranksim study s.yaml -o out; ranksim replay 4.txt --platform p.xml -o run.html", folder);
-    const browser = await launchBrowser();
-    onTestFinished(() => browser.close());
+needs(BROWSER)("a report shows the timing and the likely range, and a study's recommends none of a tie", async () => {
+  const folder = temporaryFolder();
+  // A sleep is all uncertain, so these take 0.8 to 1.25 times their length: 4 s and 5 s overlap, and 8 s stands apart.
+  writeFiles(folder, {
+    "p.xml": flatCluster({}, { inside: props({ "calibration/error": 1.25 }) }),
+    ...Object.fromEntries([4, 5, 8].map((seconds) => [`${seconds}.txt`, `0 sleep ${seconds}\n`])),
+    "s.yaml": "platform: p.xml\nvary: { trace: [4.txt, 5.txt, 8.txt] }\ndeadline: 6s",
+  });
+  shell("ranksim study s.yaml -o out; ranksim replay 4.txt --platform p.xml -o run.html", folder);
+  const browser = await launchBrowser();
+  onTestFinished(() => browser.close());
 
-    const { page, faults } = await openPage(browser, join(folder, "out/report.html"));
-    expect(await page.textContent("header")).toContain("realistic timing");
-    expect(await page.textContent(".finding")).toMatch(/^No single design is recommended.*trace=4.txt; trace=5.txt/);
-    expect(await page.locator("#designs tbody .standing").allTextContents()).toEqual([
-      "tied",
-      "may be latetied",
-      "late",
-    ]);
-    expect(await page.textContent("#alike")).toContain("4 s to 6.25 s");
+  const { page, faults } = await openPage(browser, join(folder, "out/report.html"));
+  expect(await page.textContent("header")).toContain("realistic timing");
+  expect(await page.textContent(".finding")).toMatch(/^No single design is recommended.*trace=4.txt; trace=5.txt/);
+  expect(await page.locator("#designs tbody .standing").allTextContents()).toEqual(["tied", "may be latetied", "late"]);
+  expect(await page.textContent("#alike")).toContain("4 s to 6.25 s");
 
-    const run = await openPage(browser, join(folder, "run.html"));
-    expect(await run.page.textContent(".answer")).toMatch(/4 slikely 3.2 s to 5 s.*realistic\stiming/);
-    expect(await run.page.textContent(".range li")).toContain("× 1.25The calibration was 25% off");
-    expect([...faults, ...run.faults]).toEqual([]);
-  },
-);
+  const run = await openPage(browser, join(folder, "run.html"));
+  expect(await run.page.textContent(".answer")).toMatch(/4 slikely 3.2 s to 5 s.*realistic\stiming/);
+  expect(await run.page.textContent(".range li")).toContain("× 1.25The calibration was 25% off");
+  expect([...faults, ...run.faults]).toEqual([]);
+});

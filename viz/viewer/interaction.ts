@@ -49,7 +49,8 @@ export type Gesture =
   | { readonly type: "move"; readonly point: Point }
   | { readonly type: "release"; readonly picked?: Selection }
   | { readonly type: "cancel" | "reset" | "clear" | "fit" }
-  | { readonly type: "zoom"; readonly factor: number; readonly at?: number }
+  /** The time at the share `at` of the plot's width stays there, or moves to the share `to`. */
+  | { readonly type: "zoom"; readonly factor: number; readonly at?: number; readonly to?: number }
   | { readonly type: "pan"; readonly by: number }
   | { readonly type: "zoomRows"; readonly factor: number; readonly at?: number }
   | { readonly type: "panRows"; readonly by: number }
@@ -76,9 +77,9 @@ function placed(from: number, length: number, whole: Span): Span {
 
 const moved = (span: Span, by: number, whole: Span) => placed(span.from + by * lengthOf(span), lengthOf(span), whole);
 
-function zoomed(span: Span, factor: number, at: number, whole: Span, shortest: number): Span {
+function zoomed(span: Span, factor: number, at: number, whole: Span, shortest: number, to = at): Span {
   const length = Math.max(shortest, lengthOf(span) / factor);
-  return placed(along(span, at) - at * length, length, whole);
+  return placed(along(span, at) - to * length, length, whole);
 }
 
 /** `span` with a margin. */
@@ -173,8 +174,8 @@ const interaction = types.createMachine({
   on: {
     cancel: ".idle",
     zoom: {
-      actions: assign(({ context: { window, whole }, event: { factor, at = 0.5 } }) => ({
-        window: zoomed(window, factor, at, whole, NARROWEST * whole.to),
+      actions: assign(({ context: { window, whole }, event: { factor, at = 0.5, to } }) => ({
+        window: zoomed(window, factor, at, whole, NARROWEST * whole.to, to),
       })),
     },
     pan: { actions: assign(({ context: { window, whole }, event }) => ({ window: moved(window, event.by, whole) })) },

@@ -38,9 +38,22 @@ function applyTheme({ name, states, heat, ...colours }: Theme): void {
   for (const [activity, { fill }] of Object.entries(states)) style.setProperty(`--${activity}`, fill);
 }
 
+const STORAGE_KEY = "ranksim theme";
+
+/** A browser may refuse a page its storage. The choice then lasts until the page is left. */
+function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
+  try {
+    return use(localStorage);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The theme that is shown, or else the one that the reader last chose, or else the system's. */
 export function currentTheme(): Theme {
   const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  return (document.documentElement.dataset.theme ?? preferred) === "dark" ? THEMES.dark : THEMES.light;
+  const name = document.documentElement.dataset.theme ?? withStorage((storage) => storage.getItem(STORAGE_KEY));
+  return (name ?? preferred) === "dark" ? THEMES.dark : THEMES.light;
 }
 
 /** Applies the reader's theme, and gives the button that changes it. Paper is always light. */
@@ -53,10 +66,12 @@ export function themeSwitch(onChange?: (theme: Theme) => void): HTMLElement {
   };
   const click = () => {
     chosen = chosen === THEMES.dark ? THEMES.light : THEMES.dark;
+    withStorage((storage) => storage.setItem(STORAGE_KEY, chosen.name));
     show(chosen);
   };
   const button = h("button", { click });
-  addEventListener("beforeprint", () => show(THEMES.light));
+  // It captures so as to come before the views, which draw for the printer on the same event.
+  addEventListener("beforeprint", () => show(THEMES.light), { capture: true });
   addEventListener("afterprint", () => show(chosen));
   show(chosen);
   return button;

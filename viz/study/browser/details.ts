@@ -64,12 +64,12 @@ function repeating({ folder, paths }: ShownStudy, { job, runs }: ShownDesign): C
   return [h("h3", {}, "Repeat a run, with its Gantt chart"), runs.length > 1 && seeds, holder];
 }
 
-export function detailsOf(study: ShownStudy, design: ShownDesign): Child {
+export function detailsOf(study: ShownStudy, design: ShownDesign, close: () => void): Child {
   const { ranks, hardware, time, range, price, energy } = design;
   const [causes, prices] = [causesOf(design), pricesOf(design)];
   const whole = sum(causes, ({ amount }) => amount);
   return [
-    h("h2", {}, labelOf(study, design)),
+    h("header", {}, h("h2", {}, labelOf(study, design)), h("button", { "aria-label": "Close", click: close }, "×")),
     h("p", {}, tagsOf(study, design)),
     facts([
       time && ["Time", formatEstimate(time)],

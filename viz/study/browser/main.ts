@@ -25,7 +25,7 @@ const views = h(
   tableCard(study),
   warningsCard(study),
 );
-const details = h("div", { id: "details" });
+const panel = h("aside", { "aria-label": "The selected design" });
 const size = `${plural(study.designs.length, "design")}, ${plural(study.designs[0].runs.length, "seed")}`;
 fill(
   document.querySelector("main") as HTMLElement,
@@ -37,6 +37,6 @@ fill(
     themeSwitch(),
   ),
   headline(study),
-  h("div", { class: "workspace" }, views, h("aside", { "aria-label": "The selected design" }, details)),
+  h("div", { class: "workspace" }, views, panel),
 );
-followSelection(study, views, details);
+followSelection(study, views, panel);

@@ -1,7 +1,7 @@
 // One design is selected at a time. Any element with `data-design` selects it, and shows that it is.
 import { least } from "d3-array";
 import { clamp } from "../../../base/numbers.ts";
-import { addTooltip, fill } from "../../viewer/dom.ts";
+import { addTooltip, fill, h } from "../../viewer/dom.ts";
 import { detailsOf } from "./details.ts";
 import type { ShownStudy } from "./shown-study.ts";
 import { summaryOf } from "./widgets.ts";
@@ -28,9 +28,11 @@ function pointAt(x: number, y: number): HTMLElement | undefined {
 
 const choicesIn = (group: Element) => [...group.querySelectorAll<HTMLElement>("[data-design]")];
 
-export function followSelection(study: ShownStudy, views: HTMLElement, details: HTMLElement): void {
+export function followSelection(study: ShownStudy, views: HTMLElement, panel: HTMLElement): void {
   let selected = study.ranked[0];
   const designOf = (choice: HTMLElement) => study.designs[Number(choice.dataset.design)];
+  const details = panel.appendChild(h("div", { id: "details" }));
+  const close = () => panel.classList.remove("raised");
 
   // A chart or a table is one stop of the Tab key, and the arrows move within it.
   function mark(): void {
@@ -46,9 +48,11 @@ export function followSelection(study: ShownStudy, views: HTMLElement, details: 
   }
 
   function select(choice: HTMLElement | null | undefined): void {
-    if (!choice || designOf(choice) === selected) return;
+    if (!choice) return;
+    panel.classList.add("raised");
+    if (designOf(choice) === selected) return;
     selected = designOf(choice);
-    fill(details, detailsOf(study, selected));
+    fill(details, detailsOf(study, selected, close));
     mark();
   }
 
@@ -64,11 +68,12 @@ export function followSelection(study: ShownStudy, views: HTMLElement, details: 
     next.focus();
     select(next);
   });
+  addEventListener("keydown", ({ key }) => key === "Escape" && close());
   addTooltip(views, (x, y) => {
     const { left, top } = views.getBoundingClientRect();
     const point = pointAt(left + x, top + y);
     return point && summaryOf(designOf(point));
   });
-  fill(details, detailsOf(study, selected));
+  fill(details, detailsOf(study, selected, close));
   mark();
 }

@@ -4,6 +4,7 @@ import { stateEndingAt } from "../../../traces/timeline.ts";
 import { addTooltip, h, penOf } from "../dom.ts";
 import { sightOf, type Viewer } from "../interaction.ts";
 import { tooltipOf } from "../panels/tooltip.ts";
+import { beforePrint } from "../print.ts";
 import type { Selection } from "../selection.ts";
 import { THEMES } from "../theme.ts";
 import { type Arrows, arrowAt, chooseArrows } from "./arrows.ts";
@@ -58,6 +59,7 @@ export class Chart {
     viewer.subscribe(() => {
       this.request ||= requestAnimationFrame(() => this.draw());
     });
+    beforePrint(viewer, () => this.draw());
     new ResizeObserver(() => this.draw()).observe(this.canvas);
   }
 
@@ -70,7 +72,7 @@ export class Chart {
   private pick(left: number, top: number): Selection | undefined {
     const frame = new Frame(sightOf(this.viewer), this.index, this.canvas);
     const { shown } = frame;
-    const [x, y] = [left - MARGIN.left, top - MARGIN.top];
+    const [x, y] = [left - frame.left, top - MARGIN.top];
     const rank = frame.rankAt(y);
     if (rank === undefined || x > frame.width) return undefined;
     const track = shown.timeline.ranks[rank];
@@ -91,7 +93,7 @@ export class Chart {
     const frame = new Frame(sight, this.index, this.canvas);
     this.overview.draw(sight);
     const pen = penOf(this.canvas);
-    pen.translate(MARGIN.left, MARGIN.top);
+    pen.translate(frame.left, MARGIN.top);
     this.arrows = chooseArrows(frame);
     const notes = paintChart(pen, frame, this.arrows, () => {
       this.raster.draw(pen, frame);

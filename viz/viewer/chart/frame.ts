@@ -10,6 +10,9 @@ import type { Theme } from "../theme.ts";
 /** Around the plot, in pixels. */
 export const MARGIN = { left: 132, right: 30, top: 24, bottom: 2 };
 
+/** The left margin of a canvas. A narrow one has no room for the hosts' names. */
+export const leftMargin = ({ clientWidth }: HTMLElement): number => (clientWidth < 480 ? 54 : MARGIN.left);
+
 /** The opacity of the states that are not highlighted. */
 export const FADED = 0.16;
 
@@ -30,6 +33,7 @@ export class Frame implements Span {
   readonly highlight?: Highlight;
   readonly from: number;
   readonly to: number;
+  readonly left: number;
   readonly width: number;
   readonly height: number;
   /** From one row's top to the next's, and the part of that left blank. */
@@ -42,7 +46,7 @@ export class Frame implements Span {
   readonly timeAt: (x: number) => number;
   private readonly topRow: number;
 
-  constructor(sight: Sight, chart: number, { clientWidth, clientHeight }: HTMLElement) {
+  constructor(sight: Sight, chart: number, canvas: HTMLElement) {
     const rows = sight.rows[chart];
     this.sight = sight;
     this.shown = sight.runs[chart];
@@ -50,8 +54,9 @@ export class Frame implements Span {
     this.focus = focusOf(this.shown, sight.selection);
     this.highlight = highlightOf(sight, this.shown);
     ({ from: this.from, to: this.to } = sight.window);
-    this.width = Math.max(1, clientWidth - MARGIN.left - MARGIN.right);
-    this.height = Math.max(1, clientHeight - MARGIN.top - MARGIN.bottom);
+    this.left = leftMargin(canvas);
+    this.width = Math.max(1, canvas.clientWidth - this.left - MARGIN.right);
+    this.height = Math.max(1, canvas.clientHeight - MARGIN.top - MARGIN.bottom);
     this.pitch = this.height / (rows.to - rows.from);
     this.gap = this.pitch < 6 ? 0 : Math.min(6, Math.ceil(this.pitch / 9));
     this.topRow = rows.from;

@@ -1,9 +1,9 @@
-// Turns the mouse, the trackpad and the keyboard into gestures.
+// Turns the mouse, the trackpad, fingers and the keyboard into gestures.
 import { clamp } from "../../../base/numbers.ts";
 import { offsetIn } from "../dom.ts";
 import { type Gesture, type Point, sightOf, type Viewer } from "../interaction.ts";
 import type { Selection } from "../selection.ts";
-import { MARGIN } from "./frame.ts";
+import { leftMargin, MARGIN } from "./frame.ts";
 
 const STEP = 1.6;
 /** A notch of a wheel is about 100, and a pinch sends many small steps. */
@@ -11,11 +11,39 @@ const wheelFactor = (delta: number) => Math.exp(-clamp(delta, -40, 40) / 100);
 
 function pointIn(canvas: HTMLElement, event: MouseEvent): Point {
   const [x, y] = offsetIn(canvas, event);
+  const left = leftMargin(canvas);
   return {
-    x: (x - MARGIN.left) / (canvas.clientWidth - MARGIN.left - MARGIN.right),
+    x: (x - left) / (canvas.clientWidth - left - MARGIN.right),
     y: (y - MARGIN.top) / (canvas.clientHeight - MARGIN.top - MARGIN.bottom),
     screen: [x, y],
   };
+}
+
+/** Two fingers zoom and pan, so that the times under them stay under them. */
+function followPinch(viewer: Viewer, plot: HTMLElement): void {
+  const fingers = new Map<number, Point>();
+  const hold = () => {
+    const [a, b] = fingers.values();
+    return { middle: (a.x + b.x) / 2, spread: Math.hypot(...a.screen.map((at, i) => at - b.screen[i])) || 1 };
+  };
+  plot.addEventListener("pointerdown", (event) => {
+    if (event.pointerType !== "touch") return;
+    fingers.set(event.pointerId, pointIn(plot, event));
+    // The first finger began a drag or a tap, which this was not.
+    if (fingers.size > 1) viewer.send({ type: "cancel" });
+  });
+  plot.addEventListener("pointermove", (event) => {
+    if (!fingers.has(event.pointerId)) return;
+    const before = fingers.size === 2 && hold();
+    fingers.set(event.pointerId, pointIn(plot, event));
+    if (!before) return;
+    const { middle, spread } = hold();
+    const [from, to] = [before.middle, middle].map((share) => clamp(share, 0, 1));
+    viewer.send({ type: "zoom", factor: spread / before.spread, at: from, to });
+  });
+  for (const name of ["pointerup", "pointercancel"] as const) {
+    plot.addEventListener(name, ({ pointerId }) => fingers.delete(pointerId));
+  }
 }
 
 export function followPointer(
@@ -41,6 +69,7 @@ export function followPointer(
     );
     canvas.addEventListener("pointercancel", () => viewer.send({ type: "cancel" }));
   }
+  followPinch(viewer, plot);
   plot.addEventListener("dblclick", () => viewer.send({ type: "fit" }));
   overview.addEventListener("dblclick", () => viewer.send({ type: "reset" }));
 

@@ -55,8 +55,8 @@ export function drawGutter(pen: PlainPen, frame: Frame): void {
     const y = isTall ? (top + bottom) / 2 : frame.y(shown.ranks[named]);
     if (y < 0 || y > height - 4 || (isTall && bottom - top + gap < LINE - 3)) continue;
     pen.fillStyle = theme.muted;
-    const room = MARGIN.left - RANK_COLUMN - 6;
-    pen.fillText(shorten(withoutDomain(host), room, 12), -MARGIN.left, Math.max(5, y), room);
+    const room = frame.left - RANK_COLUMN - 6;
+    if (room >= NARROWEST) pen.fillText(shorten(withoutDomain(host), room, 12), -frame.left, Math.max(5, y), room);
   }
 
   pen.fillStyle = theme.accent;

@@ -4,7 +4,7 @@ import { activityShares, pixelEdges } from "../../reduction.ts";
 import { h, penOf } from "../dom.ts";
 import type { Sight } from "../interaction.ts";
 import type { ShownRun } from "../shown-run.ts";
-import { MARGIN } from "./frame.ts";
+import { leftMargin, MARGIN } from "./frame.ts";
 
 const SLICES = 500;
 
@@ -33,11 +33,13 @@ export class Overview {
 
   draw({ whole, window, range, theme }: Sight): void {
     const pen = penOf(this.canvas);
-    const [width, height] = [this.canvas.clientWidth - MARGIN.left - MARGIN.right, this.canvas.clientHeight];
+    const left = leftMargin(this.canvas);
+    const [width, height] = [this.canvas.clientWidth - left - MARGIN.right, this.canvas.clientHeight];
     pen.fillStyle = theme.muted;
-    pen.fillText("All ranks", 0, height / 2 - 8);
-    pen.fillText(`0 to ${formatTime(whole.to)}`, 0, height / 2 + 8);
-    pen.translate(MARGIN.left, 0);
+    const [above, below] = left < MARGIN.left ? ["All", "ranks"] : ["All ranks", `0 to ${formatTime(whole.to)}`];
+    pen.fillText(above, 0, height / 2 - 8);
+    pen.fillText(below, 0, height / 2 + 8);
+    pen.translate(left, 0);
     pen.save();
     pen.scale(width / SLICES, height);
     for (const [activity, layer] of [...this.layers.entries()].reverse()) {

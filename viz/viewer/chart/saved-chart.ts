@@ -54,9 +54,9 @@ export function savedChart(frame: Frame): string {
   const tracks = ranks.slice(frame.firstRow, frame.endRow).map((rank) => timeline.ranks[rank]);
   return sheet({
     caption: { title: run.title, subtitle: describeRun(run) },
-    width: Math.max(NARROWEST_SHEET, MARGIN.left + frame.width + MARGIN.right),
+    width: Math.max(NARROWEST_SHEET, frame.left + frame.width + MARGIN.right),
     legend: (width) => drawLegend(tracks, frame, [], width),
-    chart: { markup: pen.markup, left: MARGIN.left, top: MARGIN.top + 6, height: frame.height + 6 },
+    chart: { markup: pen.markup, left: frame.left, top: MARGIN.top + 6, height: frame.height + 6 },
     notes: [...captionsOf(frame), ...notes],
   });
 }

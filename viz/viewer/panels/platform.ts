@@ -5,6 +5,7 @@ import { MachineDrawing } from "../../platform/machine-svg.ts";
 import { activityShares } from "../../reduction.ts";
 import { type Child, h } from "../dom.ts";
 import { type Sight, type Viewer, watch } from "../interaction.ts";
+import { beforePrint } from "../print.ts";
 import { focusOf } from "../selection.ts";
 import type { ShownRun } from "../shown-run.ts";
 import { rateOf } from "./binned.ts";
@@ -55,18 +56,18 @@ export function platformCard(viewer: Viewer, shown: ShownRun): Child {
   let isNear = false;
   let pending: Sight | undefined;
   const catchUp = () => {
-    if (!isNear || !pending) return;
-    draw(pending);
+    if (pending) draw(pending);
     pending = undefined;
   };
   watch(viewer, ["range", "selection", "theme"], (sight) => {
     pending = sight;
-    catchUp();
+    if (isNear) catchUp();
   });
   const onView = (entries: IntersectionObserverEntry[]) => {
     isNear = entries[entries.length - 1].isIntersecting;
-    catchUp();
+    if (isNear) catchUp();
   };
+  beforePrint(viewer, catchUp);
   new IntersectionObserver(onView, { rootMargin: "200px" }).observe(picture);
   picture.addEventListener("click", ({ target }) => {
     const { host, links: numbers } =

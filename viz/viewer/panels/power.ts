@@ -3,7 +3,7 @@ import { scaleLinear } from "d3-scale";
 import { plural } from "../../../base/text.ts";
 import { formatEnergy, formatPower, formatTime } from "../../../base/units.ts";
 import type { Span } from "../../../traces/timeline.ts";
-import { MARGIN } from "../chart/frame.ts";
+import { leftMargin, MARGIN } from "../chart/frame.ts";
 import { drawAxis } from "../chart/labels.ts";
 import { addTooltip, type Child, h, penOf } from "../dom.ts";
 import { sightOf, type Viewer, watch } from "../interaction.ts";
@@ -12,7 +12,7 @@ import type { ShownRun } from "../shown-run.ts";
 import { binSpan, rateOf } from "./binned.ts";
 import { card, describeRange, note } from "./widgets.ts";
 
-const [LEFT, TOP, HEIGHT, BOTTOM] = [MARGIN.left, 8, 130, 24];
+const [TOP, HEIGHT, BOTTOM] = [8, 130, 24];
 
 /** The power of the selection's hosts, or of all, over time. */
 export function powerCard(viewer: Viewer, shown: ShownRun): Child {
@@ -27,7 +27,7 @@ export function powerCard(viewer: Viewer, shown: ShownRun): Child {
   const about = note();
   const whole = { from: 0, to: duration };
   const bins = range(energy.count).map((bin) => binSpan(energy, bin, duration));
-  const plotWidth = () => canvas.clientWidth - LEFT - MARGIN.right;
+  const plotWidth = () => canvas.clientWidth - leftMargin(canvas) - MARGIN.right;
   let watts: number[] = [];
 
   function draw(): void {
@@ -35,7 +35,7 @@ export function powerCard(viewer: Viewer, shown: ShownRun): Child {
     const [pen, width] = [penOf(canvas), plotWidth()];
     const x = scaleLinear([0, duration], [0, width]);
     const y = scaleLinear([0, max(watts) || 1], [0, -HEIGHT]).nice(4);
-    pen.translate(LEFT, TOP + HEIGHT);
+    pen.translate(leftMargin(canvas), TOP + HEIGHT);
     drawAxis(pen, whole, width, theme, 1);
     pen.textAlign = "right";
     for (const tick of y.ticks(4)) {
@@ -73,7 +73,7 @@ export function powerCard(viewer: Viewer, shown: ShownRun): Child {
   });
   new ResizeObserver(draw).observe(canvas);
   addTooltip(canvas, (x) => {
-    const bin = Math.floor((((x - LEFT) / plotWidth()) * duration) / energy.width);
+    const bin = Math.floor((((x - leftMargin(canvas)) / plotWidth()) * duration) / energy.width);
     return bins[bin] && [h("b", {}, formatPower(watts[bin])), ` at ${formatTime(bins[bin].from)}`];
   });
   return card("power", "Power", about, canvas);
