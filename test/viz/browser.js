@@ -12,6 +12,7 @@ export function launchBrowser() {
     .map((folder) => join(folder, BROWSER))
     .find(existsSync);
   // Playwright's own protocol needs its patched Firefox. This channel speaks WebDriver BiDi to a stock one.
+  // Playwright is pinned: version 1.66 opens each page with a command that Firefox 153 lacks.
   if (IS_FIREFOX) return firefox.launch({ executablePath, channel: "moz-firefox" });
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }

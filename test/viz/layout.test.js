@@ -74,7 +74,7 @@ browserTest("on a phone, no view of a report is too wide, turned over, or printe
   await page.reload();
   await page.waitForSelector(".gantt[data-from]");
   expect(await overflow(page)).toBeLessThanOrEqual(0);
-  const canvases = await page.$$eval("canvas", (all) =>
+  const canvases = await page.$$eval("canvas[role=img]", (all) =>
     all.map(({ words, reversed, width, parentElement }) => ({
       words,
       reversed,
@@ -82,11 +82,18 @@ browserTest("on a phone, no view of a report is too wide, turned over, or printe
       id: parentElement.closest(".card").id,
     })),
   );
-  expect(canvases.map(({ id }) => id)).toEqual(expect.arrayContaining(["timeline", "matrix", "storage", "links"]));
+  expect(canvases.map(({ id }) => id)).toEqual(expect.arrayContaining(["timeline", "matrix"]));
   for (const { id, words, reversed, width } of canvases) {
     const meet = (a, b) => a !== b && a.left < b.right && b.left < a.right && Math.abs(a.y - b.y) < 10;
     const spoilt = words.filter((a) => a.left < -1 || a.right > width + 1 || words.some((b) => meet(a, b)));
     expect({ id, reversed, spoilt }).toEqual({ id, reversed: 0, spoilt: [] });
+  }
+  for (const card of ["#storage", "#links"]) {
+    const row = page.locator(`${card} tbody tr`).first();
+    expect((await row.locator(".strip").boundingBox()).width).toBeGreaterThan(PHONE.viewport.width / 2);
+    const spills = (cells) =>
+      cells.filter((cell) => cell.scrollWidth > cell.clientWidth + 1).map((cell) => cell.textContent);
+    expect(await page.locator(`${card}, ${card} :is(td, th)`).evaluateAll(spills)).toEqual([]);
   }
 });
 

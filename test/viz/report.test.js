@@ -5,7 +5,7 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { openRun, saveRun } from "../../node/saved-runs.ts";
 import { PALETTE, PATH_INK } from "../../viz/palette.ts";
 import { contentsOf } from "../../viz/report/contents.ts";
-import { MARGIN } from "../../viz/viewer/chart/frame.ts";
+import { leftMargin, MARGIN } from "../../viz/viewer/chart/frame.ts";
 import { THEMES } from "../../viz/viewer/theme.ts";
 import { programOf, ranksim } from "../cli/cli.js";
 import { flatCluster, needs, props } from "../helpers.js";
@@ -52,8 +52,9 @@ async function open(folder, options) {
     async at(x, y) {
       await chart().scrollIntoViewIfNeeded();
       const box = await chart().boundingBox();
-      const [width, height] = [box.width - MARGIN.left - MARGIN.right, box.height - MARGIN.top - MARGIN.bottom];
-      return [box.x + MARGIN.left + x * width, box.y + MARGIN.top + y * height];
+      const left = leftMargin({ clientWidth: box.width });
+      const [width, height] = [box.width - left - MARGIN.right, box.height - MARGIN.top - MARGIN.bottom];
+      return [box.x + left + x * width, box.y + MARGIN.top + y * height];
     },
     async drag(from, to) {
       await page.mouse.move(...from);

@@ -9,14 +9,23 @@ export function fromBase64(text: string): Uint8Array<ArrayBuffer> {
 
 /** Gunzips, and gives up past `mostBytes`. */
 export async function inflate(packed: BlobPart, mostBytes = Infinity): Promise<Uint8Array> {
+  // A Response would gather the chunks, but Firefox then logs an error for damaged data, even one that is caught.
+  const reader = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip")).getReader();
+  const chunks: Uint8Array[] = [];
   let size = 0;
-  const limit = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      size += chunk.length;
-      if (size > mostBytes) controller.error(new Error(`it unpacks to more than ${mostBytes} bytes`));
-      else controller.enqueue(chunk);
-    },
-  });
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip")).pipeThrough(limit);
-  return new Uint8Array(await new Response(stream).arrayBuffer());
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    size += read.value.length;
+    if (size > mostBytes) {
+      await reader.cancel();
+      throw new Error(`it unpacks to more than ${mostBytes} bytes`);
+    }
+    chunks.push(read.value);
+  }
+  const bytes = new Uint8Array(size);
+  let filled = 0;
+  for (const chunk of chunks) {
+    bytes.set(chunk, filled);
+    filled += chunk.length;
+  }
+  return bytes;
 }

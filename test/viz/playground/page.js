@@ -24,6 +24,7 @@ export function student(page) {
     text,
     settle,
     editor,
+    lessons: () => page.locator("#lessons option").allTextContents(),
     sees: (selector, hasText) => page.locator(selector, { hasText }).first().waitFor(),
     async choose(lesson) {
       await page.selectOption("#lessons", lesson);
@@ -32,14 +33,20 @@ export function student(page) {
     async write(source) {
       await editor.focus();
       await page.keyboard.press("ControlOrMeta+a");
-      await page.keyboard.insertText(source);
+      // It is pasted, since Firefox would take inserted text for typing, and the editor would add to it.
+      await editor.evaluate((element, text) => {
+        const paste = new Event("paste", { bubbles: true, cancelable: true });
+        element.dispatchEvent(Object.assign(paste, { clipboardData: { getData: () => text } }));
+      }, source);
     },
     async run() {
       await press("Run");
       await settle();
     },
     async set(name, value) {
-      await page.fill(`[name=${name}]`, value);
+      // In Firefox, `fill` brings no change event.
+      await page.locator(`[name=${name}]`).selectText();
+      await page.keyboard.type(value);
       await page.keyboard.press("Tab");
       await settle();
     },

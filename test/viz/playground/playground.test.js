@@ -54,7 +54,7 @@ test("it is served on loopback", async () => {
 });
 
 browserTest("every lesson can be finished, in the times of the command line", async () => {
-  const { choose, write, run, text, seconds, page } = await open();
+  const { choose, write, run, text, seconds, lessons, page } = await open();
   for (const lesson of lessonsIn()) {
     const pathOf = (file) => join(ROOT, "lessons", lesson.id, file);
     await choose(lesson.id);
@@ -67,7 +67,7 @@ browserTest("every lesson can be finished, in the times of the command line", as
     expect(await text("#goal h3")).toBe("Goal met");
   }
   await page.reload();
-  expect((await text("#lessons")).match(/✓/g)).toHaveLength(8);
+  expect((await lessons()).filter((title) => title.endsWith("✓"))).toHaveLength(8);
 });
 
 browserTest(
@@ -458,7 +458,7 @@ browserTest("a teacher's own lessons replace ours, and their text stays text", a
   const mine = temporaryFolder();
   const yaml = 'title: "</script><b>Mine"\nquestion: "<!-- <script> Why `<i>`?"\ngoal:\n  time: 1s';
   writeFiles(mine, { "a/lesson.yaml": yaml, "a/start.ts": programOf("") });
-  const { text } = await open(undefined, { path: writePlayground(mine, "--lessons", mine) });
+  const { text, lessons } = await open(undefined, { path: writePlayground(mine, "--lessons", mine) });
   expect(await text(".question")).toBe("</script><b>Mine <!-- <script> Why <i>?");
-  expect(await text("#lessons")).toBe("1. </script><b>Mine ✓ Free play");
+  expect(await lessons()).toEqual(["1. </script><b>Mine ✓", "Free play"]);
 });
