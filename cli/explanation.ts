@@ -6,7 +6,7 @@ import type { Differences } from "../traces/analysis/differences.ts";
 import { TERMS } from "../traces/analysis/message-terms.ts";
 import { formatUse, noticeable, timeColumns, totalOf } from "../traces/analysis/shares.ts";
 import { WAIT_KINDS } from "../traces/analysis/waits.ts";
-import { describeGain, WHAT_IF_WORDS, type WhatIf } from "../traces/run.ts";
+import { describeGain, WHAT_IF_WORDS, type WhatIf } from "../traces/analysis/what-if.ts";
 import { formatTable, forTerminal, paint, shareRows, wrap } from "./terminal.ts";
 
 const MOST_ROWS = 3;

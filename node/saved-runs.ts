@@ -56,7 +56,7 @@ function readRecording(path: string): SavedRun {
   );
 }
 
-const analysed = (run: SavedRun): Run => ({ ...run, analysis: analyse(run.timeline) });
+const analysed = (run: SavedRun): Run => ({ ...run, analysis: analyse(run.timeline, run.whatIf) });
 
 export function openRun(path: string): Run {
   return analysed(readRecording(path));

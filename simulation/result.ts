@@ -4,7 +4,8 @@ import type { Energy } from "../models/energy.ts";
 import type { ActivityName } from "../smpi/common/activity.ts";
 import type { Deadlock } from "../smpi/diagnosis/deadlock.ts";
 import type { Analysis } from "../traces/analysis/analysis.ts";
-import type { Ranged, WhatIf } from "../traces/run.ts";
+import type { WhatIf } from "../traces/analysis/what-if.ts";
+import type { Ranged } from "../traces/run.ts";
 
 /** Seconds spent on each activity. */
 export type TimeSplit = Readonly<Record<ActivityName, number>>;

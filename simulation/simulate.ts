@@ -51,10 +51,10 @@ export async function seeThrough({ prepare, guard, signal, onProgress }: Hosting
   const timeline = simulation.timeline();
   if (!timeline) return { result: plain };
 
-  const analysis = (await import("../traces/analysis/analysis.ts")).analyse(timeline);
   const rerun = async (scaling: Scaling) =>
     (await attempt(prepare(), { scaling, explain: false, whatIf: false, check: false, traceWriters: [] })).result;
   const whatIf = setup.whatIf && plain.status === "finished" ? await askWhatIf(rerun, simulation.hasMemory) : undefined;
+  const analysis = (await import("../traces/analysis/analysis.ts")).analyse(timeline, whatIf);
   const { ranks, ...rest } = plain;
   const result: Result = { ...rest, ...(whatIf && { whatIf }), analysis, ranks };
   return {

@@ -13,6 +13,7 @@ import { type Ending, Job, remark, startJob, TracedJob, type Workload } from "..
 import { Ledger } from "../smpi/collectives/ledger.ts";
 import { Stopwatch } from "../smpi/collectives/stopwatch.ts";
 import { ACTIVITIES } from "../smpi/common/activity.ts";
+import type { Inputs } from "../traces/inputs.ts";
 import { refuseMissingCalls } from "../traces/missing-calls.ts";
 import { Recorder } from "../traces/recorder.ts";
 import type { SavedRun } from "../traces/run.ts";
@@ -54,6 +55,8 @@ export interface RunOptions {
 export interface Setup extends RunOptions {
   readonly files: Files;
   readonly openWorkload: (warn: Warn) => Workload;
+  /** The arguments that the workload has been given. */
+  readonly args?: readonly string[];
   readonly scaling?: Scaling;
   /** They are told the run's calls. */
   readonly traceWriters?: readonly ((job: Job) => TraceWriter)[];
@@ -77,6 +80,7 @@ export class Simulation {
   readonly job: Job;
   private readonly workload: Workload;
   private readonly files: Files;
+  private readonly inputs: Omit<Inputs, "workload">;
   readonly recorder: Recorder | undefined;
   private readonly traceWriters: readonly TraceWriter[];
   private readonly coverages: readonly (Coverage | undefined)[];
@@ -103,6 +107,8 @@ export class Simulation {
 
     this.workload = workload;
     this.files = files;
+    const params = Object.entries(workload.params ?? {}).map(([name, value]) => [name, String(value)]);
+    this.inputs = { params: Object.fromEntries(params), args: setup.args ?? [], mapBy, hostfile };
     this.coverages = coveragesOf(platform, placement, settings);
     this.recorder = setup.explain || setup.whatIf ? new Recorder(placement.length) : undefined;
     const { recorder: observer } = this;
@@ -174,6 +180,7 @@ export class Simulation {
       isTimed: result.isTimed,
       failedRank: this.job.ending?.status === "failed" ? this.job.ending.rank?.id : undefined,
       options: optionsGiven(this.job.settings),
+      inputs: { workload: title, ...this.inputs },
       sources: sourceLines(places, this.files),
       machine: await this.machine(),
     };

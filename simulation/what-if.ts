@@ -1,5 +1,5 @@
 import { AS_DECLARED, type Scaling } from "../models/context.ts";
-import type { WhatIf } from "../traces/run.ts";
+import type { WhatIf } from "../traces/analysis/what-if.ts";
 import type { Result } from "./result.ts";
 
 const CHANGES: Readonly<Record<WhatIf["change"], Partial<Scaling>>> = {

@@ -36,6 +36,8 @@ export class Recorder implements Observer {
   private states = blankStates(FIRST_CAPACITY);
   /** By rank: its last state. */
   private readonly lastStates: number[];
+  /** By rank: whether it has begun a call since that state. */
+  private readonly hasNewCall: boolean[];
 
   private readonly callNames = new Names();
   private readonly regionKeys = new Names();
@@ -50,18 +52,28 @@ export class Recorder implements Observer {
 
   constructor(ranks: number) {
     this.lastStates = new Array(ranks).fill(-1);
+    this.hasNewCall = new Array(ranks).fill(true);
   }
 
   threadStarted(rank: number, parent: number, label: string, start: number): void {
     this.threads.set(rank, { label, start, parent });
     while (this.lastStates.length <= rank) this.lastStates.push(-1);
+    while (this.hasNewCall.length <= rank) this.hasNewCall.push(true);
+  }
+
+  callBegan(rank: number): void {
+    this.hasNewCall[rank] = true;
   }
 
   activityEnded(rank: number, activity: Activity, call: string, region: string, time: number, cause: number): void {
     const callNumber = this.callNames.numberOf(call);
     const regionNumber = this.regionKeys.numberOf(region);
     const last = this.lastStates[rank];
-    if (this.goesOn(last, activity, callNumber, regionNumber)) {
+    // A rank that waits for side strands shows their calls, which begin without it.
+    const isAlike = last >= 0 && this.states.calls[last] === callNumber && this.states.regions[last] === regionNumber;
+    const isNewCall = this.hasNewCall[rank] || !isAlike;
+    this.hasNewCall[rank] = false;
+    if (isAlike && this.goesOn(last, activity, isNewCall)) {
       this.states.ends[last] = time;
       this.states.causes[last] = cause;
       return;
@@ -81,17 +93,16 @@ export class Recorder implements Observer {
     states.ends[state] = time;
     states.activities[state] = activity;
     states.calls[state] = callNumber;
+    states.callStarts[state] = isNewCall ? 1 : 0;
     states.regions[state] = regionNumber;
     states.causes[state] = cause;
   }
 
   /** Whether a rank is still blocked as in its `last` state, which nothing ended. A loop of polls is then one state. */
-  private goesOn(last: number, activity: Activity, call: number, region: number): boolean {
-    if (last < 0 || (activity !== Activity.waiting && activity !== Activity.transferring)) return false;
-    const { activities, calls, regions, causes } = this.states;
-    return (
-      causes[last] === NO_MESSAGE && activities[last] === activity && calls[last] === call && regions[last] === region
-    );
+  private goesOn(last: number, activity: Activity, isNewCall: boolean): boolean {
+    const { activities, causes } = this.states;
+    const canGoOn = activity === Activity.waiting || (activity === Activity.transferring && !isNewCall);
+    return canGoOn && causes[last] === NO_MESSAGE && activities[last] === activity;
   }
 
   stalled(rank: number, seconds: number): void {
@@ -183,13 +194,14 @@ export class Recorder implements Observer {
     for (let state = 0; state < count; state++) starts[this.ranks[state] + 1]++;
     for (let rank = 0; rank < hosts.length; rank++) starts[rank + 1] += starts[rank];
     const sorted = blankStates(count);
-    const { ends, activities, calls, regions, causes } = this.states;
+    const { ends, activities, calls, callStarts, regions, causes } = this.states;
     const next = starts.slice();
     for (let state = 0; state < count; state++) {
       const place = next[this.ranks[state]]++;
       sorted.ends[place] = ends[state];
       sorted.activities[place] = activities[state];
       sorted.calls[place] = calls[state];
+      sorted.callStarts[place] = callStarts[state];
       sorted.regions[place] = regions[state];
       sorted.causes[place] = causes[state];
     }

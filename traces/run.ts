@@ -1,31 +1,13 @@
 import type { Diagnostic, Location } from "../base/errors.ts";
 import type { Timing } from "../base/options.ts";
-import { percent, plural } from "../base/text.ts";
+import { plural } from "../base/text.ts";
 import { formatTime } from "../base/units.ts";
 import type { Machine } from "../platforms/machine.ts";
 import type { Deadlock } from "../smpi/calls/observers.ts";
 import type { Analysis } from "./analysis/analysis.ts";
+import type { WhatIf } from "./analysis/what-if.ts";
+import type { Inputs } from "./inputs.ts";
 import type { Timeline } from "./timeline.ts";
-
-/** The same run on a better machine. */
-export interface WhatIf {
-  readonly change: "no-latency" | "double-bandwidth" | "double-speed" | "double-memory";
-  /** Null if that run did not finish. */
-  readonly simulatedTime: number | null;
-}
-
-export const WHAT_IF_WORDS: Readonly<Record<WhatIf["change"], string>> = {
-  "no-latency": "no latency",
-  "double-bandwidth": "twice the bandwidth",
-  "double-speed": "twice the CPU speed",
-  "double-memory": "twice the memory bandwidth",
-};
-
-/** What a change buys, such as "saves 12%". */
-export function describeGain(changed: number, original: number): string {
-  const saved = 1 - changed / original || 0;
-  return Math.abs(saved) < 5e-4 ? "changes nothing" : `${saved > 0 ? "saves" : "costs"} ${percent(Math.abs(saved))}`;
-}
 
 /** One reason why the real time may differ from the simulated one. */
 export interface RangeTerm {
@@ -67,6 +49,8 @@ export interface Run extends Ranged {
   readonly seed?: number;
   /** The `--cfg` values that differ from the defaults. */
   readonly options?: Readonly<Record<string, string>>;
+  /** Absent too from a run that was saved before format 3. */
+  readonly inputs?: Inputs;
   readonly status: "finished" | "deadlock" | "failed";
   /** Whether its times are those of a real run. */
   readonly isMeasured?: boolean;

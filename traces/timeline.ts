@@ -25,6 +25,8 @@ export interface RankTrack {
   readonly activities: Uint8Array;
   /** The call that the rank was in, as a place in `Timeline.callNames`. */
   readonly calls: Uint16Array;
+  /** 1 for the first state of a call, and 0 for its others. A loop of failed polls is one call. */
+  readonly callStarts: Uint8Array;
   /** The regions that it was in, as a place in `Timeline.regionNames`. */
   readonly regions: Uint16Array;
   /**
@@ -101,12 +103,13 @@ export interface Timeline {
   readonly storage?: StorageLog;
 }
 
-export type StateColumns = Pick<RankTrack, "ends" | "activities" | "calls" | "regions" | "causes">;
+export type StateColumns = Pick<RankTrack, "ends" | "activities" | "calls" | "callStarts" | "regions" | "causes">;
 
 export function blankStates(count: number): StateColumns {
   const names = () => new Uint16Array(count);
-  const causes = new Int32Array(count);
-  return { ends: new Float64Array(count), activities: new Uint8Array(count), calls: names(), regions: names(), causes };
+  const bytes = () => new Uint8Array(count);
+  const [ends, causes] = [new Float64Array(count), new Int32Array(count)];
+  return { ends, activities: bytes(), calls: names(), callStarts: bytes(), regions: names(), causes };
 }
 
 /** The same columns, each cut to a stretch of its entries. They share their memory. */
@@ -123,6 +126,17 @@ export function filled<Columns extends object>(into: Columns, from: Columns): Co
 
 export function startOf(track: RankTrack, state: number): number {
   return state === 0 ? track.start : track.ends[state - 1];
+}
+
+/** The first state of the call that `state` is part of. */
+export function startOfCall({ callStarts }: RankTrack, state: number): number {
+  return Math.max(0, callStarts.lastIndexOf(1, state));
+}
+
+/** The state after the call that `state` is part of. */
+export function endOfCall({ callStarts }: RankTrack, state: number): number {
+  const next = callStarts.indexOf(1, state + 1);
+  return next < 0 ? callStarts.length : next;
 }
 
 /** The first state that ends at `time` or later; the number of states if there is none. O(log n). */

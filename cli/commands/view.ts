@@ -1,6 +1,7 @@
 import type { CommandModule } from "yargs";
 import { prepareOutputs } from "../../node/writers.ts";
 import { compareRuns } from "../../traces/analysis/differences.ts";
+import { describeInputs } from "../../traces/inputs.ts";
 import { describeRun, type Run, TIMED_NOTE } from "../../traces/run.ts";
 import { formatAnalysis, formatDifferences, formatWhatIf } from "../explanation.ts";
 import { JSON_FLAG, repeatable, TIMELINE_FORMATS, withExamples } from "../flags.ts";
@@ -45,6 +46,8 @@ async function view({ run, other, out = [], json }: Arguments): Promise<void> {
   } else {
     for (const each of runs) {
       process.stdout.write(`${forTerminal(`${each.title}, ${describeRun(each)}`)}\n`);
+      if (each.inputs && !second)
+        for (const line of describeInputs(each.inputs)) process.stdout.write(`${forTerminal(line)}\n`);
       if (each.isTimed) process.stdout.write(`${TIMED_NOTE}\n`);
       if (each.error) printDiagnostic("error", each.error);
     }

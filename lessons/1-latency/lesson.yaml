@@ -9,6 +9,9 @@ answer: >
   A message takes latency + size / bandwidth. Fifty small ones pay the latency fifty times, so a faster link hardly
   helps them. One large message pays it once.
 np: 2
+cfg:
+  # Each send lasts until its message has arrived. Buffered ones would all be posted at once, and show mostly their queue.
+  smpi/send-is-detached-thresh: 0
 goal:
   time: 430us
   returns: 50000

@@ -115,6 +115,7 @@ export function programWorkload(
   const mains = [program.main];
   return {
     isProgram: true,
+    params,
     async load(ranks) {
       const start = Date.now();
       if (program.watch?.copy) await addCopies(mains, ranks, program.watch.copy);

@@ -36,6 +36,8 @@ export interface Workload {
   /** How many ranks it describes, if it is not written for any number. */
   readonly ranks?: number;
   readonly missing?: MissingCalls;
+  /** The value of each parameter that it declares. */
+  readonly params?: Readonly<Record<string, unknown>>;
   /** Whether its computation is time that was measured on a machine of unknown speed. It may read the whole trace. */
   readonly lacksSpeed?: () => boolean;
   /** Whether it must receive every message and complete every request. A trace may have been cut, and is only warned. */

@@ -13,6 +13,8 @@ export const endOfThread = (rank: number): number => -2 - rank;
 export interface Observer extends FlowObserver {
   /** A further thread begins. `label` is such as "2.1". */
   threadStarted(rank: number, parent: number, label: string, time: number): void;
+  /** The rank's code makes its next call. */
+  callBegan(rank: number): void;
   /** A rank's activity has ended. `cause` is what ended a wait, the message whose receipt it paid for, or NO_MESSAGE. */
   activityEnded(rank: number, activity: Activity, call: string, region: string, time: number, cause: number): void;
   /** The rank's computation has waited so long for memory after its flops were done. */

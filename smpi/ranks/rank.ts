@@ -87,6 +87,7 @@ export class Rank {
   begin(call: string, site: Site): void {
     const { strand } = this;
     this.job.noteCallEnd(strand);
+    if (strand === this.main) this.job.observer?.callBegan(this.id);
     this.packedFor = 0;
     this.workingSet = 0;
     strand.call = call;

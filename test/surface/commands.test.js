@@ -135,7 +135,7 @@ describe("--json has the fields that it had", () => {
       await jsonOf(line),
       `${RESULT} warnings ranks{rank host finishTime ${TIME} value} algorithms{collective algorithm calls}
       energy{total hosts{name energy} links} whatIf{change simulatedTime}
-      analysis{finding loadBalance parallelEfficiency ${TIME} ${WAITING}
+      analysis{finding subjects loadBalance parallelEfficiency ${TIME} ${WAITING}
         criticalPath{computing latency bandwidth contention packing overhead sleeping transfer waiting io
           memory copying}
         messages{count bytes terms{packing sendOverhead peer nic handshake extraTime latency latencyFactor size envelope

@@ -15,6 +15,7 @@ export function timelineOf(ranks, messages = [], hostOf = (rank) => `node-${rank
       ends: Float64Array.from(states, ([end]) => end),
       activities: Uint8Array.from(states, ([, activity]) => ACTIVITIES.indexOf(activity)),
       calls: Uint16Array.from(states, ([, , call = "call"]) => callNames.indexOf(call)),
+      callStarts: new Uint8Array(states.length).fill(1),
       causes: new Int32Array(states.length).fill(-1),
     })),
     messages: {

@@ -2,10 +2,11 @@ import type { LinkUse } from "../../models/network/meter.ts";
 import type { DiskUse } from "../../models/storage.ts";
 import type { Timeline } from "../timeline.ts";
 import { criticalPath, type PathPart } from "./critical-path.ts";
-import { mainFinding } from "./finding.ts";
+import { mainFinding, type Subject } from "./finding.ts";
 import { type MessageTerms, sumTerms } from "./message-terms.ts";
 import { loadFigures, type RankSplit, type RegionSplit, type Split, splitTime } from "./time-split.ts";
 import { Waits } from "./waits.ts";
+import type { WhatIf } from "./what-if.ts";
 
 const MOST_LINKS = 20;
 
@@ -18,6 +19,8 @@ interface LinkSummary extends Pick<LinkUse, "name" | "bandwidth" | "isFatpipe" |
 export interface Analysis extends Split {
   /** The main one, in a sentence or two. Its wording may change. */
   readonly finding: string;
+  /** The links and the ranks that the finding names. */
+  readonly subjects: readonly Subject[];
   /** The mean computing time of a rank over the largest. */
   readonly loadBalance: number;
   /** The mean computing time of a rank over the simulated time. */
@@ -35,7 +38,8 @@ export interface Analysis extends Split {
   readonly disks: readonly DiskUse[];
 }
 
-export function analyse(timeline: Timeline): Analysis {
+/** Given the answers of a what-if, the finding takes its advice on the machine from those. */
+export function analyse(timeline: Timeline, whatIf?: readonly WhatIf[]): Analysis {
   const { duration } = timeline;
   const { mean: average, ranks, regions } = splitTime(timeline, new Waits(timeline));
   const path = criticalPath(timeline);
@@ -55,5 +59,5 @@ export function analyse(timeline: Timeline): Analysis {
     regions: regions.some(({ name }) => name !== "") ? regions : [],
     ranks,
   };
-  return { finding: mainFinding(timeline, path, figures), ...figures };
+  return { ...mainFinding(timeline, path, figures, whatIf), ...figures };
 }

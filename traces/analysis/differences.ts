@@ -1,6 +1,7 @@
 import { formatCount, percent } from "../../base/text.ts";
 import { formatSize, formatTime } from "../../base/units.ts";
 import { ACTIVITIES, regionKey, regionPath } from "../../smpi/calls/observers.ts";
+import { formatArguments, type Inputs } from "../inputs.ts";
 import { formatRange, overlap, type Run } from "../run.ts";
 import { PATH_PARTS } from "./critical-path.ts";
 import { totalOf } from "./shares.ts";
@@ -43,6 +44,35 @@ function rangeRows(...runs: readonly Run[]): Differences["rows"] {
   return [["likely range", a ? formatRange(a) : "–", b ? formatRange(b) : "–", verdict]];
 }
 
+type Settings = Record<string, string | undefined>;
+
+function namedInputs({ workload, params, args, mapBy, hostfile }: Inputs): Settings {
+  const values = Object.entries(params).map(([name, value]) => [`parameter ${name}`, value]);
+  const words = formatArguments(args) || undefined;
+  return { workload, ...Object.fromEntries(values), arguments: words, "map by": mapBy, "host file": hostfile };
+}
+
+function settingRows(...runs: readonly Run[]): Differences["rows"] {
+  // A run that does not tell its inputs may have had the same ones.
+  const areKnown = runs.every(({ inputs }) => inputs);
+  const [a, b] = runs.map(({ inputs, platform, timing, seed, options }): Settings => {
+    return { ...(areKnown && inputs && namedInputs(inputs)), platform, timing, seed: seed?.toString(), ...options };
+  });
+  const rows = Object.keys({ ...a, ...b })
+    .filter((key) => a[key] !== b[key])
+    .map((key) => [key, a[key] ?? "–", b[key] ?? "–", ""] as const);
+  const [first, second] = runs.map(({ inputs }) => (inputs ? "known" : "unknown"));
+  return first === second ? rows : [...rows, ["parameters and arguments", first, second, ""]];
+}
+
+/** Host files of one name may differ, so on one platform this shows the first rank that ran elsewhere. */
+function placementRows(first: Run, second: Run): Differences["rows"] {
+  if (first.platform === undefined || first.platform !== second.platform) return [];
+  const [a, b] = [first, second].map(({ timeline }) => timeline.ranks.filter(({ parent }) => parent === undefined));
+  const moved = a.findIndex(({ host }, rank) => rank < b.length && host !== b[rank].host);
+  return moved < 0 ? [] : [[`host of rank ${moved}`, a[moved].host, b[moved].host, ""]];
+}
+
 /** What differs between two runs. A row is left out if it is nothing in both. Regions come by their change in seconds. */
 export function compareRuns(first: Run, second: Run): Differences[] {
   const row = (name: string, read: (run: Run) => number, format = formatTime): Differences["rows"] => {
@@ -60,10 +90,6 @@ export function compareRuns(first: Run, second: Run): Differences[] {
   const regions = [...keys].sort((a, b) => change(b) - change(a)).slice(0, MOST_REGIONS);
   const count = (isThread: boolean) => (run: Run) =>
     run.timeline.ranks.filter(({ parent }) => (parent !== undefined) === isThread).length;
-  const [a, b] = [first, second].map(({ platform, timing, seed, options }): Record<string, string | undefined> => {
-    return { platform, timing, seed: seed?.toString(), ...options };
-  });
-  const settings = Object.keys({ ...a, ...b }).filter((key) => a[key] !== b[key]);
   // The time at which a run stopped is not the time that it would have taken.
   const isPartial = first.status !== "finished" || second.status !== "finished";
   const whole = first.isMeasured || second.isMeasured ? "time" : "simulated time";
@@ -82,6 +108,7 @@ export function compareRuns(first: Run, second: Run): Differences[] {
         ...row("data sent", ({ analysis }) => analysis.messages.bytes, formatSize),
       ],
     },
+    { heading: "Settings that differ", rows: [...settingRows(first, second), ...placementRows(first, second)] },
     {
       heading: "The average rank",
       rows: ACTIVITIES.flatMap((name) => row(name, ({ analysis }) => analysis.time[name])),
@@ -94,7 +121,6 @@ export function compareRuns(first: Run, second: Run): Differences[] {
       heading: "Regions",
       rows: regions.flatMap((key) => row(regionPath(key).join("/") || "(outside)", regionTime(key))),
     },
-    { heading: "Settings", rows: settings.map((key) => [key, a[key] ?? "–", b[key] ?? "–", ""]) },
   ];
   return sections.filter(({ rows }) => rows.length > 0);
 }

@@ -1,11 +1,27 @@
+import { sum } from "d3-array";
 import { percent, plural, quote } from "../../base/text.ts";
 import { formatSize, formatTime } from "../../base/units.ts";
-import type { Timeline } from "../timeline.ts";
+import { Activity } from "../../smpi/calls/observers.ts";
+import { stateEndingAt, type Timeline } from "../timeline.ts";
 import type { Analysis } from "./analysis.ts";
 import { type CriticalPath, PATH_PARTS, type PathPart } from "./critical-path.ts";
-import { type MessageTerms, messageTerms } from "./message-terms.ts";
+import { estimatedAdvice, measuredAdvice, type PathCosts } from "./machine-advice.ts";
+import { messageTerms, sumTerms } from "./message-terms.ts";
+import type { WhatIf } from "./what-if.ts";
 
-type Figures = Pick<Analysis, "loadBalance" | "ranks">;
+type Figures = Pick<Analysis, "loadBalance" | "ranks" | "messages">;
+
+/** Something that a finding names. */
+export interface Subject {
+  readonly kind: "link" | "rank";
+  /** The platform's number of the link, or a place in `Timeline.ranks`. */
+  readonly number: number;
+  /** The words of the finding that name it. */
+  readonly words: string;
+}
+
+/** Notes a subject, and returns its words. */
+type Mention = (subject: Subject) => string;
 
 /** Below this load balance, imbalance is named before the amount of work. */
 const WELL_BALANCED = 0.85;
@@ -14,7 +30,6 @@ const IN_TURN = 1.25;
 
 /** From this share of computing that waits for memory, memory is named in place of the processors. */
 const MEMORY_BOUND = 0.25;
-const MORE_MEMORY = "More memory bandwidth, or fewer ranks on each node, would help most";
 
 function heaviest<Key>(weights: Iterable<readonly [Key, number]>): Key | undefined {
   const totals = new Map<Key, number>();
@@ -22,34 +37,70 @@ function heaviest<Key>(weights: Iterable<readonly [Key, number]>): Key | undefin
   return [...totals].sort((a, b) => b[1] - a[1])[0]?.[0];
 }
 
-function computing({ ranks: tracks, duration }: Timeline, onPath: number, { ranks, loadBalance }: Figures): string {
-  const busiest = ranks.reduce((most, rank) => (rank.time.computing > most.time.computing ? rank : most));
-  const most = busiest.time.computing;
-  const start = `Computing is ${percent(onPath / duration)} of the critical path`;
+function computing(timeline: Timeline, costs: PathCosts, { ranks, loadBalance }: Figures, mention: Mention): string {
+  const onPath = costs.parts.computing;
+  const { rank, time } = ranks.reduce((most, each) => (each.time.computing > most.time.computing ? each : most));
+  const most = time.computing;
+  const start = `Computing is ${percent(onPath / timeline.duration)} of the critical path`;
   if (onPath > IN_TURN * most) {
     return `${start}, but ranks take turns: none computes for more than ${formatTime(most)}. Shorten the chain of dependencies.`;
   }
-  const stalled = (tracks[busiest.rank].stalled ?? 0) / most;
+  const stalled = costs.stalled / onPath;
   if (loadBalance >= WELL_BALANCED && stalled >= MEMORY_BOUND)
-    return `${start}, and ${percent(stalled)} of it waits for memory. ${MORE_MEMORY}; faster processors would not.`;
-  if (loadBalance >= WELL_BALANCED)
-    return `${start}, and it is well shared. Faster processors, or more of them, would help most.`;
+    return `${start}, and ${percent(stalled)} of it waits for memory. Try fewer ranks on each node.`;
+  if (loadBalance >= WELL_BALANCED) return `${start}, and it is well shared. Try more ranks.`;
   const mean = loadBalance * most;
-  const load = `rank ${tracks[busiest.rank].label} computes for ${formatTime(most)}, the average rank for ${formatTime(mean)}`;
+  const who = mention({ kind: "rank", number: rank, words: `rank ${timeline.ranks[rank].label}` });
+  const load = `${who} computes for ${formatTime(most)}, the average rank for ${formatTime(mean)}`;
   return `${start}, and it is unevenly shared: ${load}. Balancing it would save up to ${formatTime(most - mean)}.`;
 }
 
 function storageAdvice({ storage }: Timeline): string {
   const busiest = heaviest(storage?.disks.map((disk) => [disk, disk.busyTime] as const) ?? []);
-  if (!busiest || busiest.lockTime <= busiest.busyTime / 2)
-    return "Fewer, larger requests or more servers would help most.";
-  return `The busiest disk, ${quote(busiest.name)}, spends most of its time moving locks: one writer for each stripe would help most.`;
+  if (!busiest || busiest.lockTime <= busiest.busyTime / 2) return "Try fewer, larger requests, or more servers.";
+  return `The busiest disk, ${quote(busiest.name)}, spends most of its time moving locks. Try one writer for each stripe.`;
 }
 
-/** What the largest part of the critical path is, and what would shorten it. */
-export function mainFinding(timeline: Timeline, { parts, segments }: CriticalPath, figures: Figures): string {
+function costsOf(timeline: Timeline, { parts, segments }: CriticalPath, { ranks }: Figures): PathCosts {
+  const flown = new Set(segments.map(({ message }) => message));
+  // A recording tells how long each rank waited for memory, but not when.
+  const stalled = sum(segments, ({ start, end, rank }) => {
+    const track = timeline.ranks[rank];
+    if (!track?.stalled || track.activities[stateEndingAt(track, end)] !== Activity.computing) return 0;
+    return ((end - start) * track.stalled) / ranks[rank].time.computing;
+  });
+  return { parts, stalled, terms: sumTerms(timeline, (message) => flown.has(message)).terms };
+}
+
+/** The largest part of the critical path, what to try in the program, and what a better machine would do. */
+export function mainFinding(
+  timeline: Timeline,
+  path: CriticalPath,
+  figures: Figures,
+  whatIf?: readonly WhatIf[],
+): Pick<Analysis, "finding" | "subjects"> {
+  const { duration } = timeline;
+  const subjects: Subject[] = [];
+  if (duration === 0 || figures.ranks.length === 0) return { finding: "No simulated time passed.", subjects };
+  const costs = costsOf(timeline, path, figures);
+  const cause = largestPart(timeline, path, costs, figures, (subject) => {
+    subjects.push(subject);
+    return subject.words;
+  });
+  const advice = whatIf ? measuredAdvice(whatIf, duration) : estimatedAdvice(costs, figures.messages.terms, duration);
+  return { finding: `${cause} ${advice}`.trimEnd(), subjects };
+}
+
+/** It says nothing of the changes that a what-if tries, since one part of the path cannot tell what those gain. */
+function largestPart(
+  timeline: Timeline,
+  { parts, segments }: CriticalPath,
+  costs: PathCosts,
+  figures: Figures,
+  mention: Mention,
+): string {
   const { duration, messages, collectives, links } = timeline;
-  if (duration === 0 || figures.ranks.length === 0) return "No simulated time passed.";
+  const { terms } = costs;
   const largest = heaviest(PATH_PARTS.map((part) => [part, parts[part]] as const)) as PathPart;
   const share = `${percent(parts[largest] / duration)} of the critical path`;
   const flights = segments.filter(({ message }) => message >= 0);
@@ -61,43 +112,43 @@ export function mainFinding(timeline: Timeline, { parts, segments }: CriticalPat
   const unplaced = flown.reduce((rest, [, time]) => rest - time, parts.transfer);
   const kind = heaviest<string | undefined>([...flown, [undefined, Math.max(unplaced, 0)]]);
   const mostly = kind ? `, mostly in ${kind}` : "";
-  const onPath = (term: keyof MessageTerms) =>
-    flights.reduce((sum, { message }) => sum + messageTerms(timeline, message)[term], 0);
 
   switch (largest) {
     case "computing":
-      return computing(timeline, parts.computing, figures);
+      return computing(timeline, costs, figures, mention);
     case "latency":
-      return `Latency is ${share}: ${count} in a row${mostly}. Fewer messages or a quicker network would help; more bandwidth would not.`;
+      return `Latency is ${share}: ${count} in a row${mostly}. Try fewer, larger messages.`;
     case "bandwidth": {
       const bytes = formatSize(flights.reduce((sum, { message }) => sum + messages.bytes[message], 0));
       const advice =
-        onPath("window") > parts.bandwidth / 2
-          ? "The TCP window caps their rate, so wider links would not help; raise network/TCP-gamma."
-          : "Wider links or less data would help most.";
+        terms.window > parts.bandwidth / 2
+          ? "The TCP window caps their rate: raise network/TCP-gamma."
+          : "Try sending less, or computing meanwhile.";
       return `Moving data is ${share}: ${bytes} in ${count}${mostly}. ${advice}`;
     }
     case "contention": {
-      if (onPath("nic") > parts.contention / 2)
-        return `Contention between messages is ${share}${mostly}, above all for their senders' NICs. Fewer messages, or fewer ranks on each node, would help most.`;
+      if (terms.nic > parts.contention / 2)
+        return `Contention between messages is ${share}${mostly}, above all for their senders' NICs. Try fewer messages, or fewer ranks on each node.`;
       const link = heaviest(
         flights.map(({ message }) => [messages.contendedLinks[message], messageTerms(timeline, message).contention]),
       );
-      const name = links?.links.find((use) => use.link === link)?.name;
-      const where = name === undefined ? "" : `, above all on link ${quote(name)}`;
-      return `Contention between messages is ${share}${mostly}${where}. More bandwidth there, or another placement or algorithm, would help most.`;
+      const use = links?.links.find((each) => each.link === link);
+      const named = use && mention({ kind: "link", number: use.link, words: `link ${quote(use.name)}` });
+      const where = named ? `, above all on ${named}` : "";
+      return `Contention between messages is ${share}${mostly}${where}. Try another placement or algorithm.`;
     }
     case "memory": {
       const start = `Messages through the nodes' memory are ${share}${mostly}`;
-      if (onPath("memory") > parts.memory / 2) return `${start}, and they share it with others. ${MORE_MEMORY}.`;
-      return `${start}: a receiver's core copies them one at a time. Less data, or more receivers, would help most.`;
+      if (terms.memory > parts.memory / 2)
+        return `${start}, and they share it with others. Try fewer ranks on each node.`;
+      return `${start}: a receiver's core copies them one at a time. Try less data, or more receivers.`;
     }
     case "copying":
-      return `Combining and copying the data of collectives is ${share}. Shorter vectors, or an algorithm that divides them among the ranks, would help most.`;
+      return `Combining and copying the data of collectives is ${share}. Try shorter vectors, or an algorithm that divides them among the ranks.`;
     case "packing":
-      return `Packing and unpacking non-contiguous data is ${share}. A contiguous layout would help most.`;
+      return `Packing and unpacking non-contiguous data is ${share}. Try a contiguous layout.`;
     case "overhead":
-      return `The MPI library's overheads are ${share}. Fewer, larger messages would help most.`;
+      return `The MPI library's overheads are ${share}. Try fewer, larger messages.`;
     case "io":
       return `Reading and writing files is ${share}. ${storageAdvice(timeline)}`;
     case "sleeping":

@@ -1,7 +1,7 @@
 import { ACTIVITIES } from "../../smpi/calls/observers.ts";
 import type { Run } from "../run.ts";
-import { startOf, type Timeline } from "../timeline.ts";
-import { endOfCall, inChunks, regionLevels, sharedLevels } from "./spans.ts";
+import { endOfCall, startOf, type Timeline } from "../timeline.ts";
+import { inChunks, regionLevels, sharedLevels } from "./spans.ts";
 
 const FORMAT_VERSION = 1;
 
@@ -65,7 +65,7 @@ function* slices(timeline: Timeline, threads: readonly string[]): Generator<stri
         yield slice("region", JSON.stringify(inside[depth]), state, after);
       }
       open = inside;
-      const after = endOfCall(timeline, track, state);
+      const after = endOfCall(track, state);
       yield slice("call", callNames[calls[state]], state, after);
       for (; state < after; state++) yield slice("activity", `"${ACTIVITIES[activities[state]]}"`, state, state + 1);
     }

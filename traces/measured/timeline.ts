@@ -138,6 +138,7 @@ class Builder {
     for (const stretch of stretches) {
       const { call, region, start, end } = stretch;
       const release = this.releases.get(stretch);
+      this.recorder.callBegan(rank);
       if (release) {
         // A message that had left before the call began is not what kept the rank.
         const cause = release.time >= start ? release.message : NO_MESSAGE;

@@ -64,6 +64,7 @@ function sliced(track: RankTrack, edges: readonly number[]): RankTrack {
     ends: Float64Array.from(ends),
     activities: Uint8Array.from(activities),
     calls: names,
+    callStarts: new Uint8Array(ends.length).fill(1),
     regions: names,
     causes,
   };

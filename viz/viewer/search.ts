@@ -24,20 +24,26 @@ export class Search {
     return (this.calls[calls[state]] | this.regions[regions[state]] | this.activities[activities[state]]) === 1;
   }
 
-  /** Stretches of neighbouring states count once. `seconds` is summed over the ranks. */
+  /** Whether a match begins at this state. Each call is a match of its own, unless its whole region is one. */
+  private begins(track: RankTrack, state: number): boolean {
+    if (!this.finds(track, state)) return false;
+    return !this.finds(track, state - 1) || (track.callStarts[state] === 1 && this.regions[track.regions[state]] === 0);
+  }
+
+  /** `seconds` is summed over the ranks. */
   total(): { count: number; seconds: number } {
     let [count, seconds] = [0, 0];
     for (const track of this.shown.timeline.ranks) {
       for (let state = 0; state < track.ends.length; state++) {
         if (!this.finds(track, state)) continue;
-        if (!this.finds(track, state - 1)) count++;
+        if (this.begins(track, state)) count++;
         seconds += track.ends[state] - startOf(track, state);
       }
     }
     return { count, seconds };
   }
 
-  /** The stretch that starts next after `after`, by time and then by row. After the last comes the first. */
+  /** The match that starts next after `after`, by time and then by row. */
   next(after?: Selection): Selection | undefined {
     const { shown } = this;
     const here = after?.kind === "state" && after.shown === shown ? after : undefined;
@@ -49,10 +55,20 @@ export class Search {
         const start = startOf(track, state);
         if (start >= bestStart) break;
         const isLater = start > time || (start === time && here && row > shown.rows[here.rank]);
-        if (!isLater || !this.finds(track, state) || this.finds(track, state - 1)) continue;
+        if (!isLater || !this.begins(track, state)) continue;
         [best, bestStart] = [{ shown, kind: "state", rank, state }, start];
       }
     }
-    return best ?? (here && this.next());
+    return best;
   }
+}
+
+/** The match that follows the selection. After a run's last come those of the next run, and then the first again. */
+export function nextMatch(runs: readonly ShownRun[], query: string, after?: Selection): Selection | undefined {
+  const first = after ? runs.indexOf(after.shown) : 0;
+  for (let step = 0; step <= runs.length; step++) {
+    const match = new Search(runs[(first + step) % runs.length], query).next(step === 0 ? after : undefined);
+    if (match) return match;
+  }
+  return undefined;
 }

@@ -8,13 +8,13 @@ import { criticalPath, type PathSegment } from "../../traces/analysis/critical-p
 import { splitTime, type TimeSplit } from "../../traces/analysis/time-split.ts";
 import { Waits } from "../../traces/analysis/waits.ts";
 import type { Run, SavedRun } from "../../traces/run.ts";
-import { type Span, startOf, type Timeline } from "../../traces/timeline.ts";
+import { endOfCall, type Span, startOf, startOfCall, type Timeline } from "../../traces/timeline.ts";
 import { ranksByHost } from "../gantt/layout.ts";
 import type { RunFindings, Summary } from "../report/contents.ts";
 
 const BLOCK = 512;
 
-/** The states of one call. Two like calls in a row look like one, because the recording does not mark the seam. */
+/** The states of one call. */
 export interface Call extends Span {
   readonly first: number;
   readonly last: number;
@@ -114,19 +114,8 @@ export class ShownRun {
 
   callAround(rank: number, state: number): Call {
     const track = this.timeline.ranks[rank];
-    const { calls, regions, causes, ends } = track;
-    const { collectives } = this.timeline.messages;
-    // Two collectives in a row are told apart by their messages.
-    let collective = collectives[causes[state]];
-    const belongs = (other: number) => {
-      if (calls[other] !== calls[state] || regions[other] !== regions[state]) return false;
-      collective ??= collectives[causes[other]];
-      return causes[other] < 0 || collectives[causes[other]] === collective;
-    };
-    let [first, last] = [state, state];
-    while (belongs(last + 1)) last++;
-    while (belongs(first - 1)) first--;
-    return { first, last, from: startOf(track, first), to: ends[last] };
+    const [first, last] = [startOfCall(track, state), endOfCall(track, state) - 1];
+    return { first, last, from: startOf(track, first), to: track.ends[last] };
   }
 
   /** The collective that a state is part of or waits for, or -1. */

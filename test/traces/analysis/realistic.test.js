@@ -55,7 +55,7 @@ function* burst(mpi) {
 const slowReduction = { cfg: { "node/reduction-bandwidth": "1kBps" }, explain: true };
 
 test.each([
-  [/share it with others. More memory bandwidth/, inPairs, 8, inNode()],
+  [/share it with others.* Faster memory may help/, inPairs, 8, inNode()],
   [/copies them one at a time/, gather, 8, inNode({ "node/memory-bandwidth": "1GBps" })],
   [/75% of it waits for memory/, (mpi) => mpi.compute({ flops: 1e9, bytes: 3e6 }), 4, inNode()],
   [/Faster processors/, (mpi) => mpi.compute({ flops: 1e9, bytes: 3e5 }), 4, inNode()],

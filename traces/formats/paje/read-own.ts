@@ -25,6 +25,8 @@ interface Rank {
   readonly place: number;
   readonly stacks: Record<"MPI_STATE" | "REGION" | "ACTIVITY", string[]>;
   readonly states: States;
+  /** Whether a call has begun or ended since the last state began. */
+  hasNewCall?: boolean;
   /** The state that has begun. */
   open?: { activity: number; call: number; region: number; cause: number };
 }
@@ -137,11 +139,15 @@ class OwnReader {
     const rank = entities.rankIn("Container", (label) => this.ranks.get(label));
     const { stacks, states, open } = rank;
     entities.change(stacks[type]);
+    if (type === "MPI_STATE") rank.hasNewCall = true;
     if (type !== "ACTIVITY") return;
     const time = entities.time();
     if (time < states.time) throw lines.error("this event is earlier than the rank's last one");
     if (open) states.add(time, open.activity, open.call, open.region, open.cause);
     states.time = time;
+    // A computation is no MPI call, so nothing else marks its start.
+    if (rank.hasNewCall || stacks.MPI_STATE.length === 0) states.beginCall();
+    rank.hasNewCall = false;
     rank.open = undefined;
     const name = stacks.ACTIVITY.at(-1);
     if (name === undefined) return;

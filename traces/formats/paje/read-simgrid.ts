@@ -44,8 +44,10 @@ export function readSimgrid(lines: PajeLines, warn: Warn): Pick<Run, "status" | 
     const { calls, open } = file.rank(label);
     if (open) stuck.push(`rank ${label} in ${open.name}`);
     const states = new States();
-    const compute = (until: number) =>
+    const compute = (until: number) => {
+      states.beginCall();
       states.add(until, Activity.computing, callNames.numberOf("compute"), 0, NO_MESSAGE);
+    };
     for (const call of calls) {
       call.end = Math.min(call.end, end);
       compute(call.start);
@@ -68,6 +70,7 @@ export function readSimgrid(lines: PajeLines, warn: Warn): Pick<Run, "status" | 
 /** A call transfers while one of its messages is under way, and otherwise waits. */
 function addCall(states: States, call: Call, name: number, rank: number, log: MessageLog): void {
   const { departed, arrived } = log;
+  states.beginCall();
   const add = (until: number, activity: Activity, cause: number) =>
     states.add(Math.min(until, call.end), activity, name, 0, until <= call.end ? cause : NO_MESSAGE);
   // A rank does not wait for a message that leaves as soon as it sends it.

@@ -31,10 +31,17 @@ export class States {
   readonly ends: number[] = [];
   readonly activities: number[] = [];
   readonly calls: number[] = [];
+  readonly callStarts: number[] = [];
   readonly regions: number[] = [];
   readonly causes: number[] = [];
   /** Where the last state ends. */
   time = 0;
+  private hasNewCall = true;
+
+  /** Makes the next state the first of a call. */
+  beginCall(): void {
+    this.hasNewCall = true;
+  }
 
   /** Adds a state that lasts until `end`, unless it would be empty. */
   add(end: number, activity: number, call: number, region: number, cause: number): void {
@@ -43,6 +50,8 @@ export class States {
     this.ends.push(end);
     this.activities.push(activity);
     this.calls.push(call);
+    this.callStarts.push(this.hasNewCall ? 1 : 0);
+    this.hasNewCall = false;
     this.regions.push(region);
     this.causes.push(cause);
   }
@@ -52,6 +61,7 @@ export class States {
       ends: Float64Array.from(this.ends),
       activities: Uint8Array.from(this.activities),
       calls: Uint16Array.from(this.calls),
+      callStarts: Uint8Array.from(this.callStarts),
       regions: Uint16Array.from(this.regions),
       causes: Int32Array.from(this.causes),
     };

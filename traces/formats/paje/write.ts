@@ -1,8 +1,8 @@
 import { TimerHeap } from "../../../engine/timer-heap.ts";
 import { ACTIVITIES, NO_MESSAGE } from "../../../smpi/calls/observers.ts";
 import type { Run } from "../../run.ts";
-import { startOf, type Timeline } from "../../timeline.ts";
-import { endOfCall, inChunks, regionLevels, sharedLevels } from "../spans.ts";
+import { endOfCall, startOf, type Timeline } from "../../timeline.ts";
+import { inChunks, regionLevels, sharedLevels } from "../spans.ts";
 import { EVENT, FORMAT_VERSION, header, NOTE, NOTED_COLUMNS, quoted, stateOfCall, UNDELIVERED } from "./dialect.ts";
 
 /** The aliases of types. The first five are SimGrid's. */
@@ -139,7 +139,7 @@ function* states(timeline: Timeline, rank: number, values: Values): Stream {
       open = inside;
       call = isOver ? undefined : values.calls[calls[state]];
       if (call !== undefined) lines += line(EVENT.PushState, TYPE.call, call);
-      if (!isOver) afterCall = endOfCall(timeline, track, state);
+      if (!isOver) afterCall = endOfCall(track, state);
     }
     if (isOver) lines += line(EVENT.PopState, TYPE.activity);
     else lines += line(EVENT.SetState, TYPE.activity, values.activities[activities[state]]);

@@ -19,10 +19,10 @@ import {
 import { addBits, addIntegers, type Column, decodeCauses, encodeCauses, planesOf, readPlanes } from "./columns.ts";
 
 export const MAGIC = "ranksim saved run ";
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 // The order of these lists is the format's.
-const STATE_COLUMNS = ["ends", "activities", "calls", "regions", "causes"] as const;
+const STATE_COLUMNS = ["ends", "activities", "calls", "regions", "causes", "callStarts"] as const;
 const MESSAGE_COLUMNS = [
   "sources",
   "destinations",
@@ -53,8 +53,8 @@ const CONDITIONS = [
   "perByteAlone",
   "inMemory",
 ] as const;
-/** Format 1 lacks these columns, which are then 0. */
-const SINCE_FORMAT_2: readonly string[] = ["queued", "handshake", "extraTime", "inMemory"];
+/** The first format that has each of these columns. In an earlier one it is read as 0. */
+const SINCE: Readonly<Record<string, number>> = { queued: 2, handshake: 2, extraTime: 2, inMemory: 2, callStarts: 3 };
 
 type Slices = Omit<Binned, "amounts">;
 
@@ -132,6 +132,7 @@ export function* packRun(run: SavedRun): Iterable<Uint8Array> {
   const header: Header = {
     ...{ title, platform, version, seed, options, status, error, deadlock, sources, warnings, whatIf, machine },
     timing: run.timing,
+    inputs: run.inputs,
     simulatedTimeRange: run.simulatedTimeRange,
     rangeTerms: run.rangeTerms,
     isMeasured: run.isMeasured,
@@ -176,9 +177,9 @@ function allColumns(
   figures: Float64Array[],
   ...binned: (Binned | undefined)[]
 ): Column[] {
-  const isHeld = (name: string) => format >= 2 || !SINCE_FORMAT_2.includes(name);
+  const isHeld = (name: string) => format >= (SINCE[name] ?? 1);
   return [
-    ...STATE_COLUMNS.map((name) => states[name]),
+    ...STATE_COLUMNS.filter(isHeld).map((name) => states[name]),
     ...MESSAGE_COLUMNS.filter(isHeld).map((name) => log[name]),
     ...figures.filter((_, i) => isHeld(CONDITIONS[i])),
     ...binned.flatMap((each) => (each ? [each.amounts] : [])),

@@ -4,9 +4,11 @@ import { RanksimError } from "../../../base/errors.ts";
 import { TIMINGS } from "../../../base/options.ts";
 import { MACHINE } from "../../../platforms/machine-schema.ts";
 import { ACTIVITIES } from "../../../smpi/calls/observers.ts";
-import { type SavedRun, WHAT_IF_WORDS, type WhatIf } from "../../run.ts";
+import { WHAT_IF_WORDS, type WhatIf } from "../../analysis/what-if.ts";
+import type { SavedRun } from "../../run.ts";
 import type { Timeline } from "../../timeline.ts";
 import { hasSoundMessages } from "../sound-messages.ts";
+import { inferCallStarts } from "./call-starts.ts";
 import { FORMAT_VERSION, type Header, longestColumn, MAGIC, mostColumnBytes, splitSaved, unpackRun } from "./codec.ts";
 
 const [text, number] = [v.string(), v.pipe(v.number(), v.finite())];
@@ -45,6 +47,12 @@ const HEADER: v.GenericSchema<Header> = v.object({
   ...{ title: text, platform: optional(text), version: optional(text), seed: optional(count) },
   timing: optional(v.picklist(TIMINGS)),
   options: optional(v.record(text, text)),
+  inputs: optional(
+    v.object({
+      ...{ workload: text, params: v.record(text, text), args: v.array(text) },
+      ...{ mapBy: optional(text), hostfile: optional(text) },
+    }),
+  ),
   status: v.picklist(["finished", "deadlock", "failed"]),
   simulatedTimeRange: optional(v.strictTuple([time, time])),
   rangeTerms: optional(v.array(v.object({ name: text, factor: number, reason: text }))),
@@ -84,10 +92,11 @@ function isCoherent(timeline: Timeline): boolean {
     column.every((value) => value >= least && value < end);
   return (
     ranks.every(
-      ({ parent, activities, calls, regions, causes }, rank) =>
+      ({ parent, activities, calls, callStarts, regions, causes }, rank) =>
         (parent === undefined || parent < rank) &&
         within(activities, 0, ACTIVITIES.length) &&
         within(calls, 0, callNames.length) &&
+        within(callStarts, 0, 2) &&
         within(regions, 0, regionNames.length) &&
         within(causes, -1 - ranks.length, messages.count),
     ) &&
@@ -152,5 +161,6 @@ export function readSavedRun(bytes: Uint8Array, file: string): SavedRun {
     throw damaged(file, "its columns do not fit its header");
   if (!isInOrder(run.timeline) || !hasSoundMessages(run.timeline))
     throw damaged(file, "it holds impossible times or sizes");
+  if (format < 3) inferCallStarts(run.timeline);
   return run;
 }

@@ -22,7 +22,7 @@ export interface Dropped {
 /** `bytes` are a saved run, gunzipped. */
 export function showSaved(bytes: Uint8Array, name: string): ShownRun {
   const run = readSavedRun(bytes, name);
-  return new ShownRun(run, { analysis: analyse(run.timeline) });
+  return new ShownRun(run, { analysis: analyse(run.timeline, run.whatIf) });
 }
 
 async function bytesOf(file: File): Promise<Uint8Array> {

@@ -89,7 +89,7 @@ export function drawCalls(pen: PlainPen, frame: Frame): void {
       const region = track.activities[state] === Activity.computing && regionNames[track.regions[state]];
       const name = region || callNames[track.calls[state]];
       const start = Math.max(0, left) + 5;
-      if (named === state - 1 && track.calls[named] === track.calls[state] && !region) named = state;
+      if (named === state - 1 && !track.callStarts[state] && !region) named = state;
       if (named === state || start + pen.measureText(name).width + 3 > Math.min(width, left + room)) continue;
       pen.fillStyle = theme.states[ACTIVITIES[track.activities[state]]].ink;
       pen.fillText(name, start, frame.y(rank) + 0.5);

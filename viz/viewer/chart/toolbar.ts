@@ -3,7 +3,7 @@ import { percent, plural } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
 import { download, h } from "../dom.ts";
 import { type Gesture, type Sight, sightOf, type Viewer, watch } from "../interaction.ts";
-import { Search } from "../search.ts";
+import { nextMatch, Search } from "../search.ts";
 import type { Chart } from "./chart.ts";
 import { followKeys } from "./input.ts";
 
@@ -39,10 +39,7 @@ function searchBox(viewer: Viewer): HTMLElement[] {
       const { query, selection } = sightOf(viewer);
       if (key === "Escape") box.blur();
       if (key !== "Enter" || !query) return;
-      const next = (selection ? [selection.shown, ...runs] : runs)
-        .map((shown) => new Search(shown, query).next(selection))
-        .find(Boolean);
-      viewer.send({ type: "select", selection: next, reveals: true });
+      viewer.send({ type: "select", selection: nextMatch(runs, query, selection), reveals: true });
     },
   });
   const matches = h("output", { class: "note" });

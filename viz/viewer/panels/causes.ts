@@ -6,7 +6,7 @@ import { sumTerms, TERMS } from "../../../traces/analysis/message-terms.ts";
 import { scaled, timeColumns, totalOf } from "../../../traces/analysis/shares.ts";
 import { loadFigures, type Split } from "../../../traces/analysis/time-split.ts";
 import { WAIT_KINDS } from "../../../traces/analysis/waits.ts";
-import { describeGain, WHAT_IF_WORDS } from "../../../traces/run.ts";
+import { describeGain, WHAT_IF_WORDS } from "../../../traces/analysis/what-if.ts";
 import type { Span } from "../../../traces/timeline.ts";
 import { type Child, fill, h } from "../dom.ts";
 import { type Viewer, watch } from "../interaction.ts";

@@ -3,6 +3,7 @@ import { formatLocation } from "../../../base/errors.ts";
 import { capital, percent, plural } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
 import { noticeable, totalOf } from "../../../traces/analysis/shares.ts";
+import { describeInputs } from "../../../traces/inputs.ts";
 import { TIMED_NOTE } from "../../../traces/run.ts";
 import { UNKNOWN_HOST } from "../../../traces/timeline.ts";
 import { type Child, h } from "../dom.ts";
@@ -105,6 +106,7 @@ export function headline(viewer: Viewer, shown: ShownRun, whole: number, title?:
       ),
       likelyRange(run.simulatedTimeRange),
       placement(shown),
+      run.inputs && describeInputs(run.inputs).map((line) => h("p", { class: "note inputs" }, line)),
     ),
     h(
       "div",
