@@ -72,7 +72,7 @@ export class Results {
   }
 
   private show(): void {
-    const { outcome, errors, task } = this.session.getSnapshot().context;
+    const { outcome, errors, task, progress } = this.session.getSnapshot().context;
     const { pinned, pinButton } = this;
     pinButton.textContent = pinned ? "Unpin" : "Pin";
     pinButton.title = pinned ? "Stop comparing" : "Keep this run, to compare it with the next";
@@ -81,7 +81,8 @@ export class Results {
     this.viewer = this.drawing = undefined;
     if (errors.length > 0) {
       const items = errors.map((error) => describeError(error, this.goTo));
-      const refusal = h("section", { class: "card refusal", role: "alert" }, h("h2", {}, "It cannot run"), items);
+      const title = progress === undefined ? "It cannot run" : "It cannot go on";
+      const refusal = h("section", { class: "card refusal", role: "alert" }, h("h2", {}, title), items);
       fill(this.element, refusal, this.busy, this.output);
     } else if (!outcome) {
       const words = task ? "The chart comes when the run ends." : "Press Run, or Ctrl + Enter.";
