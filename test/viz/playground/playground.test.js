@@ -137,7 +137,7 @@ outer: for (const i of [1, 2]) if (world.rank === 1)
   await press("Run");
   await sees("#busy", "The code outside the rank function is still in the loop at line 1.");
 
-  await write(programOf("for (;;) { for (let i = 0; i < 1e5; i++) Math.random(); yield* mpi.compute({ flops: 1 }); }"));
+  await write(programOf("for (;;) { for (let i = 0; i < 1e3; i++) Math.random(); yield* mpi.compute({ flops: 1 }); }"));
   await press("Run");
   await sees("#busy", "Ranks 0, 1 are still in the loop at line 4.");
   await press("Pause");
