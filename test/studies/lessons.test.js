@@ -2,8 +2,11 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { memoryFiles } from "../../base/files.ts";
+import { simulate } from "../../index.ts";
+import latencyStart from "../../lessons/1-latency/start.ts";
 import { findLesson, grade, lessonsIn } from "../../node/lessons.ts";
 import { readLesson } from "../../studies/lessons/lesson.ts";
+import { optionsOf, PLATFORM_FILE, platformOf } from "../../studies/lessons/machine.ts";
 import { programOf, ranksim } from "../cli/cli.js";
 import { flatCluster, ROOT, refusal, temporaryFolder, writeFiles } from "../helpers.js";
 import { expectFields } from "../surface/fields.js";
@@ -31,6 +34,13 @@ const TIMES = {
   "7-datatypes": [undefined, 2e-6 + message(8e5, 0, 25e9)],
   "8-imbalance": [undefined, undefined],
 };
+
+test("in the lesson on latency, each message is mostly latency and waits for nobody", async () => {
+  const { machine, defaultTiming } = own[0];
+  const setup = { ...optionsOf(machine, defaultTiming), files: { [PLATFORM_FILE]: platformOf(machine) } };
+  const { count, terms } = (await simulate(latencyStart, setup)).analysis.messages;
+  expect([count, terms.peer, terms.latency]).toEqual([50, 0, expect.closeTo(50 * 20e-6, 12)]);
+});
 
 test("there are eight lessons, in order", () => {
   expect(own.map(({ id }) => id)).toEqual(Object.keys(TIMES));

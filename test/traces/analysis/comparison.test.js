@@ -41,6 +41,19 @@ describe("differences", () => {
     expect([rows.length, rows[0]]).toEqual([12, ["r20", "1 s", "2 s", "+100%"]]);
   });
 
+  test("two host files of one name are told apart by where a rank ran", async () => {
+    const on = (hosts) => wholeRun(["compute 1", "compute 1"], { hostfile: "h", files: { h: hosts } });
+    const runs = [await on("h0\nh1\n"), await on("h0\nh2\n")];
+    expect(rowsOf(runs, "Settings that differ")).toEqual([["host of rank 1", "h1", "h2", ""]]);
+  });
+
+  test("inputs that a run does not tell are not said to differ", async () => {
+    const run = await wholeRun(["compute 1"], { mapBy: "node" });
+    expect(rowsOf([{ ...run, inputs: undefined }, run], "Settings that differ")).toEqual([
+      ["parameters and arguments", "unknown", "known", ""],
+    ]);
+  });
+
   test("shares change by points", async () => {
     const runs = [await wholeRun(["compute 1e9", "compute 1e9"]), await wholeRun(["compute 2e9", "compute 1e9"])];
     expect(rowsOf(runs, "The run")).toContainEqual(["load balance", "100%", "75%", "−25 pt"]);

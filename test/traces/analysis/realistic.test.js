@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { bytes, float64 } from "../../../index.ts";
 import { flowOf, near } from "../../helpers.js";
 import { acrossNodes, EIGHT_CORES, NODE, runOn } from "../../models/realistic.js";
+import { wholeRun } from "../saved.js";
 
 /** Matches seconds by name, where every name that is not given is 0. */
 const only = (all, given) =>
@@ -64,6 +65,14 @@ test.each([
   [/NICs/, burst, 2, { cfg: { "mpi/message-rate": 1 }, explain: true }],
 ])("the finding says %s", async (words, main, np, options) => {
   expect((await runOn(main, np, options)).analysis.finding).toMatch(words);
+});
+
+test("like calls in a row are recorded apart, also if each is for several messages", async () => {
+  function* main(mpi) {
+    for (let i = 0; i < 3; i++) yield* mpi.world.sendrecv(bytes(8), 1 - mpi.world.rank, bytes(8), 1 - mpi.world.rank);
+  }
+  const { timeline } = await wholeRun(main, { cfg: { "mpi/overhead": 1e-6 } });
+  for (const { callStarts } of timeline.ranks) expect(callStarts.join("")).toMatch(/^(10+){3}$/);
 });
 
 test("the critical path follows a probe to the sender that it waited for", async () => {

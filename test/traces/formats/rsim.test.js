@@ -196,6 +196,18 @@ test("format 2 still opens", () => {
   expect([handshake, extraTime, sendOverhead]).toEqual(near([0.002, 0.02, 0.01]));
 });
 
+test("the calls of an earlier format are told apart by their names and messages", () => {
+  const { timeline, inputs } = openRun(samplePath("finished-1"));
+  expect([inputs, ...timeline.ranks.map(({ callStarts }) => callStarts.join(""))]).toEqual([undefined, "110", "1100"]);
+});
+
+// Twice, rank 0 computes and sends, while rank 1 waits for the message and then for its transfer.
+test("format 3 still opens with its calls and its inputs", () => {
+  const { timeline, inputs } = openRun(samplePath("calls-3"));
+  expect(timeline.ranks.map(({ callStarts }) => callStarts.join(""))).toEqual(["1111", "1010"]);
+  expect(inputs).toEqual({ workload: "app.ts", params: { n: "2" }, args: ["a b"], mapBy: "node", hostfile: "hosts" });
+});
+
 describe("a bad file", () => {
   const file = readFileSync(samplePath("finished-1"));
   const payload = gunzipSync(file);
