@@ -52,7 +52,7 @@ afterAll(async () => (await browser)?.close());
 const reports = new Map();
 
 function reportOf(body, ranks) {
-  const files = { "app.ts": programOf(body), "p.xml": flatCluster({ radical: "0-31" }) };
+  const files = { "app.ts": programOf(body), "p.xml": flatCluster({ radical: "0-31", loopback_bw: "10GBps", loopback_lat: "0s" }) };
   const { folder, stdout, stderr } = ranksim(`run app.ts --np ${ranks} ${PLAIN} --explain -o r.html`, files);
   expect(stderr).toContain("Wrote r.html");
   return { html: readFileSync(join(folder, "r.html")), terminal: stdout + stderr };
@@ -181,10 +181,10 @@ browserTest("the saved SVG has the open collective, the deadlock's cycle and the
 
 browserTest("a loopback's use is the rate that it carried, and no percentage", async () => {
   // Two messages of 1 MB cross one loopback of 10 GB/s at once, in all of the run.
-  const body = `const request = yield* world.irecv(bytes(1e6 - 16), world.rank);
-yield* world.send(bytes(1e6 - 16), world.rank);
-yield* mpi.waitAll([request]);`;
-  const { page, text, terminal } = await open(body, 2);
+  const body = `const requests = [];
+for (const _ of [1, 2]) requests.push(yield* world.irecv(bytes(1e6 - 16), 0), yield* world.isend(bytes(1e6 - 16), 0));
+yield* mpi.waitAll(requests);`;
+  const { page, text, terminal } = await open(body, 1);
   expect(terminal).toMatch(/loopback\S* +10 GB\/s +20 GB\/s/);
   expect(await text("#links tbody")).toMatch(/loopback\S* 20 GB\/s/);
   await page.click("#links tbody button");

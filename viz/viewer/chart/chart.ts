@@ -2,7 +2,7 @@ import { plural } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
 import { stateEndingAt } from "../../../traces/timeline.ts";
 import { addTooltip, h, penOf } from "../dom.ts";
-import { sightOf, type Viewer } from "../interaction.ts";
+import { sightOf, type Viewer, watch } from "../interaction.ts";
 import { tooltipOf } from "../panels/tooltip.ts";
 import { beforePrint } from "../print.ts";
 import type { Selection } from "../selection.ts";
@@ -60,6 +60,10 @@ export class Chart {
       this.request ||= requestAnimationFrame(() => this.draw());
     });
     beforePrint(viewer, () => this.draw());
+    // Only the chart shows a region, and its name may be clicked far below.
+    watch(viewer, ["selection"], ({ selection, runs }) => {
+      if (selection?.kind === "region" && selection.shown === runs[index]) this.canvas.scrollIntoView({ block: "nearest" });
+    });
     new ResizeObserver(() => this.draw()).observe(this.canvas);
   }
 

@@ -35,7 +35,8 @@ export function linksCard(viewer: Viewer, shown: ShownRun): Child {
   const about = note();
   const ofFatPipes = links.some(({ isFatpipe }) => isFatpipe) ? OF_FAT_PIPES : "";
   watch(viewer, ["range"], (sight) => {
-    about.textContent = `The use of each link that carried anything, ${describeRange(sight)}. Over the whole run, “bottleneck” is how long it set a message's rate, and “delay” what all messages lost by sharing it.${ofFatPipes}`;
+    const ofRange = sight.range ? " Both are of the whole run." : "";
+    about.textContent = `The use of each link that carried anything, ${describeRange(sight)}. “Bottleneck” is how long it set a message's rate, and “delay” what all messages lost by sharing it.${ofRange}${ofFatPipes}`;
   });
   return card("links", "Links over time", about, map, heatScale("idle", "full"));
 }

@@ -34,7 +34,8 @@ export function storageCard(viewer: Viewer, shown: ShownRun): Child {
   });
   const about = note();
   watch(viewer, ["range"], (sight) => {
-    about.textContent = `The use of each disk, ${describeRange(sight)}. The other figures are of the whole run. “Locks” is the time lost to writers that share a stripe.`;
+    const ofRange = sight.range ? " The range changes only “used”." : "";
+    about.textContent = `The use of each disk, ${describeRange(sight)}. “Locks” is the time lost to writers that share a stripe.${ofRange}`;
   });
   return card("storage", "Storage over time", about, map, heatScale("idle", "busy"));
 }

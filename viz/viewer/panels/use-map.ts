@@ -1,5 +1,5 @@
 // How busy each of some resources was over time: a table that can be sorted and searched, a page at a time.
-import { range } from "d3-array";
+import { max, range } from "d3-array";
 import { formatCount } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
 import type { Binned } from "../../../models/bins.ts";
@@ -170,10 +170,11 @@ export function useMap(viewer: Viewer, duration: number, resources: Resources): 
   });
   watch(viewer, ["range", "selection", "theme"], draw);
 
+  const longest = max(names, (name) => name.length) ?? 0;
   const head = h("tr", {}, h("th", { scope: "col" }, noun), h("th", { scope: "col" }, axis(duration)), headings);
   return h(
     "div",
-    { class: "use-map", style: `--figures: ${columns.length}` },
+    { class: "use-map", style: `--figures: ${columns.length}; --name: ${longest + 2}ch` },
     names.length > PAGE_ROWS && h("div", { class: "pager" }, filter, position, previous, next),
     h("table", {}, h("thead", {}, head), body),
   );
