@@ -51,16 +51,19 @@ afterAll(async () => (await browser)?.close());
 /** By program, since several tests read one report. */
 const reports = new Map();
 
-function reportOf(body, ranks) {
-  const files = { "app.ts": programOf(body), "p.xml": flatCluster({ radical: "0-31", loopback_bw: "10GBps", loopback_lat: "0s" }) };
-  const { folder, stdout, stderr } = ranksim(`run app.ts --np ${ranks} ${PLAIN} --explain -o r.html`, files);
+function reportOf(body, ranks, flags) {
+  const files = {
+    "app.ts": programOf(body),
+    "p.xml": flatCluster({ radical: "0-31", loopback_bw: "10GBps", loopback_lat: "0s" }),
+  };
+  const { folder, stdout, stderr } = ranksim(`run app.ts --np ${ranks} ${flags} --explain -o r.html`, files);
   expect(stderr).toContain("Wrote r.html");
   return { html: readFileSync(join(folder, "r.html")), terminal: stdout + stderr };
 }
 
-async function open(body, ranks) {
+async function open(body, ranks, flags = PLAIN) {
   browser ??= launchBrowser();
-  if (!reports.has(body)) reports.set(body, reportOf(body, ranks));
+  if (!reports.has(body)) reports.set(body, reportOf(body, ranks, flags));
   const { html, terminal } = reports.get(body);
   const path = join(temporaryFolder(), "r.html");
   writeFileSync(path, html);
@@ -112,6 +115,43 @@ browserTest("links are ranked by their delay, as in the terminal, and can be sor
   expect(await text("#links tbody tr")).toMatch(/^c_link_0_UP 10.9% /);
   await page.fill("#links input", "LINK_31");
   expect((await links()).sort()).toEqual(["c_link_31_DOWN", "c_link_31_UP"]);
+});
+
+browserTest("the link that the finding names selects it, wherever the table stands", async () => {
+  const { page, text } = await open(CROWD, 32);
+  await page.click("#links th >> text=used");
+  await page.fill("#links input", "link_31");
+  await page.click(".finding >> text=c_link_0_DOWN");
+  expect(await text("#details")).toMatch(/^Link c_link_0_DOWN .* by 120 ms in all 3 messages slowed here/);
+  expect(await text("#links .selected")).toMatch(/^c_link_0_DOWN /);
+  expect(await text("#links .pager")).toContain("41 to 60 of 62");
+});
+
+browserTest("the chart's search finds a link too", async () => {
+  const { page, text } = await open(CROWD, 32);
+  await page.fill(".toolbar input", "link_1_down");
+  expect(await text("output")).toBe("1 link");
+  await page.keyboard.press("Enter");
+  expect(await text("#details")).toMatch(/^Link c_link_1_DOWN /);
+});
+
+browserTest("the rank that the finding names selects it", async () => {
+  const { page, text } = await open("yield* mpi.compute({ flops: world.rank === 2 ? 9e6 : 1e6 });", 4);
+  expect(await text(".finding")).toContain("unevenly shared: rank 2 computes for 9 ms");
+  await page.click(".finding button");
+  expect(await text("#details")).toMatch(/^Rank 2 .* computing 9 ms/);
+});
+
+browserTest("the disk that the finding names selects it", async () => {
+  // Every rank writes small blocks to the same stripe.
+  const body = `const file = yield* world.open("out.dat", { mode: "write" });
+for (let i = 0; i < 16; i++) yield* file.write(bytes(64), { at: 64 * (i * world.size + world.rank) });
+yield* file.close();`;
+  const { page, text } = await open(body, 8, "--platform parallel-fs --map-by node");
+  const name = /The busiest disk, "(.*)", spends/.exec(await text(".finding"))[1];
+  await page.click(".finding button");
+  expect(await text("#details")).toMatch(new RegExp(`^Disk ${name} .* Written 8 KiB`));
+  expect(await text("#storage .selected button")).toBe(name);
 });
 
 browserTest("a region's name selects it", async () => {

@@ -19,7 +19,7 @@ interface LinkSummary extends Pick<LinkUse, "name" | "bandwidth" | "isFatpipe" |
 export interface Analysis extends Split {
   /** The main one, in a sentence or two. Its wording may change. */
   readonly finding: string;
-  /** The links and the ranks that the finding names. */
+  /** The links, ranks and disks that the finding names. */
   readonly subjects: readonly Subject[];
   /** The mean computing time of a rank over the largest. */
   readonly loadBalance: number;

@@ -1,4 +1,4 @@
-import { sum } from "d3-array";
+import { maxIndex, sum } from "d3-array";
 import { percent, plural, quote } from "../../base/text.ts";
 import { formatSize, formatTime } from "../../base/units.ts";
 import { Activity } from "../../smpi/calls/observers.ts";
@@ -13,8 +13,8 @@ type Figures = Pick<Analysis, "loadBalance" | "ranks" | "messages">;
 
 /** Something that a finding names. */
 export interface Subject {
-  readonly kind: "link" | "rank";
-  /** The platform's number of the link, or a place in `Timeline.ranks`. */
+  readonly kind: "link" | "rank" | "disk";
+  /** The platform's number of the link, or a place in the timeline's ranks or disks. */
   readonly number: number;
   /** The words of the finding that name it. */
   readonly words: string;
@@ -55,10 +55,13 @@ function computing(timeline: Timeline, costs: PathCosts, { ranks, loadBalance }:
   return `${start}, and it is unevenly shared: ${load}. Balancing it would save up to ${formatTime(most - mean)}.`;
 }
 
-function storageAdvice({ storage }: Timeline): string {
-  const busiest = heaviest(storage?.disks.map((disk) => [disk, disk.busyTime] as const) ?? []);
+function storageAdvice({ storage }: Timeline, mention: Mention): string {
+  const disks = storage?.disks ?? [];
+  const number = maxIndex(disks, ({ busyTime }) => busyTime);
+  const busiest = disks[number];
   if (!busiest || busiest.lockTime <= busiest.busyTime / 2) return "Try fewer, larger requests, or more servers.";
-  return `The busiest disk, ${quote(busiest.name)}, spends most of its time moving locks. Try one writer for each stripe.`;
+  const named = mention({ kind: "disk", number, words: quote(busiest.name) });
+  return `The busiest disk, ${named}, spends most of its time moving locks. Try one writer for each stripe.`;
 }
 
 function costsOf(timeline: Timeline, { parts, segments }: CriticalPath, { ranks }: Figures): PathCosts {
@@ -150,7 +153,7 @@ function largestPart(
     case "overhead":
       return `The MPI library's overheads are ${share}. Try fewer, larger messages.`;
     case "io":
-      return `Reading and writing files is ${share}. ${storageAdvice(timeline)}`;
+      return `Reading and writing files is ${share}. ${storageAdvice(timeline, mention)}`;
     case "sleeping":
       return `Sleeping is ${share}.`;
     case "transfer":

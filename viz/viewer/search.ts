@@ -1,6 +1,6 @@
 import { ACTIVITIES } from "../../smpi/common/activity.ts";
 import { type RankTrack, startOf, stateEndingAt } from "../../traces/timeline.ts";
-import type { Selection } from "./selection.ts";
+import { focusOf, type Selected, type Selection } from "./selection.ts";
 import type { ShownRun } from "./shown-run.ts";
 
 /** The states whose call, region or activity has the query in its name. */
@@ -71,4 +71,21 @@ export function nextMatch(runs: readonly ShownRun[], query: string, after?: Sele
     if (match) return match;
   }
   return undefined;
+}
+
+/** The links that have the query in their name. Each run's are in the order of the delay that they caused. */
+export function linksNamed(runs: readonly ShownRun[], query: string): Selected<"links">[] {
+  return runs.flatMap((shown) =>
+    (shown.timeline.links?.links ?? [])
+      .filter(({ name }) => name.toLowerCase().includes(query.toLowerCase()))
+      .sort((a, b) => b.delay - a.delay)
+      .map(({ link }) => ({ shown, kind: "links" as const, links: [link] })),
+  );
+}
+
+/** The one of those that follows the selection. After the last comes the first. */
+export function nextLink(runs: readonly ShownRun[], query: string, after?: Selection): Selection | undefined {
+  const named = linksNamed(runs, query);
+  const here = named.findIndex(({ shown, links }) => focusOf(shown, after).links.includes(links[0]));
+  return named[(here + 1) % named.length];
 }

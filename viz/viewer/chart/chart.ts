@@ -62,7 +62,8 @@ export class Chart {
     beforePrint(viewer, () => this.draw());
     // Only the chart shows a region, and its name may be clicked far below.
     watch(viewer, ["selection"], ({ selection, runs }) => {
-      if (selection?.kind === "region" && selection.shown === runs[index]) this.canvas.scrollIntoView({ block: "nearest" });
+      if (selection?.kind === "region" && selection.shown === runs[index])
+        this.canvas.scrollIntoView({ block: "nearest" });
     });
     new ResizeObserver(() => this.draw()).observe(this.canvas);
   }

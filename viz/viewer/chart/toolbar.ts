@@ -3,7 +3,7 @@ import { percent, plural } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
 import { download, h } from "../dom.ts";
 import { type Gesture, type Sight, sightOf, type Viewer, watch } from "../interaction.ts";
-import { nextMatch, Search } from "../search.ts";
+import { linksNamed, nextLink, nextMatch, Search } from "../search.ts";
 import type { Chart } from "./chart.ts";
 import { followKeys } from "./input.ts";
 
@@ -23,7 +23,9 @@ function describeMatches({ runs, query }: Sight): string {
       words: `${plural(count, "match", "matches")}, ${formatTime(seconds / ranks.length)} a rank (${percent(seconds / ranks.length / duration)})`,
     };
   });
-  return sum(found, ({ count }) => count) === 0 ? "No match" : found.map(({ words }) => words).join(" · ");
+  if (sum(found, ({ count }) => count) > 0) return found.map(({ words }) => words).join(" · ");
+  const links = linksNamed(runs, query).length;
+  return links > 0 ? plural(links, "link") : "No match";
 }
 
 function searchBox(viewer: Viewer): HTMLElement[] {
@@ -32,14 +34,15 @@ function searchBox(viewer: Viewer): HTMLElement[] {
   const box = h("input", {
     type: "search",
     placeholder: "Search",
-    "aria-label": "Search calls and regions",
+    "aria-label": "Search calls, regions and links",
     title: [...names].filter(Boolean).slice(0, 40).join(", "),
     input: () => viewer.send({ type: "set", values: { query: box.value.trim() } }),
     keydown: ({ key }: KeyboardEvent) => {
       const { query, selection } = sightOf(viewer);
       if (key === "Escape") box.blur();
       if (key !== "Enter" || !query) return;
-      viewer.send({ type: "select", selection: nextMatch(runs, query, selection), reveals: true });
+      const next = nextMatch(runs, query, selection) ?? nextLink(runs, query, selection);
+      viewer.send({ type: "select", selection: next, reveals: true });
     },
   });
   const matches = h("output", { class: "note" });

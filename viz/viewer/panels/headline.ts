@@ -2,16 +2,18 @@
 import { formatLocation } from "../../../base/errors.ts";
 import { capital, percent, plural } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
+import type { Subject } from "../../../traces/analysis/finding.ts";
 import { noticeable, totalOf } from "../../../traces/analysis/shares.ts";
 import { describeInputs } from "../../../traces/inputs.ts";
 import { TIMED_NOTE } from "../../../traces/run.ts";
 import { UNKNOWN_HOST } from "../../../traces/timeline.ts";
 import { type Child, h } from "../dom.ts";
 import type { Viewer } from "../interaction.ts";
+import type { Selection } from "../selection.ts";
 import type { ShownRun } from "../shown-run.ts";
 import { explainDeadlock } from "./deadlock.ts";
 import { likelyRange, rangeReasons } from "./range.ts";
-import { note, sourceAt } from "./widgets.ts";
+import { linkTo, note, sourceAt } from "./widgets.ts";
 
 /** The average rank's time, as a bar of `whole` seconds. Its key is the chart's legend too. */
 function timeBar({ analysis, timeline: { duration, ranks } }: ShownRun, whole: number): Child {
@@ -42,6 +44,23 @@ function timeBar({ analysis, timeline: { duration, ranks } }: ShownRun, whole: n
       ),
     ]
   );
+}
+
+function selectionOf(shown: ShownRun, { kind, number }: Subject): Selection {
+  if (kind === "link") return { shown, kind: "links", links: [number] };
+  return kind === "rank" ? { shown, kind, rank: number } : { shown, kind, disk: number };
+}
+
+/** The finding, in which the words for each of its subjects select that. */
+function findingOf(viewer: Viewer, shown: ShownRun): Child {
+  const { finding, subjects } = shown.analysis;
+  let written = 0;
+  const pieces = subjects.map((subject) => {
+    const before = finding.slice(written, finding.indexOf(subject.words, written));
+    written += before.length + subject.words.length;
+    return [before, linkTo(viewer, selectionOf(shown, subject), subject.words)];
+  });
+  return [pieces, finding.slice(written)];
 }
 
 function whyItStopped(viewer: Viewer, shown: ShownRun): Child {
@@ -88,7 +107,7 @@ function placement({ run, timeline, ranksOn }: ShownRun): Child {
 
 /** `whole` is the longest of the runs that the page shows. */
 export function headline(viewer: Viewer, shown: ShownRun, whole: number, title?: string): HTMLElement {
-  const { run, timeline, analysis } = shown;
+  const { run, timeline } = shown;
   const finished = run.isMeasured ? "Measured time" : "Simulated time";
   const ending = { finished, deadlock: "Deadlock at", failed: "Failed at" }[run.status];
   return h(
@@ -111,7 +130,7 @@ export function headline(viewer: Viewer, shown: ShownRun, whole: number, title?:
     h(
       "div",
       { class: "why" },
-      run.status === "finished" ? h("p", { class: "finding" }, analysis.finding) : whyItStopped(viewer, shown),
+      run.status === "finished" ? h("p", { class: "finding" }, findingOf(viewer, shown)) : whyItStopped(viewer, shown),
       timeBar(shown, whole),
       run.isTimed && h("p", { class: "caveat" }, TIMED_NOTE),
       rangeReasons(run, title === undefined),
