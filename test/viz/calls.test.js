@@ -39,7 +39,7 @@ const comparison = () => (opened ??= openComparison());
 browserTest("each run states its inputs, and the comparison names those that differ", async () => {
   const { text } = await comparison();
   expect(await text(".views")).toContain('parameter n 2 3 arguments – "<b>" map by – node');
-  expect(await text("main")).toMatch(/Parameters: n=2 .*Parameters: n=3 Arguments: "<b>" Placement: by node/);
+  expect(await text("main")).toMatch(/Parameters: n=2 .*Parameters: n=3 · Arguments: "<b>" · Placement: by node/);
 });
 
 browserTest("a saved run's finding quotes its what-if", async () => {

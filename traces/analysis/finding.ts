@@ -31,10 +31,22 @@ const IN_TURN = 1.25;
 /** From this share of computing that waits for memory, memory is named in place of the processors. */
 const MEMORY_BOUND = 0.25;
 
+/** Below this share of the path for computing, more ranks may cost more in messages than they save. */
+const SCALES_ON = 2 / 3;
+
+const MESSAGE_PARTS: readonly PathPart[] = ["latency", "bandwidth", "contention", "memory", "transfer"];
+
 function heaviest<Key>(weights: Iterable<readonly [Key, number]>): Key | undefined {
   const totals = new Map<Key, number>();
   for (const [key, weight] of weights) totals.set(key, (totals.get(key) ?? 0) + weight);
   return [...totals].sort((a, b) => b[1] - a[1])[0]?.[0];
+}
+
+/** The largest part. Messages count together against the other parts, so that being split does not hide them. */
+function leadingPart(parts: CriticalPath["parts"]): PathPart {
+  const largestOf = (names: readonly PathPart[]) => heaviest(names.map((part) => [part, parts[part]])) as PathPart;
+  const largest = largestOf(PATH_PARTS);
+  return sum(MESSAGE_PARTS, (part) => parts[part]) > parts[largest] ? largestOf(MESSAGE_PARTS) : largest;
 }
 
 function computing(timeline: Timeline, costs: PathCosts, { ranks, loadBalance }: Figures, mention: Mention): string {
@@ -48,7 +60,8 @@ function computing(timeline: Timeline, costs: PathCosts, { ranks, loadBalance }:
   const stalled = costs.stalled / onPath;
   if (loadBalance >= WELL_BALANCED && stalled >= MEMORY_BOUND)
     return `${start}, and ${percent(stalled)} of it waits for memory. Try fewer ranks on each node.`;
-  if (loadBalance >= WELL_BALANCED) return `${start}, and it is well shared. Try more ranks.`;
+  if (loadBalance >= WELL_BALANCED)
+    return `${start}, and it is well shared.${onPath >= SCALES_ON * timeline.duration ? " Try more ranks." : ""}`;
   const mean = loadBalance * most;
   const who = mention({ kind: "rank", number: rank, words: `rank ${timeline.ranks[rank].label}` });
   const load = `${who} computes for ${formatTime(most)}, the average rank for ${formatTime(mean)}`;
@@ -104,7 +117,7 @@ function largestPart(
 ): string {
   const { duration, messages, collectives, links } = timeline;
   const { terms } = costs;
-  const largest = heaviest(PATH_PARTS.map((part) => [part, parts[part]] as const)) as PathPart;
+  const largest = leadingPart(parts);
   const share = `${percent(parts[largest] / duration)} of the critical path`;
   const flights = segments.filter(({ message }) => message >= 0);
   const count = plural(flights.length, "message");

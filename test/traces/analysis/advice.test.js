@@ -95,6 +95,12 @@ test("a run that is mostly latency is still told what bandwidth saves", async ()
   );
 });
 
+test("messages that together outweigh computing are named before it", async () => {
+  // Computing takes 1.2 ms, latency 1 ms and the transfer 0.6 ms.
+  const { analysis } = await wholeRun([`compute 1.2e6;send 1 0 ${flowOf(600)}`, `recv 0 0 ${flowOf(600)}`]);
+  expect(analysis.finding).toMatch(/^Latency is 35.7%/);
+});
+
 test("a finding carries the rank or the link that it names", async () => {
   const uneven = await wholeRun(["compute 1e9", "compute 4e9"]);
   expect(uneven.analysis.subjects).toEqual([{ kind: "rank", number: 1, words: "rank 1" }]);

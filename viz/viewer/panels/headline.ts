@@ -108,6 +108,7 @@ function placement({ run, timeline, ranksOn }: ShownRun): Child {
 /** `whole` is the longest of the runs that the page shows. */
 export function headline(viewer: Viewer, shown: ShownRun, whole: number, title?: string): HTMLElement {
   const { run, timeline } = shown;
+  const inputs = run.inputs ? describeInputs(run.inputs) : [];
   const finished = run.isMeasured ? "Measured time" : "Simulated time";
   const ending = { finished, deadlock: "Deadlock at", failed: "Failed at" }[run.status];
   return h(
@@ -125,13 +126,13 @@ export function headline(viewer: Viewer, shown: ShownRun, whole: number, title?:
       ),
       likelyRange(run.simulatedTimeRange),
       placement(shown),
-      run.inputs && describeInputs(run.inputs).map((line) => h("p", { class: "note inputs" }, line)),
     ),
     h(
       "div",
       { class: "why" },
       run.status === "finished" ? h("p", { class: "finding" }, findingOf(viewer, shown)) : whyItStopped(viewer, shown),
       timeBar(shown, whole),
+      inputs.length > 0 && h("p", { class: "note inputs" }, inputs.join(" · ")),
       run.isTimed && h("p", { class: "caveat" }, TIMED_NOTE),
       rangeReasons(run, title === undefined),
       caveats(shown),
