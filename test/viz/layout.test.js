@@ -163,6 +163,7 @@ browserTest("on a phone, a study's names stay whole, and its panel opens and clo
     "app.ts": programOf("yield* mpi.compute({ flops: 1e9 / world.size });"),
     "p.xml": flatCluster({ radical: `1-\${np}`, speed: `\${speed}` }),
     "s.yaml": `
+      title: Which processor for the solver
       program: app.ts
       platform: p.xml
       vary:
