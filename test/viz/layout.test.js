@@ -9,6 +9,8 @@ import { flatCluster, needs } from "../helpers.js";
 import { BROWSER, IS_FIREFOX, launchBrowser, openPage } from "./browser.js";
 
 const browserTest = needs(BROWSER);
+// Playwright can pinch and set the system's theme only in Chromium.
+const chromiumTest = browserTest.skipIf(IS_FIREFOX);
 const PHONE = { viewport: { width: 390, height: 800 }, hasTouch: true };
 const folder = mkdtempSync(join(tmpdir(), "ranksim-layout-"));
 let browser;
@@ -97,8 +99,7 @@ browserTest("on a phone, no view of a report is too wide, turned over, or printe
   }
 });
 
-// Playwright can put two fingers down only through Chromium's own protocol.
-browserTest.skipIf(IS_FIREFOX)("a pinch keeps the times under both fingers, and selects nothing", async () => {
+chromiumTest("a pinch keeps the times under both fingers, and selects nothing", async () => {
   const page = await openReport(PHONE);
   const chart = page.locator(".gantt");
   await chart.scrollIntoViewIfNeeded();
@@ -131,7 +132,7 @@ browserTest.skipIf(IS_FIREFOX)("a pinch keeps the times under both fingers, and 
   expect(await page.locator("#details .help").count()).toBe(1);
 });
 
-browserTest("the theme outlasts a reload, and paper gets a light chart and the platform", async () => {
+chromiumTest("the theme outlasts a reload, and paper gets a light chart and the platform", async () => {
   const page = await openReport();
   const theme = () => page.getAttribute("html", "data-theme");
   const picture = () => page.$eval(".gantt", (canvas) => canvas.toDataURL());
@@ -156,6 +157,12 @@ browserTest("the theme outlasts a reload, and paper gets a light chart and the p
   await page.pdf();
   const [chart, platforms] = await page.evaluate(() => window.printed);
   expect([chart === light, platforms, await theme()]).toEqual([true, 1, "dark"]);
+
+  // Without a choice, the system's holds.
+  await page.evaluate(() => localStorage.clear());
+  await page.emulateMedia({ colorScheme: "dark" });
+  await page.reload();
+  expect(await page.textContent("header button")).toBe("Light");
 });
 
 browserTest("on a phone, a study's names stay whole, and its panel opens and closes", async () => {

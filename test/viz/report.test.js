@@ -9,7 +9,7 @@ import { leftMargin, MARGIN } from "../../viz/viewer/chart/frame.ts";
 import { THEMES } from "../../viz/viewer/theme.ts";
 import { programOf, ranksim } from "../cli/cli.js";
 import { flatCluster, needs, props } from "../helpers.js";
-import { BROWSER, launchBrowser, openPage } from "./browser.js";
+import { BROWSER, launchBrowser, openPage, savedText } from "./browser.js";
 
 const browserTest = needs(BROWSER);
 let browser;
@@ -188,8 +188,7 @@ browserTest("a collective opens to its messages and its algorithm, and the view 
   expect(await drawn()).toMatchObject({ marked: 7 });
   for (const key of "ep") await page.keyboard.press(key);
   expect(await drawn()).toMatchObject({ firstRow: 4, endRow: 8 });
-  const [download] = await Promise.all([page.waitForEvent("download"), page.click("text=Save as SVG")]);
-  const svg = readFileSync(await download.path(), "utf8");
+  const svg = await savedText(page, "text=Save as SVG");
   expect(svg).toContain(`stroke="${PATH_INK}"`);
   expect([">&lt;/script&gt;7<", ">&lt;/script&gt;3<"].map((host) => svg.includes(host))).toEqual([true, false]);
 });
@@ -215,8 +214,9 @@ browserTest("on a dark and narrow page, arrows show over a rank that has finishe
   // Rank 1 ends at once. The message from 0 to 2 is all of the run, and so crosses the plot's middle.
   const body = `if (world.rank === 0) yield* world.send(bytes(1e5), 2);
 if (world.rank === 2) yield* world.recv(bytes(1e5), 0);`;
-  const options = { colorScheme: "dark", viewport: { width: 420, height: 900 } };
+  const options = { viewport: { width: 420, height: 900 } };
   const { page, at, colourAt } = await open(run(body, "", 3), options);
+  await page.getByRole("button", { name: "Dark" }).click();
   const [x, y] = await at(0.5, 0.5);
   const column = await Promise.all([-4, -3, -2, -1].map((dy) => colourAt([x, y + dy])));
   const drawn = column.map((colour) => rgb(colour)).filter(({ opacity }) => opacity > 0.2);
