@@ -24,6 +24,7 @@ export default defineConfig({
   test: {
     testTimeout: 120_000,
     isolate: false,
+    tags: [{ name: "main", description: "The browser tests that also run in Firefox." }],
     maxWorkers: availableParallelism(),
     // Tests start Node.js hundreds of times and open no TLS connection. Loading certificates can double each start.
     env: { NODE_EXTRA_CA_CERTS: "" },

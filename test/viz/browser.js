@@ -9,6 +9,9 @@ import { chromium, firefox } from "playwright-core";
 export const BROWSER = process.env.RANKSIM_BROWSER ?? "chromium";
 export const IS_FIREFOX = BROWSER.includes("firefox");
 
+/** The options of a test that `.ci/run` repeats in Firefox. All of them must fit in a minute. */
+export const MAIN = { tags: ["main"] };
+
 const downloadsOf = new WeakMap();
 
 export async function launchBrowser() {

@@ -198,7 +198,7 @@ browserTest("on a phone, a study's names stay whole, and its panel opens and clo
 
   const isInSight = async () => (await page.locator("#details").boundingBox()).y < PHONE.viewport.height;
   const row = page.locator("#causes tr").first();
-  await row.evaluate((element) => element.scrollIntoView());
+  await row.evaluate((element) => element.scrollIntoView({ block: "end" }));
   expect(await isInSight()).toBe(false);
   for (const close of [
     () => page.getByRole("button", { name: "Close" }).click(),

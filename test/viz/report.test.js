@@ -9,7 +9,7 @@ import { leftMargin, MARGIN } from "../../viz/viewer/chart/frame.ts";
 import { THEMES } from "../../viz/viewer/theme.ts";
 import { programOf, ranksim } from "../cli/cli.js";
 import { flatCluster, needs, props } from "../helpers.js";
-import { BROWSER, launchBrowser, openPage, savedText } from "./browser.js";
+import { BROWSER, launchBrowser, MAIN, openPage, savedText } from "./browser.js";
 
 const browserTest = needs(BROWSER);
 let browser;
@@ -86,7 +86,7 @@ async function open(folder, options) {
 const span = (from, to, digits = 3) => ({ from: expect.closeTo(from, digits), to: expect.closeTo(to, digits) });
 const solid = (activity) => `${PALETTE[activity].fill}ff`;
 
-browserTest("the report opens on the answer, and paints each state where it was", async () => {
+browserTest("the report opens on the answer, and paints each state where it was", MAIN, async () => {
   const { text, at, colourAt } = await open(run(RELAY, "--what-if"));
   expect(await text(".headline")).toMatch(
     /^Simulated time 100 ms 2 ranks .* Computing is 80% .* computing 40% transferring 20% waiting 10% finished 30%/,
@@ -102,7 +102,7 @@ browserTest("the report opens on the answer, and paints each state where it was"
   expect(await colourAt(await at(0.9, 0.05))).toBe("#00000000");
 });
 
-browserTest("keys, the wheel, drags and the overview zoom and pan", async () => {
+browserTest("keys, the wheel, drags and the overview zoom and pan", MAIN, async () => {
   const { page, at, drag, drawn } = await open(run(RELAY));
   await page.click("[aria-label='Zoom in']");
   expect(await drawn()).toMatchObject(span(0.025, 0.075));
@@ -124,7 +124,7 @@ browserTest("keys, the wheel, drags and the overview zoom and pan", async () => 
   expect(await drawn()).toMatchObject(span(0.05, 0.06));
 });
 
-browserTest("a click explains a state or a message, and the other views follow", async () => {
+browserTest("a click explains a state or a message, and the other views follow", MAIN, async () => {
   const { page, text, at, drawn } = await open(run(RELAY));
   await page.mouse.move(...(await at(0.1, 0.7)));
   expect(await text(".tooltip:visible")).toBe("Waiting in recv 20 ms on rank 1 for rank 0");
@@ -160,7 +160,7 @@ browserTest("a range gets its own statistics", async () => {
   expect(await text("#power")).toContain("at 300 W");
 });
 
-browserTest("a search fades the rest, counts its matches and steps through them", async () => {
+browserTest("a search fades the rest, counts its matches and steps through them", MAIN, async () => {
   const { page, text, at, colourAt } = await open(run(RELAY));
   await page.keyboard.press("/");
   await page.keyboard.type("<B>prep");
@@ -179,7 +179,7 @@ browserTest("a search fades the rest, counts its matches and steps through them"
   expect(await text("output")).toBe("No match");
 });
 
-browserTest("a collective opens to its messages and its algorithm, and the view is saved as SVG", async () => {
+browserTest("a collective opens to its messages and its algorithm, and the view is saved as SVG", MAIN, async () => {
   const body = "yield* world.bcast(bytes(1e5), 0); yield* world.barrier();";
   const { page, text, at, drawn } = await open(run(body, "--cfg smpi/bcast:binomial_tree", 8), { colorScheme: "dark" });
   expect(await drawn()).toMatchObject({ arrows: 0, marked: 0, firstRow: 0, endRow: 8 });
@@ -193,7 +193,7 @@ browserTest("a collective opens to its messages and its algorithm, and the view 
   expect([">&lt;/script&gt;7<", ">&lt;/script&gt;3<"].map((host) => svg.includes(host))).toEqual([true, false]);
 });
 
-browserTest("a deadlock shows its cycle and source lines, even at time 0", async () => {
+browserTest("a deadlock shows its cycle and source lines, even at time 0", MAIN, async () => {
   const { text } = await open(run("yield* world.recv(bytes(1), (world.rank + 1) % 3);", "", 3));
   expect(await text(".headline")).toMatch(
     /^Deadlock at 0 s .*0 → 1 → 2 → 0. rank 0 waits in recv, to receive from rank 1 .*app.ts:4 yield\* world.recv\(/,
@@ -240,7 +240,7 @@ browserTest("the headline does not count hosts that a Paje file does not name", 
   expect(await text(".answer")).toMatch(/ ranks$/);
 });
 
-browserTest("two runs share one time axis, above their differences", async () => {
+browserTest("two runs share one time axis, above their differences", MAIN, async () => {
   const saved = (flags) => readFileSync(join(run(RELAY, flags), "r.rsim"));
   const { folder } = ranksim("view a.rsim b.rsim -o r.html", { "a.rsim": saved(""), "b.rsim": saved("--param n=2") });
   const { page, text, drawn } = await open(folder);

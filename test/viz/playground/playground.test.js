@@ -9,7 +9,7 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { grade, lessonsIn } from "../../../node/lessons.ts";
 import { CLI, programOf, ranksim } from "../../cli/cli.js";
 import { flatCluster, needs, ROOT, temporaryFolder, writeFiles } from "../../helpers.js";
-import { BROWSER, launchBrowser, openPage } from "../browser.js";
+import { BROWSER, launchBrowser, MAIN, openPage } from "../browser.js";
 import { student, writePlayground } from "./page.js";
 
 const browserTest = needs(BROWSER);
@@ -53,7 +53,7 @@ test("it is served on loopback", async () => {
   expect((await fetch(`${address}package.json`)).status).toBe(404);
 });
 
-browserTest("every lesson can be finished, in the times of the command line", async () => {
+browserTest("every lesson can be finished, in the times of the command line", MAIN, async () => {
   const { choose, write, run, text, seconds, lessons, page } = await open();
   for (const lesson of lessonsIn()) {
     const pathOf = (file) => join(ROOT, "lessons", lesson.id, file);
@@ -72,6 +72,7 @@ browserTest("every lesson can be finished, in the times of the command line", as
 
 browserTest(
   "stepping shows each rank's call, its queues and the messages in flight, and goes back the same way",
+  MAIN,
   async () => {
     const { write, run, press, text, sees, page } = await open();
     await write(LATE);
@@ -117,39 +118,47 @@ browserTest("a deadlock shows its cycle on the chart, in the editor and in the q
   expect(await text("#moment tbody tr")).toMatch(/^0 send line 13 78\..* KiB from 3$/);
 });
 
-browserTest("an endless loop shows its ranks, its line and the output, and can be stopped or paused", async () => {
-  const { write, press, run, sees, seconds, text, page } = await open();
-  // The loops around the endless one, within it and before it are not to blame.
-  await write(
-    programOf(`for (let i = 0; i < 3; i++) console.log("turn", i);
+browserTest(
+  "an endless loop shows its ranks, its line and the output, and can be stopped or paused",
+  MAIN,
+  async () => {
+    const { write, press, run, sees, seconds, text, page } = await open();
+    // The loops around the endless one, within it and before it are not to blame.
+    await write(
+      programOf(`for (let i = 0; i < 3; i++) console.log("turn", i);
 outer: for (const i of [1, 2]) if (world.rank === 1)
   while (i < 10)
     for (let j = 0; j < 5; j++) if (j > 9) continue outer;`),
-  );
-  await press("Run");
-  await sees("#busy", "Rank 1 is still in the loop at line 6.");
-  await press("Stop");
-  expect(await text("#busy")).toBe("Stopped Rank 1 was still in the loop at line 6. Look at what should end the loop.");
-  expect(await text("#output pre")).toBe("turn 0 turn 1 turn 2 turn 0 turn 1 turn 2");
-  expect(await page.getAttribute(".line-stuck", "data-note")).toBe("looping: rank 1");
+    );
+    await press("Run");
+    await sees("#busy", "Rank 1 is still in the loop at line 6.");
+    await press("Stop");
+    expect(await text("#busy")).toBe(
+      "Stopped Rank 1 was still in the loop at line 6. Look at what should end the loop.",
+    );
+    expect(await text("#output pre")).toBe("turn 0 turn 1 turn 2 turn 0 turn 1 turn 2");
+    expect(await page.getAttribute(".line-stuck", "data-note")).toBe("looping: rank 1");
 
-  await write(`for (;;) {}\n${programOf("")}`);
-  await press("Run");
-  await sees("#busy", "The code outside the rank function is still in the loop at line 1.");
+    await write(`for (;;) {}\n${programOf("")}`);
+    await press("Run");
+    await sees("#busy", "The code outside the rank function is still in the loop at line 1.");
 
-  await write(programOf("for (;;) { for (let i = 0; i < 1e3; i++) Math.random(); yield* mpi.compute({ flops: 1 }); }"));
-  await press("Run");
-  await sees("#busy", "Ranks 0, 1 are still in the loop at line 4.");
-  await press("Pause");
-  await sees("#moment", "line 4");
-  const event = Number((await text("#position")).split(" ")[1].replaceAll(",", ""));
-  await press("Step");
-  await sees("#position", `Event ${(event + 1).toLocaleString("en")} `);
+    await write(
+      programOf("for (;;) { for (let i = 0; i < 1e3; i++) Math.random(); yield* mpi.compute({ flops: 1 }); }"),
+    );
+    await press("Run");
+    await sees("#busy", "Ranks 0, 1 are still in the loop at line 4.");
+    await press("Pause");
+    await sees("#moment", "line 4");
+    const event = Number((await text("#position")).split(" ")[1].replaceAll(",", ""));
+    await press("Step");
+    await sees("#position", `Event ${(event + 1).toLocaleString("en")} `);
 
-  await write(LATE);
-  await run();
-  expect(await seconds()).toBeCloseTo(3.02e-3, 10);
-});
+    await write(LATE);
+    await run();
+    expect(await seconds()).toBeCloseTo(3.02e-3, 10);
+  },
+);
 
 browserTest("ranks have their own module state in each run, and a forgotten yield* is marked", async () => {
   const { write, run, seconds, text } = await open();
@@ -164,7 +173,7 @@ browserTest("ranks have their own module state in each run, and a forgotten yiel
   expect(await text(".cm-line:has(.cm-lintRange-error)")).toBe("work(mpi, 1e6);");
 });
 
-browserTest("mistakes are marked on their lines, in the program and in the platform", async () => {
+browserTest("mistakes are marked on their lines, in the program and in the platform", MAIN, async () => {
   const { write, run, press, sees, text, page } = await open();
   await write(programOf("const a = ;"));
   await sees(".cm-lintRange-error", ";");
@@ -371,7 +380,7 @@ browserTest("the controls change the machine, and a pinned run is compared with 
   expect(await seconds()).toBeCloseTo(7e-3 + 2e-6, 9);
 });
 
-browserTest("edits survive a reload, and a link carries them without running them", async () => {
+browserTest("edits survive a reload, and a link carries them without running them", MAIN, async () => {
   const { write, set, press, run, sees, text, seconds, drop, page } = await open("3-overlap");
   await write(LATE);
   await set("latency", "510us");
@@ -412,7 +421,7 @@ browserTest("a draft of format 1 opens, from storage and from a link", async () 
   expect([await seconds(), await page.inputValue("[name=topology]")]).toEqual([0.25, "ring"]);
 });
 
-browserTest("a program reaches neither the page, nor its storage, nor a server", async () => {
+browserTest("a program reaches neither the page, nor its storage, nor a server", MAIN, async () => {
   const requests = [];
   const server = createServer((request, response) => response.end(String(requests.push(request.url))));
   onTestFinished(() => server.close());
@@ -430,7 +439,7 @@ ${programOf("")}`);
   expect([requests, await page.locator("img:not(.cm-widgetBuffer)").count()]).toEqual([[], 0]);
 });
 
-browserTest("a dropped trace, platform or saved run is used", async () => {
+browserTest("a dropped trace, platform or saved run is used", MAIN, async () => {
   const { drop, sees, press, write } = await open();
   await drop({
     "index.txt": "t/0.txt\nt/1.txt\nt/2.txt\n",
