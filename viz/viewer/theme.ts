@@ -39,6 +39,7 @@ function applyTheme({ name, states, heat, ...colours }: Theme): void {
 }
 
 const STORAGE_KEY = "ranksim theme";
+const SYSTEM_IS_DARK = "(prefers-color-scheme: dark)";
 
 /** A browser may refuse a page its storage. The choice then lasts until the page is left. */
 function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
@@ -51,7 +52,7 @@ function withStorage<Result>(use: (storage: Storage) => Result): Result | undefi
 
 /** The theme that is shown, or else the one that the reader last chose, or else the system's. */
 export function currentTheme(): Theme {
-  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const preferred = matchMedia(SYSTEM_IS_DARK).matches ? "dark" : "light";
   const name = document.documentElement.dataset.theme ?? withStorage((storage) => storage.getItem(STORAGE_KEY));
   return (name ?? preferred) === "dark" ? THEMES.dark : THEMES.light;
 }
@@ -70,6 +71,11 @@ export function themeSwitch(onChange?: (theme: Theme) => void): HTMLElement {
     show(chosen);
   };
   const button = h("button", { click });
+  matchMedia(SYSTEM_IS_DARK).addEventListener("change", ({ matches }) => {
+    if (withStorage((storage) => storage.getItem(STORAGE_KEY)) || matchMedia("print").matches) return;
+    chosen = matches ? THEMES.dark : THEMES.light;
+    show(chosen);
+  });
   // It captures so as to come before the views, which draw for the printer on the same event.
   addEventListener("beforeprint", () => show(THEMES.light), { capture: true });
   addEventListener("afterprint", () => show(chosen));

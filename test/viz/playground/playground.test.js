@@ -288,6 +288,31 @@ browserTest("what is opened, started over or came by link loses no work", async 
   await sees(".tabs", "Earlier work (4)");
 });
 
+browserTest("work that is restored over a link's stays when it is edited", async () => {
+  const { write, press, drop, restore, sees, page } = await open();
+  await write(programOf("// shared"));
+  await press("Share");
+  await sees("#notice", "The link holds");
+  const link = await page.inputValue("#notice input");
+  await write(programOf("// mine"));
+  await drop({ "other.ts": programOf("// opened") });
+  await sees("#notice", "Opened other.ts");
+  await page.goto(link);
+  await sees("#notice", "came by link");
+  await restore("Before opening other.ts");
+  await write(programOf("// typed over"));
+  await restore("Before opening other.ts");
+  await sees(".cm-content", "// mine");
+});
+
+browserTest("a deadlock's page is no wider than a phone", async () => {
+  const { choose, run, page } = await open();
+  await page.setViewportSize({ width: 390, height: 800 });
+  await choose("2-deadlock");
+  await run();
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+});
+
 browserTest("a draft of format 2 has its platform's profiles, after a reload and in a link", async () => {
   const draft = readFileSync(new URL("draft-2.json", import.meta.url), "utf8");
   const { run, press, drop, sees, seconds, page } = await open();

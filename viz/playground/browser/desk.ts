@@ -137,8 +137,10 @@ export class Desk {
   private keepLinked(): void {
     const { task, draft } = this;
     const json = writeDraft(draft);
-    this.shelf.setAside(draft.lesson, json, "Your edits to work that came by link", this.linkedEdit);
-    this.linkedEdit = json;
+    // Work that was restored keeps its own entry, which later edits must not replace.
+    const isRestored = json !== this.linkedEdit && this.shelf.earlier(draft.lesson).some((each) => each.json === json);
+    if (!isRestored) this.shelf.setAside(draft.lesson, json, "Your edits to work that came by link", this.linkedEdit);
+    this.linkedEdit = isRestored ? undefined : json;
     addressOf(draft).then(
       (link) => task === this.task && history.replaceState(null, "", link),
       // Work that is too large for the address is on the shelf all the same.

@@ -106,10 +106,10 @@ function ofRanks(viewer: Viewer, shown: ShownRun, { range, lead }: Scope): Child
     split.waitedFor ? rankLink(viewer, shown, split.waitedFor.rank) : "–",
     timeCell(split.causedWaiting),
   ]);
-  const about =
-    ranks.length > MOST_ROWS
-      ? `The ${MOST_ROWS} that made others wait the longest.`
-      : "By how long they made others wait.";
+  const isCut = ranks.length > MOST_ROWS;
+  const byWaits = isCut ? `The ${MOST_ROWS} that made others wait the longest.` : "By how long they made others wait.";
+  const inOrder = `${isCut ? `The first ${MOST_ROWS}. ` : ""}No wait that ended was caused by a rank.`;
+  const about = worst.some(({ causedWaiting }) => causedWaiting > 0) ? byWaits : inOrder;
   return [note(lead, about), table(["", ...splitHead(shown.analysis), "held up by", "made wait"], rows)];
 }
 
