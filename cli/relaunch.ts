@@ -1,3 +1,5 @@
+import { machineMemory } from "../node/machine-memory.ts";
+
 /** From so many ranks on, a job may outgrow the 2 or 4 GiB of heap that Node.js allows, and a second start is no delay. */
 const MANY_RANKS = 50_000;
 /** The heap may take this share of the machine's memory. The job's columns lie outside it. */
@@ -17,7 +19,7 @@ export async function relaunchedFor(ranks = 0): Promise<boolean> {
     process.once("disconnect", () => process.kill(process.pid)).channel?.unref();
     return false;
   }
-  const memory = Math.min(process.getBuiltinModule("node:os").totalmem(), process.constrainedMemory() || Infinity);
+  const memory = machineMemory();
   const flags = [...process.execArgv, process.env.NODE_OPTIONS].join().replaceAll("_", "-");
   const { heap_size_limit: limit } = process.getBuiltinModule("node:v8").getHeapStatistics();
   if (flags.includes(HEAP_FLAG) || limit >= HEAP_SHARE * memory) return false;

@@ -1,10 +1,11 @@
 // Words the ways in which a rank's process fails to start, or ends badly.
-import { constants, totalmem } from "node:os";
+import { constants } from "node:os";
 import { getSystemErrorMap } from "node:util";
 import { type Location, RanksimError } from "../../base/errors.ts";
 import { formatCount, plural, quote } from "../../base/text.ts";
 import { formatSize } from "../../base/units.ts";
 import { Mistake } from "../../smpi/calls/job.ts";
+import { machineMemory } from "../machine-memory.ts";
 import type { Inbox } from "./launch.ts";
 import type { CallRecord } from "./records.ts";
 import type { Sites } from "./sites.ts";
@@ -82,8 +83,7 @@ export function crashOf(rank: string, record: CallRecord, sites: Sites, last: Lo
 /** A signal or a direct exit, as a sanitizer's, has ended a rank that could not say where it was. */
 export function deathOf(rank: string, { status, kibibytes }: NonNullable<Inbox["ending"]>, at?: Location): Mistake {
   const [signal, bytes] = [nameOf(-status), 1024 * kibibytes];
-  const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  const fitting = plural(Math.floor(memory / bytes), "such rank");
+  const fitting = plural(Math.floor(machineMemory() / bytes), "such rank");
   const hints = [
     signal === "SIGKILL" && `if nobody killed it, memory ran out: it had ${formatSize(bytes)}, so ${fitting} would fit`,
     at && "the place is that of its last MPI call",

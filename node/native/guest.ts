@@ -124,7 +124,8 @@ export class NativeGuest implements Guest, RankCode {
     const result = yield* this.follow();
     this.depth--;
     process.site = site;
-    if (result === undefined) throw this.exitedEarly();
+    if (result === undefined)
+      throw new Mistake("exit-status", `it exited with status ${process.exitStatus()} in a callback`);
     return result;
   }
 
@@ -146,18 +147,11 @@ export class NativeGuest implements Guest, RankCode {
     const { p, process } = this;
     yield* this.follow();
     yield p.charge(true);
-    const status = process.pipe.inbox.ending?.status ?? 0;
-    if (status < 0) throw process.failure();
+    const status = process.exitStatus();
     process.printAll();
     if (!this.forms) throw neverConnected(p.rank.name, status);
     if (status === 0 && p.phase === "initialized" && !this.hasExited) throw vanished(p.rank.name, this.here());
     p.exit(status);
-  }
-
-  private exitedEarly(): Mistake {
-    const { process } = this;
-    const status = process.pipe.inbox.ending?.status ?? 0;
-    return status < 0 ? process.failure() : new Mistake("exit-status", `it exited with status ${status} in a callback`);
   }
 
   /** Makes the calls of the running process, until its callback returns a result or the process ends. */

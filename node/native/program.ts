@@ -1,5 +1,4 @@
 // Turns what the user names, be it a source, a script or an executable, into the command of its ranks.
-import { spawnSync } from "node:child_process";
 import { accessSync, constants, readFileSync, statSync } from "node:fs";
 import { basename, delimiter, extname, join, resolve } from "node:path";
 import { RanksimError } from "../../base/errors.ts";
@@ -50,6 +49,8 @@ export async function wordsOf(path: string, folder: () => string): Promise<strin
     return [built];
   }
   if (extname(path) === ".py") {
+    // An import would add to the start-up of every run and replay.
+    const { spawnSync } = process.getBuiltinModule("node:child_process");
     // A system's mpi4py is often installed for its own Python only.
     const pythons = onPath("python3");
     const python = pythons.find((each) => spawnSync(each, ["-c", "import mpi4py"]).status === 0) ?? pythons[0];

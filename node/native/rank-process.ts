@@ -110,6 +110,13 @@ export class RankProcess implements Owner {
     for (const stream of this.streams) stream.drain();
   }
 
+  /** The status of a process that has ended. It throws if a signal has ended it. */
+  exitStatus(): number {
+    const status = this.pipe.inbox.ending?.status ?? 0;
+    if (status < 0) throw this.failure();
+    return status;
+  }
+
   /** Why it has not gone on as it should. `record` is what it sent instead, if anything. */
   failure(record = this.arrived.at(-1)): Mistake {
     const { inbox } = this.pipe;

@@ -210,6 +210,10 @@ const SIZE = { size: (type: Datatype) => type.size };
 const BOUNDS = { lb: (type: Datatype) => type.lb, extent: (type: Datatype) => type.extent };
 const TRUE_BOUNDS = { lb: (type: Datatype) => type.trueLb, extent: (type: Datatype) => type.trueExtent };
 
+function getElements(_: Process, status: StatusPointer, { type }: CType, count: Pointer): void {
+  count.setCount(elementsIn(type, status.get().bytes));
+}
+
 function setElements(_: Process, status: StatusPointer, { type }: CType, count: number): void {
   status.set({ ...status.get(), bytes: bytesIn(type, counted(count)) || 0 });
 }
@@ -329,12 +333,8 @@ export const DATATYPE_CALLS: readonly Binding[] = [
   ),
   anyTime(local("MPI_Aint MPI_Aint_add(MPI_Aint base, MPI_Aint displacement)", (_, a, b) => a + b)),
   anyTime(local("MPI_Aint MPI_Aint_diff(MPI_Aint first, MPI_Aint second)", (_, a, b) => a - b)),
-  local("MPI_Get_elements(const MPI_Status *status, MPI_Datatype type, int *count)", (_, status, type, count) =>
-    count.setCount(elementsIn(type.type, status.get().bytes)),
-  ),
-  local("MPI_Get_elements_x(const MPI_Status *status, MPI_Datatype type, MPI_Count *count)", (_, status, type, count) =>
-    count.setCount(elementsIn(type.type, status.get().bytes)),
-  ),
+  local("MPI_Get_elements(const MPI_Status *status, MPI_Datatype type, int *count)", getElements),
+  local("MPI_Get_elements_x(const MPI_Status *status, MPI_Datatype type, MPI_Count *count)", getElements),
   local("MPI_Status_set_elements(MPI_Status *status, MPI_Datatype type, int count)", setElements),
   local("MPI_Status_set_elements_x(MPI_Status *status, MPI_Datatype type, MPI_Count count)", setElements),
 
