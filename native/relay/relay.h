@@ -1,5 +1,5 @@
 /* The relay is preloaded into each rank, in the place of an MPI library. It passes the calls on to the simulator, and
- * does there what that asks for. node/native/protocol.ts describes the messages, and protocol.h is made from it. */
+ * does there what that asks for. node/native/exchange/protocol.ts describes the messages, and protocol.h is made from it. */
 #ifndef RANKSIM_RELAY_H
 #define RANKSIM_RELAY_H
 #ifndef _GNU_SOURCE

@@ -6,8 +6,8 @@ import { formatCount, plural, quote } from "../../base/text.ts";
 import { formatSize } from "../../base/units.ts";
 import { Mistake } from "../../smpi/calls/job.ts";
 import { machineMemory } from "../machine-memory.ts";
+import type { CallRecord } from "./exchange/records.ts";
 import type { Inbox } from "./launch.ts";
-import type { CallRecord } from "./records.ts";
 import type { Sites } from "./sites.ts";
 
 const MOST_FRAMES = 3;

@@ -6,15 +6,15 @@ import type { Guest, Segment } from "../../smpi/c/guest/guest.ts";
 import { Process } from "../../smpi/c/objects/process.ts";
 import { chargeClock, type Member, Mistake, type RankCode, type Routine, type Site } from "../../smpi/calls/job.ts";
 import { neverConnected, vanished } from "./endings.ts";
-import type { Form, Forms } from "./forms.ts";
-import type { RemoteMemory } from "./memory.ts";
+import type { Form, Forms } from "./exchange/forms.ts";
+import type { RemoteMemory } from "./exchange/memory.ts";
+import { COMMAND, RECORD, SERVICE } from "./exchange/protocol.ts";
+import type { CallRecord } from "./exchange/records.ts";
+import { Replies } from "./exchange/replies.ts";
+import { MappedSegment } from "./exchange/segment.ts";
 import { LONG_INSTRUCTIONS, overlap } from "./overlap.ts";
-import { COMMAND, RECORD, SERVICE } from "./protocol.ts";
 import { RankProcess } from "./rank-process.ts";
-import type { CallRecord } from "./records.ts";
-import { Replies } from "./replies.ts";
 import type { NativeRun } from "./run.ts";
-import { MappedSegment } from "./segment.ts";
 
 /** A larger window would cost too much to copy at each call. docs/one-sided.md says what follows. */
 const LARGEST_TWINNED_WINDOW = 1 << 16;

@@ -20,8 +20,8 @@ import { attempt, filesUnder } from "../files.ts";
 import { withScratchFolder } from "../scratch.ts";
 import { shippedPath } from "../shipped.ts";
 import { findCompiler } from "./compile/compilers.ts";
-import { entriesSource, OWN_CALLS } from "./entries.ts";
-import { protocolHeader } from "./protocol.ts";
+import { entriesSource, OWN_CALLS } from "./exchange/entries.ts";
+import { protocolHeader } from "./exchange/protocol.ts";
 
 /** It has the name of the standard ABI's library, so it takes the place of that in any program. */
 export const RELAY = "lib/libmpi_abi.so.1";

@@ -7,11 +7,11 @@ import type { Duplex } from "node:stream";
 import { isatty } from "node:tty";
 import { RanksimError } from "../../base/errors.ts";
 import { ScratchFolder } from "../scratch.ts";
-import { DirectAccess } from "./direct-access.ts";
 import { unstarted } from "./endings.ts";
+import { DirectAccess } from "./exchange/direct-access.ts";
+import { COUNTER_BYTES, FRAME, FRAME_HEADER_BYTES } from "./exchange/protocol.ts";
+import { Slabs } from "./exchange/slabs.ts";
 import { kitOf, RELAY } from "./kit.ts";
-import { COUNTER_BYTES, FRAME, FRAME_HEADER_BYTES } from "./protocol.ts";
-import { Slabs } from "./slabs.ts";
 import type { Watcher } from "./watcher.ts";
 
 /** What to start, and where. */

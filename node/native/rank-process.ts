@@ -1,12 +1,12 @@
 import type { Location } from "../../base/errors.ts";
 import type { Mistake } from "../../smpi/calls/job.ts";
 import { crashOf, deathOf } from "./endings.ts";
+import { type Owner, RemoteMemory } from "./exchange/memory.ts";
+import { Pipe } from "./exchange/pipe.ts";
+import { RECORD } from "./exchange/protocol.ts";
+import { type CallRecord, recordsOf } from "./exchange/records.ts";
 import type { Launch } from "./launch.ts";
-import { type Owner, RemoteMemory } from "./memory.ts";
 import { Stream } from "./output.ts";
-import { Pipe } from "./pipe.ts";
-import { RECORD } from "./protocol.ts";
-import { type CallRecord, recordsOf } from "./records.ts";
 import type { Sites } from "./sites.ts";
 
 /** A rank's real process, which either runs or stands in a call and obeys commands. */

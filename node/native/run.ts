@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../../base/errors.ts";
 import { formatTime } from "../../base/units.ts";
 import type { CProgram } from "../../smpi/c/objects/process.ts";
-import { Libraries } from "./forms.ts";
+import { Libraries } from "./exchange/forms.ts";
 import type { Launch } from "./launch.ts";
 import { Sites } from "./sites.ts";
 

@@ -4,8 +4,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { HostAccess } from "../host/access.ts";
 import { shippedPath } from "../shipped.ts";
+import { USE } from "./exchange/protocol.ts";
 import { cachedFolder, compileOwn, kitOf } from "./kit.ts";
-import { USE } from "./protocol.ts";
 
 const USES = Object.keys(USE) as (keyof typeof USE)[];
 

@@ -7,10 +7,10 @@ import { compiledOptions } from "../../smpi/c/options.ts";
 import { programOf } from "../../smpi/c/program.ts";
 import type { Member, Workload } from "../../smpi/calls/job.ts";
 import type { HostAccess } from "../host/access.ts";
+import { SERVICE } from "./exchange/protocol.ts";
 import { NativeGuest } from "./guest.ts";
 import { type Command, Launch } from "./launch.ts";
 import { MpiFiles } from "./mpi-files.ts";
-import { SERVICE } from "./protocol.ts";
 import { NativeRun } from "./run.ts";
 
 function folderOf({ guest, memory }: Process): string {

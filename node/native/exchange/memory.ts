@@ -1,10 +1,10 @@
 // A rank's memory. Small writes go to its relay, with the next command that needs an answer.
-import { formatSize } from "../../base/units.ts";
-import type { ErrorClass } from "../../smpi/c/abi/constants.ts";
-import { MpiError } from "../../smpi/c/abi/errors.ts";
-import { Memory } from "../../smpi/c/guest/memory.ts";
-import { Bytes, type Datatype, Buffer as Items, visitRuns } from "../../smpi/calls/datatypes.ts";
-import { Mistake } from "../../smpi/calls/job.ts";
+import { formatSize } from "../../../base/units.ts";
+import type { ErrorClass } from "../../../smpi/c/abi/constants.ts";
+import { MpiError } from "../../../smpi/c/abi/errors.ts";
+import { Memory } from "../../../smpi/c/guest/memory.ts";
+import { Bytes, type Datatype, Buffer as Items, visitRuns } from "../../../smpi/calls/datatypes.ts";
+import { Mistake } from "../../../smpi/calls/job.ts";
 import type { DirectAccess, Identity } from "./direct-access.ts";
 import type { Pipe } from "./pipe.ts";
 import { COMMAND } from "./protocol.ts";

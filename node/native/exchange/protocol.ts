@@ -3,8 +3,8 @@
 // Up, all write frames into one pipe. A rank's frames make up a message: either data that it was asked for, or records.
 // A record is a call, with its arguments and attachments. All but the last of a message were queued.
 // Down, each rank has a pipe of its own, for commands of three words and what follows each.
-import { BINDINGS } from "../../smpi/c/chapters/all.ts";
-import { HANDLE_SYMBOLS } from "../../smpi/c/dialects/open-mpi.ts";
+import { BINDINGS } from "../../../smpi/c/chapters/all.ts";
+import { HANDLE_SYMBOLS } from "../../../smpi/c/dialects/open-mpi.ts";
 
 export const WORD = 8;
 /** A write of this much to a pipe is never mixed with another. */

@@ -1,13 +1,13 @@
 // How each of the relay's entry points is to be understood in the dialect of a process.
-import { HANDLES } from "../../smpi/c/abi/constants.ts";
-import { inFortran } from "../../smpi/c/abi/fortran.ts";
-import type { Binding } from "../../smpi/c/binding.ts";
-import { BINDINGS } from "../../smpi/c/chapters/all.ts";
-import { type Codec, type Dialect, type HandleType, STANDARD } from "../../smpi/c/dialects/dialect.ts";
-import { MPICH } from "../../smpi/c/dialects/mpich.ts";
-import { openMpi } from "../../smpi/c/dialects/open-mpi.ts";
-import { Marshaller, widthOf } from "../../smpi/c/marshalling.ts";
-import { Mistake } from "../../smpi/calls/job.ts";
+import { HANDLES } from "../../../smpi/c/abi/constants.ts";
+import { inFortran } from "../../../smpi/c/abi/fortran.ts";
+import type { Binding } from "../../../smpi/c/binding.ts";
+import { BINDINGS } from "../../../smpi/c/chapters/all.ts";
+import { type Codec, type Dialect, type HandleType, STANDARD } from "../../../smpi/c/dialects/dialect.ts";
+import { MPICH } from "../../../smpi/c/dialects/mpich.ts";
+import { openMpi } from "../../../smpi/c/dialects/open-mpi.ts";
+import { Marshaller, widthOf } from "../../../smpi/c/marshalling.ts";
+import { Mistake } from "../../../smpi/calls/job.ts";
 import { type Shortcuts, shortcutsOf } from "./entries.ts";
 import { FIRST_FORTRAN_CALL, LIBRARY } from "./protocol.ts";
 import type { CallRecord } from "./records.ts";

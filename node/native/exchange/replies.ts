@@ -1,7 +1,7 @@
 // What a rank's relay is told when a call returns, so that it can do without the simulator for a while.
-import type { Dialect } from "../../smpi/c/dialects/dialect.ts";
-import type { Process } from "../../smpi/c/objects/process.ts";
-import { isPolling, paceOf } from "../../smpi/calls/job.ts";
+import type { Dialect } from "../../../smpi/c/dialects/dialect.ts";
+import type { Process } from "../../../smpi/c/objects/process.ts";
+import { isPolling, paceOf } from "../../../smpi/calls/job.ts";
 import type { Form } from "./forms.ts";
 import type { Pipe } from "./pipe.ts";
 import { COMMAND, RETURN } from "./protocol.ts";

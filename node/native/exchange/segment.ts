@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
-import { MpiError } from "../../smpi/c/abi/errors.ts";
-import type { Guest, Place, Segment } from "../../smpi/c/guest/guest.ts";
-import type { Launch } from "./launch.ts";
+import { MpiError } from "../../../smpi/c/abi/errors.ts";
+import type { Guest, Place, Segment } from "../../../smpi/c/guest/guest.ts";
+import type { Launch } from "../launch.ts";
 import type { RemoteMemory } from "./memory.ts";
 import { SERVICE } from "./protocol.ts";
 

@@ -1,10 +1,10 @@
 // The relay's entry points, which are written from the bindings' prototypes. One serves all ABIs, since it passes words on.
-import { givesPointer, hasErrorArgument, inFortran, passingOf } from "../../smpi/c/abi/fortran.ts";
-import { namesOf } from "../../smpi/c/abi/header.ts";
-import { parseParameter } from "../../smpi/c/abi/prototype.ts";
-import type { Binding } from "../../smpi/c/binding.ts";
-import { BINDINGS } from "../../smpi/c/chapters/all.ts";
-import { HANDLE_SYMBOLS } from "../../smpi/c/dialects/open-mpi.ts";
+import { givesPointer, hasErrorArgument, inFortran, passingOf } from "../../../smpi/c/abi/fortran.ts";
+import { namesOf } from "../../../smpi/c/abi/header.ts";
+import { parseParameter } from "../../../smpi/c/abi/prototype.ts";
+import type { Binding } from "../../../smpi/c/binding.ts";
+import { BINDINGS } from "../../../smpi/c/chapters/all.ts";
+import { HANDLE_SYMBOLS } from "../../../smpi/c/dialects/open-mpi.ts";
 import { FIRST_FORTRAN_CALL } from "./protocol.ts";
 
 /** What the relay may do for a call without a round trip. relay.h describes each. */

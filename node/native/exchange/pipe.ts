@@ -1,5 +1,5 @@
 import { closeSync, constants, openSync, writeSync } from "node:fs";
-import type { Inbox, Launch } from "./launch.ts";
+import type { Inbox, Launch } from "../launch.ts";
 import { CALLBACK_ARGUMENTS, COMMAND, WORD } from "./protocol.ts";
 import { SHEET_BYTES, type Sheet } from "./slabs.ts";
 
