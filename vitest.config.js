@@ -6,7 +6,7 @@ const source = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 /** These spend their time in compilers, real MPI runs, a browser, a mock of Slurm, large runs or dozens of processes. */
 const SLOW = [
-  "test/c/{build,check,dialects,order,packaged,counting,fortran,mpi-files,outputs,shared-window,libc,suite,threads,timing,traps}.test.js",
+  "test/c/{build,check,dialects,order,packaged,counting,fortran,mpi-files,outputs,shared-window,libc,suite,threads,timing,traps,waiting}.test.js",
   "test/docs/examples.test.js",
   "test/exploration/{command,random-programs}.test.js",
   "test/libraries/*.test.js",

@@ -1,6 +1,6 @@
 // Starts the recording in MPI_Init, and ends it in MPI_Finalize.
 
-enum { FORMAT_VERSION = 2, MEETING_SECONDS = 60, NOTABLE_NANOSECONDS = 10000000 };
+enum { FORMAT_VERSION = 4, MEETING_SECONDS = 60, NOTABLE_NANOSECONDS = 10000000 };
 
 // Handles differ between the two families, so going on would crash. Each has a symbol that the other lacks.
 static void require_same_mpi(void) {

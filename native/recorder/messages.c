@@ -99,6 +99,16 @@ static void note_probe(MPI_Comm comm, int from, int tag, const MPI_Message *mess
   write_call("claim", number);
 }
 
+static void note_buffer_flush(void) {
+  Line line;
+  open_call(&line, "buffer_flush");
+  close_line(&line);
+}
+
+#if HAS_MPI_4_1
+WRAP(Buffer_flush, void) { RECORD(Buffer_flush, (), note_buffer_flush()); }
+#endif
+
 WRAP(Probe, int from, int tag, MPI_Comm comm, MPI_Status *status) {
   NEED_STATUS(status);
   RECORD(Probe, (from, tag, comm, status), note_probe(comm, from, tag, NULL, status));

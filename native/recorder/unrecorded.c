@@ -46,14 +46,10 @@ MISSING_BOTH(MPIX_Recv_enqueue) MISSING_BOTH(MPIX_Irecv_enqueue) MISSING_BOTH(MP
 // These may wait, but carry none of the program's data.
 #define LEFT_OUT(function) PASS_ON(function, false, caveat("of the calls were " #function ", which is left out"))
 
-LEFT_OUT(MPI_File_get_position_shared) LEFT_OUT(MPI_Win_set_info) LEFT_OUT(MPI_Buffer_detach)
-
-#if HAS_LARGE_COUNTS
-LEFT_OUT(MPI_Buffer_detach_c)
-#endif
+LEFT_OUT(MPI_File_get_position_shared) LEFT_OUT(MPI_Win_set_info)
 
 #if HAS_MPI_4_1
-LEFT_OUT(MPI_Buffer_flush) LEFT_OUT(MPI_Buffer_iflush) LEFT_OUT(MPI_Comm_flush_buffer) LEFT_OUT(MPI_Comm_iflush_buffer)
+LEFT_OUT(MPI_Buffer_iflush) LEFT_OUT(MPI_Comm_flush_buffer) LEFT_OUT(MPI_Comm_iflush_buffer)
 LEFT_OUT(MPI_Comm_detach_buffer) LEFT_OUT(MPI_Comm_detach_buffer_c)
 
 // These complete nothing, so they count as polls that failed. The wait that follows does the waiting.

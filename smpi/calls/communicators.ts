@@ -1,4 +1,5 @@
 // Groups, communicators, topologies and threads.
+import { noteMeeting } from "../collectives/collective.ts";
 import { meet } from "../communicators/build.ts";
 import { addEndpoints, copyOf, create, duplicate, split, splitByHost } from "../communicators/create.ts";
 import { Grid, gridOf } from "../communicators/grid.ts";
@@ -43,6 +44,12 @@ export function* makeCommunicator(member: Member, call: CommunicatorCall, name?:
   const made = yield* routineOf(member, call, name);
   tracerOf(rank)?.note(rank, { kind: "communicator", member, call, made });
   return made;
+}
+
+/** It takes no time, and libraries do not wait in it. But it is a collective, so a check must allow that they may. */
+export function freeCommunicator(own: Member): void {
+  const member = own.bridged ?? own;
+  noteMeeting(member, member.communicator);
 }
 
 /** Makes the communicator of a `stridedGroup`. Like MPI_Comm_create_group here, it takes no time. */

@@ -1,6 +1,7 @@
 // The waits, the tests and cancelling. As in MPI, they pass over operations that are not active.
 import { Flag } from "../common/flags.ts";
 import { Mistake } from "../common/mistake.ts";
+import { AttachedBuffers } from "../messages/attached-buffer.ts";
 import { Candidates } from "../messages/candidates.ts";
 import type { Chooser } from "../messages/chooser.ts";
 import { awaitPending, type Operation, type Pending, requestsOf } from "../messages/operation.ts";
@@ -132,6 +133,7 @@ export function cancel(rank: Rank, operation: Operation): boolean {
   requests[0].flags |= Flag.polled;
   if (!transport.withdraw(requests[0])) return false;
   transport.chooser?.forget(requests[0]);
+  rank.job.stateOf(AttachedBuffers).remove(requests[0]);
   tracerOf(rank)?.note(rank, { kind: "cancel", pending: operation.pending });
   operation.close();
   return true;

@@ -3,12 +3,14 @@ import { SendMode } from "../common/flags.ts";
 import { Mistake } from "../common/mistake.ts";
 import type { Buffer } from "../datatypes/buffer.ts";
 import { held, loansOf } from "../diagnosis/loans.ts";
+import { AttachedBuffers } from "../messages/attached-buffer.ts";
 import { checkAddress, checkPattern } from "../messages/checks.ts";
 import type { Member } from "../messages/communicator.ts";
 import { ANY } from "../messages/envelope.ts";
 import { exchange, postReceive, postSend, receiveClaimed, type Side } from "../messages/point-to-point.ts";
 import { LISTED, type Listed, Polling } from "../messages/polling.ts";
 import { NO_PEER, type Request } from "../messages/request.ts";
+import type { Rank } from "../ranks/rank.ts";
 import type { Routine } from "../ranks/rank-code.ts";
 import { tracerOf } from "./tracer.ts";
 
@@ -38,6 +40,12 @@ export function isend(member: Member, buffer: Buffer, peer: number, tag: number,
   loans?.lend(rank, { read: [buffer] });
   tracerOf(rank)?.note(rank, { kind: "isend", side: { buffer, peer, tag }, mode, request });
   return request;
+}
+
+/** Waits as MPI_Buffer_detach does, until the rank's buffered sends have left its buffer. */
+export function flushBuffer(rank: Rank): void {
+  const awaited = rank.job.stateOf(AttachedBuffers).flush(rank);
+  tracerOf(rank)?.note(rank, { kind: "bufferFlush", awaited });
 }
 
 export function recv(member: Member, buffer: Buffer, peer: number, tag: number): Request {

@@ -65,6 +65,7 @@ export type TracedCall =
       readonly found?: Request;
     }
   | { readonly kind: "claim"; readonly send: Request }
+  | { readonly kind: "bufferFlush"; readonly awaited: readonly Request[] }
   | { readonly kind: "wait"; readonly done: readonly Pending[] }
   | { readonly kind: Selection; readonly done: readonly Pending[]; readonly others: readonly Pending[] }
   | { readonly kind: "cancel" | "forget"; readonly pending: Pending }

@@ -37,6 +37,13 @@ interface Selector {
   readonly chooseLevel: Choose;
 }
 
+/** Tells a checked run that a member is in a blocking collective, which MPI may let it leave early or not. */
+export function noteMeeting(member: Member, meeting: object): void {
+  const { history, chooser } = member.communicator.transport;
+  history?.met(member.rank.strand, meeting);
+  if (chooser) member.rank.strand.await(chooser.meet(member, meeting));
+}
+
 /**
  * One rank's part in one collective: the point-to-point calls that algorithms are made of. They have a matching
  * context and a tag of their own. `send`, `recv`, `exchange`, `wait` and `waitAll` block, so an algorithm yields them.
@@ -118,15 +125,11 @@ export class Collective {
     return this.entry.observed;
   }
 
-  /** Tells a checked run that the caller is in a blocking collective, which MPI may let it leave early or not. */
   noteMeeting(): void {
-    const { member, entry } = this;
-    const { history, chooser } = member.communicator.transport;
-    history?.met(member.rank.strand, entry);
-    if (chooser) member.rank.strand.await(chooser.meet(member, entry));
+    noteMeeting(this.member, this.entry);
   }
 
-  /** The same for a non-blocking one, in a run with a chooser. The call is not complete before what this returns. */
+  /** As `noteMeeting`, for a non-blocking one in a run with a chooser. The call is not complete before what this returns. */
   startMeeting(): Request[] {
     const { member, entry } = this;
     const { history, chooser } = member.communicator.transport;

@@ -9,6 +9,7 @@ import { gives, needs, type Step } from "../messages/history.ts";
 import type { Request } from "../messages/request.ts";
 import type { Rank } from "../ranks/rank.ts";
 import type { Strand } from "../ranks/strand.ts";
+import { DETACH_HINT } from "./deadlock.ts";
 
 const MOST_LINES = 6;
 
@@ -18,14 +19,15 @@ const mayBeBuffered = (request: Request) => request.has(Flag.send) && !request.h
 /** What must have been posted for a request to end, if nothing is buffered that need not be. */
 function partnerOf(request: Request): Request | undefined {
   if (request.has(Flag.strand)) return request;
-  return request.has(Flag.send) && (request.inCollective || request.has(Flag.buffered)) ? undefined : request.match;
+  return request.has(Flag.send) && request.inCollective ? undefined : request.match;
 }
+
+/** The requests of an operation that a wait or a test may find open. That of a buffered send never is. */
+const pendingIn = (operation: readonly Request[] = []) => operation.filter((request) => !request.has(Flag.buffered));
 
 function requestsOf({ kind, ...question }: Question, items: readonly number[]): readonly Request[] {
   if (!("operations" in question) || items.length === 0) return [];
-  return (kind === "all" ? question.operations : items.map((place) => question.operations[place])).flatMap(
-    (each) => each ?? [],
-  );
+  return (kind === "all" ? question.operations : items.map((place) => question.operations[place])).flatMap(pendingIn);
 }
 
 /**
@@ -73,8 +75,7 @@ class Replay {
 
   /** The requests that a stuck step waits for in vain. */
   unfinished(step: Step): Request[] {
-    const asked = (question: Question) =>
-      "operations" in question ? question.operations.flatMap((each) => each ?? []) : [];
+    const asked = (question: Question) => ("operations" in question ? question.operations.flatMap(pendingIn) : []);
     const requests =
       step.kind === "wait" ? [step.request] : step.kind === "choice" ? step.choice.questions.flatMap(asked) : [];
     return requests.filter((request) => !this.canEnd(request));
@@ -114,7 +115,7 @@ class Replay {
   private hasWayOut(question: Question): boolean {
     if (!question.blocks) return true;
     if ("pattern" in question) return this.offersOther(question.pattern);
-    const canEnd = (requests: readonly Request[]) => requests.every((request) => this.canEnd(request));
+    const canEnd = (requests: readonly Request[]) => pendingIn(requests).every((request) => this.canEnd(request));
     const active = question.operations.filter((requests) => requests !== undefined);
     return question.kind === "all" ? active.every(canEnd) : active.some(canEnd);
   }
@@ -266,6 +267,9 @@ function describe(cycle: readonly Step[], replay: Replay): Diagnostic {
       hint,
     };
   }
-  const hint = "MPI does not promise to buffer; post the receive first, or use sendrecv or isend";
+  const hint =
+    "request" in first && first.request.has(Flag.buffered)
+      ? DETACH_HINT
+      : "MPI does not promise to buffer; post the receive first, or use sendrecv or isend";
   return { code: "unsafe-send", message: told("small sends are buffered"), at, hint };
 }

@@ -45,6 +45,7 @@ export interface Deadlock {
 
 const MOST_DETAILED = 6;
 const MOST_GROUPS = 6;
+export const DETACH_HINT = "MPI_Buffer_detach may wait until the buffered messages are received; receive before it";
 
 export function explainDeadlock(job: Job): { deadlock: Deadlock; cause: Diagnostic } {
   const stuck = stuckRequests(job);
@@ -175,6 +176,7 @@ function hintFor(job: Job, requests: readonly Request[], cycle: readonly number[
   if (signal) return signal.hint;
   const nearMiss = requests.map(findNearMiss).find((hint) => hint !== undefined);
   if (nearMiss) return nearMiss;
+  if (cycle.length > 0 && requests.some((request) => request.has(Flag.buffered))) return DETACH_HINT;
   const { detachedBelow } = job.stateOf(Transport);
   const large = requests.find(
     (each) => each.has(Flag.send) && !each.inCollective && each.bytes.length >= detachedBelow,

@@ -78,6 +78,11 @@ export class History {
     }
   }
 
+  /** The strand flushes the attached buffer, for which MPI may let it wait until this buffered send is received. */
+  flushed(strand: Strand, request: Request): void {
+    this.steps.push({ kind: "wait", strand, request });
+  }
+
   /** The strand enters a collective, for which `meeting` stands at all members. A blocking one has no `gate`. */
   met(strand: Strand, meeting: object, gate?: Request): void {
     const { call, site } = strand;

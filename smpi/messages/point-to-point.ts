@@ -2,6 +2,7 @@
 import { Flag, SendMode } from "../common/flags.ts";
 import type { Buffer } from "../datatypes/buffer.ts";
 import { typesMatch } from "../datatypes/datatype.ts";
+import { AttachedBuffers } from "./attached-buffer.ts";
 import type { Member } from "./communicator.ts";
 import { ANY } from "./envelope.ts";
 import { packed, unpackReceived } from "./packing.ts";
@@ -26,6 +27,7 @@ export function postSend(member: Member, buffer: Buffer, to: number, tag: number
   member.rank.job.noteMessage(bytes.length);
   const send = communicator.transport.prepareSend(member, communicator.context, to, tag, bytes, buffer.type, mode);
   if (buffer.isOnHost) send.flags |= Flag.onHost;
+  if (mode & Flag.buffered) member.rank.job.stateOf(AttachedBuffers).add(send);
   communicator.transport.post(send);
   return send;
 }

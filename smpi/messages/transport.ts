@@ -91,8 +91,10 @@ export class Transport {
     const detached = !synchronous && (size < this.detachedBelow || (mode & Flag.buffered) !== 0);
     const eager = !synchronous && size < this.eagerBelow;
     send.flags = Flag.send | mode | (detached ? Flag.detached : 0) | (eager ? Flag.eager : 0);
-    if (this.chooser && (mode & (Flag.synchronous | Flag.buffered)) === 0) {
-      send.flags = Flag.send | mode | (this.chooser.buffers(send) ? Flag.detached | Flag.eager : 0);
+    if (this.chooser && !synchronous) {
+      // A buffered send stays in its rank's buffer until it is matched, so that a flush can be made to wait for that.
+      const leaves = mode & Flag.buffered ? Flag.detached : this.chooser.buffers(send) ? Flag.detached | Flag.eager : 0;
+      send.flags = Flag.send | mode | leaves;
     }
     member.rank.strand.sleep(send.overhead, Activity.overhead);
     return send;

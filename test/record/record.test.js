@@ -257,11 +257,11 @@ describe("MPICH", () => {
   });
 
   test("waiting for a buffer is not computation, sleep is kept, and the ranks of a host share a clock", async () => {
-    const { stderr, lines } = await scene("idling");
+    const { lines } = await scene("idling");
     expect(lines(0, "speed|timed")).toEqual(["timed 1000000000"]);
     const computations = (rank) => lines(rank, "compute").map((line) => line.split(" ").slice(1).map(Number));
     expect(computations(0).reduce((sum, [flops]) => sum + flops / 1e9, 0)).toBeCloseTo(0, 2);
-    expect(stderr).toContain("warning: 1 of the calls were MPI_Buffer_detach, which is left out");
+    expect(lines(0, "send|buffer_flush")).toEqual(["send 0 1 1 4194304 0 2", "buffer_flush"]);
     expect(sumOf(lines(1, "sleep"))).toBeCloseTo(0.2, 1);
     // No rank leaves the last barrier before all have entered it.
     const entered = RANKS.map((rank) => computations(rank).at(-2)[2]);

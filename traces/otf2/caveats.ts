@@ -6,7 +6,6 @@ export const CAVEATS = {
   choice:
     "test(s) or wait(s) for any of several requests complete the recorded ones, though another machine might choose otherwise",
   creation: "call(s) that make communicators take no time, and synchronise nothing",
-  detach: "call(s) of MPI_Buffer_detach are left out with the time spent in them",
   poll: "test(s) or non-blocking probe(s) completed nothing: the time around them counts as computation, even if the rank only spun",
   silent: "send(s) or receive(s) have no message in the archive, as with MPI_PROC_NULL, and are left out",
   uncompleted: "request(s) are never completed in the archive: a send is not waited for, and any other is left out",
@@ -56,7 +55,6 @@ const CALLS: readonly (readonly [RegExp, Caveat | undefined])[] = (
     [`${COLLECTIVE}_init|p(send|recv)_init|comm_(spawn.*|accept|connect|join)`, "unsupported"],
     [ONE_SIDED, "oneSided"],
     ["file_(open|close|delete|sync|preallocate|seek_shared|set_(view|size|info|atomicity)|i?(read|write).*)", "io"],
-    ["buffer_detach", "detach"],
     ["i?[bsr]?send|i?m?recv|i?sendrecv(_replace)?|start(all)?", "silent"],
     ["test(all|any|some)?|im?probe|request_get_status", "poll"],
     ["wait(all|any|some)?|m?probe", undefined],

@@ -109,6 +109,7 @@ export class RankCalls {
   endCall(call: string): Deferred[] {
     const { lines, completed } = this;
     [this.lines, this.completed, this.lastSend] = [[], [], undefined];
+    if (/^buffer_(detach(_c)?|flush)$/.test(call)) return [...lines, () => "buffer_flush"];
     if (completed.length === 0) return lines;
     for (const { number } of completed) this.freeNumbers.push(number);
     if (call === "request_free") return lines.concat(completed.map(forgetting));

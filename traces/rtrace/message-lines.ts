@@ -168,4 +168,5 @@ export const MESSAGE_LINES: Readonly<Record<string, Action>> = {
     );
   },
   forget: (c, r) => mpi.forget(r.rank, taken(c, r)),
+  buffer_flush: (_, r) => mpi.flushBuffer(r.rank),
 };

@@ -3,7 +3,7 @@ import { type CollectiveName, THIS_ROOT } from "../../smpi/calls/collectives.ts"
 import { ANY, NO_PEER, SendMode } from "../../smpi/calls/messages.ts";
 import { type Access, EVERY_RANK } from "../../smpi/calls/windows.ts";
 
-export const FORMAT_VERSION = 3;
+export const FORMAT_VERSION = 4;
 
 /** The core's constants that a field's -1, -2 and -3 stand for. The numbers are the format's, and never change. */
 export type Constants = readonly number[];

@@ -19,6 +19,8 @@ SENDS(Ssend, Issend, SYNCHRONOUS)
 SENDS(Bsend, Ibsend, BUFFERED)
 SENDS(Rsend, Irsend, READY)
 
+WRAP(Buffer_detach, void *buffer, Count *size) { RECORD(Buffer_detach, (buffer, size), note_buffer_flush()); }
+
 #define RECEIVE_PARAMETERS void *data, Count count, MPI_Datatype type, int from, int tag, MPI_Comm comm
 #define RECEIVED side_of(on, from, tag, count, type, RECEIVE)
 

@@ -2,6 +2,7 @@ import { type CollectiveCall, runCollective, startCollective } from "../../calls
 import {
   type Communicator,
   type CommunicatorCall,
+  freeCommunicator,
   type Group,
   makeCommunicator,
   requireOneGroup,
@@ -159,7 +160,11 @@ export const COMMUNICATOR_CALLS: readonly Binding[] = [
       yield* runCollective(newcomm.object().member, ANNOUNCEMENT);
     },
   ),
-  local("MPI_Comm_free(MPI_Comm *comm)", free),
+  timed("MPI_Comm_free(MPI_Comm *comm)", function* (p, comm) {
+    const { member } = comm.own();
+    yield* free(p, comm);
+    freeCommunicator(member);
+  }),
   timed("MPI_Comm_disconnect(MPI_Comm *comm)", function* (p, comm) {
     yield* runCollective(comm.own().member, { name: "barrier" });
     yield* free(p, comm);

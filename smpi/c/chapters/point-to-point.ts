@@ -185,9 +185,10 @@ export const POINT_TO_POINT_CALLS: readonly Binding[] = [
     check(!p.objects.attached, "ERR_BUFFER", "a buffer is attached already");
     p.objects.attached = { address, size };
   }),
-  local("MPI_Buffer_detach(void **buffer, int *size)", ({ objects }, address, size) => {
+  timed("MPI_Buffer_detach(void **buffer, int *size)", ({ objects, rank }, address, size) => {
     address.set(objects.attached?.address ?? 0);
     size.set(objects.attached?.size ?? 0);
     objects.attached = undefined;
+    messages.flushBuffer(rank);
   }),
 ];

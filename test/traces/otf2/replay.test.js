@@ -204,5 +204,5 @@ archiveTest("calls that wait and hold no record are not computation, and failed 
   const result = await replayArchive(writeArchive([life(5100, ...calls)]), ALLOWING);
   // Only the millisecond before the first call is left.
   expect(finishTimes(result)).toEqual(near([0.001]));
-  expect(caveatsOf(result)).toEqual({ detach: 1, MPI_File_set_view: 1, poll: 2 });
+  expect(caveatsOf(result)).toEqual({ MPI_File_set_view: 1, poll: 2 });
 });

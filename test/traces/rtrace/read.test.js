@@ -104,7 +104,7 @@ test.each([
 });
 
 test.each([
-  ["0 rtrace 4 1\n0 end\n", 1, "format 4, and this ranksim reads 3"],
+  ["0 rtrace 5 1\n0 end\n", 1, "format 5, and this ranksim reads 4"],
   ["0 rtrace 1 3\n0 end\n", undefined, "has no line of 1, 2"],
   ["0 rtrace 1 2\n0 end\n1 rtrace 1 3\n1 end\n", 3, "rank 1 is one of 3"],
   ["0 rtrace 1 1\n0 end\n0 rtrace 1 1\n0 end\n", 3, "a line after its end"],

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { bytes, program } from "../../../index.ts";
 import { replay, simulate } from "../../../node/index.ts";
-import { flatCluster, ROOT, refusal, temporaryFolder, traceOf, warningCodes } from "../../helpers.js";
+import { flatCluster, ROOT, refusal, temporaryFolder, traceOf, warningCodes, writeFiles } from "../../helpers.js";
 import { programFrom, scripts } from "./random-programs.js";
 
 function expectAlike(replayed, direct) {
@@ -63,6 +63,15 @@ test("format 3 replays", async () => {
   const cfg = { "node/core-bandwidth": "1GBps", "node/cache": 1e6 };
   const { simulatedTime } = await replay(join(ROOT, "test/traces/rtrace/format-3.rtrace"), { cfg });
   expect(simulatedTime).toBeCloseTo(2 + 0.75 * 4, 12);
+});
+
+// This one too.
+test("format 4 replays", async () => {
+  const folder = temporaryFolder();
+  writeFiles(folder, { "p.xml": flatCluster({ bw: "1MBps", lat: "0s" }) });
+  const result = await replay(join(ROOT, "test/traces/rtrace/format-4.rtrace"), { platform: join(folder, "p.xml") });
+  // The message of a second leaves when its receive is posted, and only then does rank 0 sleep.
+  expect(result.simulatedTime).toBeCloseTo(2 + 1 + 4, 5);
 });
 
 test("a .ti trace says that it lacks a computation's bytes", async () => {

@@ -95,6 +95,9 @@ export class RankWriter {
       case "claim":
         lines.add("claim", numbering.messages.open(call.send));
         break;
+      case "bufferFlush":
+        lines.add("buffer_flush");
+        break;
       case "wait":
         if (call.done.length > 0) lines.add("wait", this.closed(call.done));
         break;

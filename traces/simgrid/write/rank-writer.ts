@@ -132,6 +132,12 @@ export class RankWriter {
           this.open.delete(request);
         }
         break;
+      case "bufferFlush":
+        for (const request of call.awaited) {
+          this.open.add(request);
+          this.awaited.push(request);
+        }
+        break;
       case "forget":
         losses.add("unawaited");
         break;
