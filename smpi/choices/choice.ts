@@ -39,7 +39,7 @@ export class Choice {
   answer: Answer | undefined = undefined;
   /** The message that it has taken or found. */
   send: Request | undefined = undefined;
-  /** Whether it is a poll of a loop that only waits. Whichever turn of that succeeds, the program goes on alike. */
+  /** Whether it is a poll of a loop that only waits. A search tries only a few of the turns in which that may end. */
   isMoot = false;
   /** Whether it is a poll that must succeed if it can. */
   isBound = false;

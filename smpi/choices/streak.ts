@@ -6,9 +6,9 @@ import type { Choice } from "./choice.ts";
 /** A rank that has made so many failed polls without asking anything new is taken to wait in a loop. */
 export const POLLS_OF_A_LOOP = 50;
 
-/** Where the rank makes its call. */
-export function lineOf({ site, code }: Rank): string {
-  const at = typeof site === "object" ? code?.locate(site) : undefined;
+/** Where the rank makes a call, by default its current one. */
+export function lineOf(rank: Rank, site = rank.site): string {
+  const at = typeof site === "object" ? rank.code?.locate(site) : undefined;
   return at ? formatLocation(at) : String(site);
 }
 

@@ -5,6 +5,7 @@ import type { Setup, Simulation } from "../../simulation/simulation.ts";
 import type { Answer, Choice } from "../../smpi/choices/choice.ts";
 import type { Decider, Director } from "../../smpi/choices/director.ts";
 import { Latecomers } from "../../smpi/choices/latecomers.ts";
+import { lineOf } from "../../smpi/choices/streak.ts";
 import { type Escape, findEscape } from "../../smpi/diagnosis/buffering.ts";
 import type { History } from "../../smpi/messages/history.ts";
 import { Transport } from "../../smpi/messages/transport.ts";
@@ -76,17 +77,26 @@ class PathDecider implements Decider {
   }
 }
 
-/** Whether a loop of polls in a path's run stops waiting, if what it waits for is long in coming. So does one that is cut off. */
-export async function hasLoopThatGivesUp(runner: Runner, path: Path): Promise<boolean> {
-  const { simulation } = await runner({ decider: new PathDecider(path, false, POLLS_OF_A_LONG_WAIT) });
-  return (simulation.main.director as Director).unfinishedLoops.size > 0;
+/** Runs a path in which what its loops of polls wait for is long in coming. */
+export const followLate = (runner: Runner, path: Path) =>
+  attempt(runner, new PathDecider(path, false, POLLS_OF_A_LONG_WAIT));
+
+/** By the line of each loop of polls in a run, the path on which its first poll there succeeds. */
+function shortcutsOf({ decisions }: PathDecider): Map<string, Path> {
+  const shortcuts = new Map<string, Path>();
+  for (const [i, { choice, options }] of decisions.entries()) {
+    const line = choice.isMoot ? lineOf(choice.rank, choice.site) : undefined;
+    if (line === undefined || shortcuts.has(line)) continue;
+    shortcuts.set(line, [...decisions.slice(0, i).map(({ taken }) => taken), options > 1 ? 1 : LATER]);
+  }
+  return shortcuts;
 }
 
 export async function follow(
   runner: Runner,
   path: Path,
   loopsPersist = false,
-): Promise<Attempt & { forks: Fork[]; choices: Choice[] }> {
+): Promise<Attempt & { forks: Fork[]; choices: Choice[]; shortcuts: Map<string, Path> }> {
   const decider = new PathDecider(path, loopsPersist);
   const tried = await attempt(runner, decider);
   const choices = [...new Set(decider.decisions.map(({ choice }) => choice))];
@@ -104,5 +114,5 @@ export async function follow(
     options: choice.isMoot ? 1 : options,
     hasLatecomer: !choice.isMoot && taken !== LATER && latecomers?.exist(choice, knew) === true,
   }));
-  return { ...tried, forks, choices };
+  return { ...tried, forks, choices, shortcuts: shortcutsOf(decider) };
 }

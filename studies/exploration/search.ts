@@ -4,18 +4,19 @@ import { clamp } from "../../base/numbers.ts";
 import { formatCount, plural } from "../../base/text.ts";
 import { formatTime } from "../../base/units.ts";
 import { VERSION } from "../../base/version.ts";
-import { ENDLESS, hasLoopThatGivesUp, type Path } from "./attempt.ts";
+import { ENDLESS, followLate, type Path } from "./attempt.ts";
 import type { Exploration, SearchOptions } from "./exploration.ts";
 import { examine, type Fault } from "./fault.ts";
 import { Frontier } from "./frontier.ts";
 import { type Host, Stage, Stopped } from "./stage.ts";
-import { compareResults, type Trial, tryPath } from "./trial.ts";
+import { compareResults, type Results, resultsOf, type Trial, tryPath } from "./trial.ts";
 
 export const DEFAULT_SECONDS = 60;
 export const DEFAULT_CALLS = 500_000;
 const MOST_IN_A_ROUND = 512;
 /** Each takes seconds, and where there is one there are mostly many. */
 const MOST_ENDLESS_RUNS = 3;
+const STOPPED_AT_FAULT = "it stopped at the first fault";
 
 /** Tries the paths, on this stage or elsewhere, and gives their trials in the same order. */
 export type Executor = (stage: Stage, paths: readonly Path[]) => AsyncIterable<Trial>;
@@ -37,6 +38,8 @@ class Search {
   private readonly frontier = new Frontier();
   /** By the line of a loop of polls, the first path that comes to it. */
   private readonly loops = new Map<string, Path>();
+  /** By the line of a poll in such a loop, a path on which it succeeds at once. */
+  private readonly shortcuts = new Map<string, Path>();
   private runs = 0;
   private endless = 0;
 
@@ -57,15 +60,28 @@ class Search {
         if (this.take(trial)) continue;
         // A failure may end a run before it has come to its other choices.
         if (left + frontier.size > 0 || trial.status === "failed")
-          this.gaps.add(
-            this.suspect ? "it stopped at the first fault" : "it stopped after several runs without an end",
-          );
+          this.gaps.add(this.suspect ? STOPPED_AT_FAULT : "it stopped after several runs without an end");
         return;
       }
     }
+    await this.tryOtherTurns(stage);
+  }
+
+  /** The orders end each long loop of polls in one turn. That stands for the others only if a first and a late one agree. */
+  private async tryOtherTurns(stage: Stage): Promise<void> {
+    for (const path of this.shortcuts.values()) {
+      const trial = await tryPath(stage, path);
+      if (trial.isDropped || trial.error?.code === ENDLESS || !this.isFaulty(trial)) continue;
+      this.orders++;
+      this.suspect = trial;
+      return void this.gaps.add(STOPPED_AT_FAULT);
+    }
     for (const path of new Set(this.loops.values())) {
-      if (await hasLoopThatGivesUp(stage.run, path))
+      const late = await followLate(stage.run, path);
+      if (late.director.unfinishedLoops.size > 0)
         return void this.gaps.add("it does not try what follows when a long loop of polls stops waiting");
+      if (!late.director.isDropped && (late.result.error || late.escape || this.differs(resultsOf(stage, late))))
+        return void this.gaps.add("it does not try every turn of a long loop of polls, and a late one ends otherwise");
     }
   }
 
@@ -78,6 +94,7 @@ class Search {
     for (const what of trial.overlooked) this.gaps.add(`it does not try ${what}`);
     if (trial.isDropped) return true;
     for (const line of trial.loopLines) if (!this.loops.has(line)) this.loops.set(line, path);
+    for (const [line, shortcut] of trial.shortcuts) if (!this.shortcuts.has(line)) this.shortcuts.set(line, shortcut);
     if (error?.code === ENDLESS) {
       this.warn(error);
       this.gaps.add("a run did not end, and was cut off");
@@ -86,12 +103,18 @@ class Search {
     this.orders++;
     for (const warning of trial.warnings) this.warn(warning);
     if (status === "finished") this.usual ??= trial;
-    if (status !== "finished" || trial.escape || this.differs(trial, this.usual as Trial)) this.suspect = trial;
+    if (this.isFaulty(trial)) this.suspect = trial;
     return !this.suspect;
   }
 
-  private differs({ results }: Trial, usual: Trial): boolean {
-    const difference = this.options.resultsMayDiffer ? undefined : compareResults(results, usual.results);
+  private isFaulty({ status, escape: escaped, results }: Trial): boolean {
+    return status !== "finished" || escaped !== undefined || this.differs(results);
+  }
+
+  private differs(results: Results): boolean {
+    const { usual } = this;
+    if (!usual || this.options.resultsMayDiffer) return false;
+    const difference = compareResults(results, usual.results);
     if (!difference || !(results.hasReadClock || usual.results.hasReadClock)) return difference !== undefined;
     this.warn({
       ...difference,

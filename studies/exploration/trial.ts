@@ -25,6 +25,8 @@ export interface Trial extends Pick<Result, "status" | "error" | "warnings"> {
   readonly escape?: Diagnostic;
   readonly overlooked: readonly string[];
   readonly loopLines: readonly string[];
+  /** By the line of a loop of polls, the path on which that ends at once. */
+  readonly shortcuts: ReadonlyMap<string, Path>;
   readonly results: Results;
 }
 
@@ -43,7 +45,7 @@ export async function tryPath(stage: Stage, path: Path): Promise<Trial> {
   if (hasUnsureReadySend(historyOf(tried.run)))
     tried.director.overlook("a ready send before its receive, though nothing rules that out");
   return {
-    ...{ path, forks: tried.forks, status, error, warnings },
+    ...{ path, forks: tried.forks, shortcuts: tried.shortcuts, status, error, warnings },
     isDropped: tried.director.isDropped,
     escape: tried.escape?.cause,
     overlooked: [...tried.director.overlooked],

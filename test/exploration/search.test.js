@@ -131,6 +131,33 @@ test.each([
   expect(await explore(main, 2, { maxCalls: 80 })).toMatchObject({ orders: 1, complete: false });
 });
 
+/** Rank 0 polls for a message, which rank 1 may send only after a poll of its own, and hands `use` the failed turns. */
+const polling = (use, senderPolls) =>
+  function* ({ world }) {
+    if (world.rank === 1) {
+      if (senderPolls) yield* world.iprobe(0);
+      return void (yield* world.send(bytes(8), 0));
+    }
+    let turns = 0;
+    while (!(yield* world.iprobe(1))) turns++;
+    yield* world.recv(bytes(8), 1);
+    return use(turns);
+  };
+
+const failsIf = (isBad) => (turns) => {
+  if (isBad(turns)) throw new Error("bad turn");
+};
+
+test.each([
+  ["nothing depends on it", () => {}, { status: "finished", orders: 1, complete: true }],
+  ["the first fails", failsIf((turns) => turns === 0), { status: "failed", error: { code: "exception" } }],
+  ["it is the result", (turns) => turns, { status: "failed", error: { code: "order-dependent" } }],
+  ["a late one fails", failsIf((turns) => turns > 1000), { status: "finished", complete: false }],
+  ["a late one has another result", (turns) => turns > 1000, { status: "finished", complete: false }],
+])("the turn in which a long loop of polls ends is varied: %s", async (_, use, expected) => {
+  for (const senderPolls of [false, true]) expect(await explore(polling(use, senderPolls), 2)).toMatchObject(expected);
+});
+
 test.each([true, false])("a ready send is cleared only if it must follow its receive: %s", async (hasBarrier) => {
   function* main(mpi) {
     const { world } = mpi;
