@@ -1,4 +1,4 @@
-/* How long an OpenMP team takes if each of its threads has a core. openmp.c tells teams.c what the threads do. */
+/* How long an OpenMP team takes if each of its threads has a core. regions.c tells teams.c what the threads do. */
 #ifndef RANKSIM_TEAMS_H
 #define RANKSIM_TEAMS_H
 #include "relay.h"

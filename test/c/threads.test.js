@@ -1,13 +1,15 @@
 import { spawnSync } from "node:child_process";
-import { expect } from "vitest";
+import { describe, expect } from "vitest";
 import { CLI } from "../cli/cli.js";
 import { flatCluster, needs, temporaryFolder, warningCodes, writeFiles } from "../helpers.js";
 import { builtOnce } from "./libc/built.js";
 
 const test = needs("cc");
-const app = builtOnce("threads.c", ["-O1", "-fopenmp", "-Wall", "-Wextra", "-Werror"]);
+const FLAGS = ["-O1", "-fopenmp", "-Wall", "-Wextra", "-Werror"];
+/** Each compiler has an OpenMP runtime of its own. */
+const APPS = { cc: builtOnce("threads.c", FLAGS), clang: builtOnce("threads.c", FLAGS, "clang") };
 
-function run(part, { np = 1, threads = 4, cores = 4, flags = [] } = {}) {
+function run(part, { np = 1, threads = 4, cores = 4, flags = [], app = APPS.cc } = {}) {
   const cwd = temporaryFolder();
   writeFiles(cwd, { "p.xml": flatCluster({ core: cores }) });
   const words = [CLI, "run", app(), "--np", `${np}`, "--platform", "p.xml", "--json", ...flags, "--", part];
@@ -41,15 +43,24 @@ const PARTS = {
   handed_on: [4, 4],
 };
 
-test("threads take as long as their longest chain of work, or its even share, and the same in every run", () => {
-  const first = run("all");
-  expect(first.parts).toEqual(PARTS);
-  expect(run("all").ranks).toEqual(first.ranks);
-});
+describe.for(Object.entries(APPS))("built by %s", ([compiler, app]) => {
+  const test = needs(compiler);
+  const TIMED = ["--cfg", "c/computation:time"];
 
-test("a timed program's threads do the same work", () => {
-  const { parts } = run("all", { flags: ["--cfg", "c/computation:time"] });
-  for (const [name, [units]] of Object.entries(PARTS)) expect(parts[name][0], name).toBe(units);
+  test("threads take as long as their longest chain of work, or its even share, and the same in every run", () => {
+    const first = run("all", { app });
+    expect(first.parts).toEqual(PARTS);
+    expect(run("all", { app }).ranks).toEqual(first.ranks);
+  });
+
+  test("a timed program's threads do the same work", () => {
+    const { parts } = run("all", { app, flags: TIMED });
+    for (const [name, [units]] of Object.entries(PARTS)) expect(parts[name][0], name).toBe(units);
+  });
+
+  test("nested regions, reductions, ordered loops and tasks give their results, counted or timed", () => {
+    for (const flags of [[], TIMED]) expect(run("results", { app, flags }).error).toBeUndefined();
+  });
 });
 
 test.for([

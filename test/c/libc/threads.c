@@ -142,6 +142,60 @@ static void *send_later(void *unused) {
   return unused;
 }
 
+static int fibonacci(int n) {
+  int a, b;
+  if (n < 2) return n;
+#pragma omp task untied shared(a)
+  a = fibonacci(n - 1);
+#pragma omp task untied shared(b)
+  {
+#pragma omp taskyield
+    b = fibonacci(n - 2);
+  }
+#pragma omp taskwait
+  return a + b;
+}
+
+/* Dealing the work out in a fixed order must change no result. */
+static void results(void) {
+  int singles = 0, sum = 0, last = 0, next = 0, tasked = 0, looped = 0, late = 0, seen = 0, size = 0;
+  long long wide = 0;
+#pragma omp parallel num_threads(6)
+  {
+#pragma omp parallel if (rank > 0)
+#pragma omp single
+#pragma omp atomic
+    singles++;
+#pragma omp for schedule(dynamic, 3) reduction(+ : sum) lastprivate(last)
+    for (int i = 100; i > 0; i -= 3) sum += last = i;
+    assert(sum == 1717 && last == 1);
+#pragma omp for schedule(runtime) reduction(+ : wide) nowait
+    for (long long i = 1LL << 40; i < (1LL << 40) + 10; i++) wide += i;
+#pragma omp for ordered schedule(guided)
+    for (int i = 0; i < 20; i++) {
+      if (i % 2) continue;
+#pragma omp ordered
+      assert(i == next), next += 2;
+    }
+#pragma omp single
+    {
+      omp_event_handle_t event;
+      size = omp_get_num_threads();
+      tasked = fibonacci(12);
+#pragma omp taskloop grainsize(2) reduction(+ : looped)
+      for (int i = 0; i < 1000; i++) looped += i;
+#pragma omp task detach(event) depend(out : late)
+      late = 7;
+      omp_fulfill_event(event);
+#pragma omp task depend(in : late)
+      seen = late;
+#pragma omp taskwait
+    }
+  }
+  assert(size == 6 && singles == 6 && wide == (10LL << 40) + 45 && next == 20);
+  assert(tasked == 144 && looped == 499500 && seen == 7);
+}
+
 #define REPORT(part)                                                                                                   \
   do {                                                                                                                 \
     double start = MPI_Wtime();                                                                                        \
@@ -172,6 +226,9 @@ int main(int argc, char **argv) {
     REPORT(pthreads);
     REPORT(second_caller);
     REPORT(handed_on);
+  } else if (!strcmp(argv[1], "results")) {
+    omp_set_schedule(omp_sched_dynamic, 2);
+    results();
   } else if (!strcmp(argv[1], "even")) {
     MPI_Barrier(MPI_COMM_WORLD);
     REPORT(even);
