@@ -8,6 +8,10 @@ export function grown<T extends Column>(column: T, length: number, blank = 0): T
   return longer;
 }
 
+export function grownColumns<Columns extends Record<string, Column>>(columns: Columns, length: number): Columns {
+  return Object.fromEntries(Object.entries(columns).map(([name, column]) => [name, grown(column, length)])) as Columns;
+}
+
 /** The place of the last item whose key is at most `value`, or -1. */
 export function lastAtMost<Item>(sorted: readonly Item[], key: (item: Item) => number, value: number): number {
   let [low, high] = [-1, sorted.length];

@@ -1,11 +1,26 @@
-import { grown } from "../base/columns.ts";
+import { grown, grownColumns } from "../base/columns.ts";
 import { BACKGROUND } from "../models/network/dispatch.ts";
 import type { LeadTime } from "../models/network/lead-time.ts";
 import type { Conditions } from "../models/network/meter.ts";
 import { Activity, NO_MESSAGE, type Observer } from "../smpi/calls/observers.ts";
-import { blankMessages, blankStates, filled, type RankTrack, regionsOf, stretchOf, type Timeline } from "./timeline.ts";
+import {
+  blankMessages,
+  blankStates,
+  type MessageLog,
+  type RankTrack,
+  regionsOf,
+  stretchOf,
+  type Timeline,
+} from "./timeline.ts";
 
 const FIRST_CAPACITY = 1024;
+const GROWTH = 4;
+/** The columns of the message log that do not start as 0. */
+const BLANKS = Object.entries(blankMessages(1)).flatMap(([name, column]) =>
+  typeof column === "number" || column[0] === 0
+    ? []
+    : [[name as Exclude<keyof MessageLog, "count">, column[0]] as const],
+);
 const MOST_NAMES = 2 ** 16 - 1;
 /** What the network tells of a convoy. */
 const OF_THE_WAY = ["conditions", "extraTime", "switchQueues", "culprits", "contendedLinks", "lostToOthers"] as const;
@@ -89,8 +104,8 @@ export class Recorder implements Observer {
     }
     const state = this.stateCount++;
     if (state === this.ranks.length) {
-      this.ranks = grown(this.ranks, 4 * state);
-      this.states = filled(blankStates(4 * state), this.states);
+      this.ranks = grown(this.ranks, GROWTH * state);
+      this.states = grownColumns(this.states, GROWTH * state);
     }
     const { states } = this;
     if (cause >= 0 && (activity === Activity.overhead || activity === Activity.unpacking)) {
@@ -138,7 +153,7 @@ export class Recorder implements Observer {
     time: number,
   ): number {
     const message = this.messageCount++;
-    if (message === this.messages.count) this.messages = filled(blankMessages(2 * message), this.messages);
+    if (message > 0 && message % FIRST_CAPACITY === 0) this.makeRoomFrom(message);
     const log = this.messages;
     log.sources[message] = source;
     log.destinations[message] = destination;
@@ -147,6 +162,13 @@ export class Recorder implements Observer {
     log.collectives[message] = collective;
     log.sendPosted[message] = time - this.origin;
     return message;
+  }
+
+  /** Memory that is never written costs nothing, so the log grows in large steps, and gets its blanks only as it fills. */
+  private makeRoomFrom(first: number): void {
+    const { count, ...columns } = this.messages;
+    if (first === count) this.messages = { count: GROWTH * count, ...grownColumns(columns, GROWTH * count) };
+    for (const [name, blank] of BLANKS) this.messages[name].fill(blank, first, first + FIRST_CAPACITY);
   }
 
   prepared(message: number, packing: number, overhead: number): void {

@@ -30,8 +30,16 @@ export interface Conditions {
 
 /** A message that takes a fixed time and a time per byte, on no link. */
 export function plainConditions(latency: number, perByte: number, inMemory = 0): Conditions {
-  const factors = { latencyFactor: 1, envelope: 0, bandwidthFactor: 1 };
-  return { latency, ...factors, perByte, perByteCapped: perByte, perByteAlone: perByte, inMemory };
+  return {
+    latency,
+    latencyFactor: 1,
+    envelope: 0,
+    bandwidthFactor: 1,
+    perByte,
+    perByteCapped: perByte,
+    perByteAlone: perByte,
+    inMemory,
+  };
 }
 
 export interface FlowObserver {
