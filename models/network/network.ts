@@ -4,7 +4,6 @@ import type { Kernel } from "../../engine/kernel.ts";
 import { Solver } from "../../engine/solver/solver.ts";
 import { leavesHost } from "../../platforms/loopback.ts";
 import type { ModelContext } from "../context.ts";
-import type { GpuFigures } from "../gpu/figures.ts";
 import { figuresByHost } from "../host-options.ts";
 import type { Memory } from "../node/memory.ts";
 import { networkNoise, noiseOptions } from "../noise.ts";
@@ -15,6 +14,7 @@ import { Connections, Kind, NO_CONNECTION } from "./connections.ts";
 import { type Convoy, Convoys, type Leg } from "./convoys.ts";
 import { type Cargo, type Dispatch, ENVELOPE_BYTES, type Sender } from "./dispatch.ts";
 import { GpuLinks, gpusByHost } from "./gpu-links.ts";
+import { GpuMessages } from "./gpu-messages.ts";
 import { InfinibandContention } from "./infiniband.ts";
 import { LeadTime } from "./lead-time.ts";
 import { hasSpecialLinks, LinkProfiles } from "./link-profiles.ts";
@@ -35,7 +35,7 @@ import { DetoursByZone, hasDetours } from "./routing/detours-by-zone.ts";
 import { routingOptions } from "./routing/options.ts";
 import { Routing } from "./routing/routing.ts";
 import type { Way } from "./routing/ways.ts";
-import { dealSeats, FIRST_SEAT, gpuAt, NO_GPU, nicAt, nicsOf } from "./seats.ts";
+import { dealSeats, FIRST_SEAT, nicAt, nicsOf } from "./seats.ts";
 import { SendQueues } from "./send-queues.ts";
 import { SharedMemory } from "./shared-memory.ts";
 import { TwoWayLimits } from "./two-way.ts";
@@ -56,6 +56,7 @@ export class Network {
   /** Present if any host has GPUs. */
   readonly gpus: GpuLinks | undefined;
   private readonly convoys: Convoys | undefined;
+  private readonly gpuMessages: GpuMessages | undefined;
   /** Present if the run is recorded. */
   readonly meter: LinkMeter | undefined;
   private readonly loopbackChecked: Uint8Array;
@@ -112,6 +113,7 @@ export class Network {
     this.gpus = gpus && new GpuLinks(context, gpus, links);
     const routing = new Routing(context, links);
     this.convoys = this.gpus && new Convoys(this.gpus, routing);
+    this.gpuMessages = this.convoys && new GpuMessages(this, this.convoys, context.scaling);
     const nics = platform.hosts.length * routing.nics;
     this.parameters = parameters;
     this.links = links;
@@ -261,8 +263,7 @@ export class Network {
       this.copy(Math.max(0, latencyFactor * this.context.scaling.latency - (dispatch?.overheads ?? 0)), 0, 0, cargo);
       return;
     }
-    if (this.convoys && this.sendAmongGpus(this.convoys, source, destination, payload, slowness, cargo, from, to))
-      return;
+    if (this.gpuMessages?.send(source, destination, payload, slowness, cargo, from, to)) return;
     if (source === destination && this.sharedMemory?.carries(source)) {
       this.sharedMemory.send(source, payload, cargo, dispatch, slowness);
       return;
@@ -329,34 +330,6 @@ export class Network {
     if (this.background) lead.addSwitchQueues(this.background.waitOf(connection), undefined);
     if (meter) this.measure(meter, transfer, 1, 0, shownBytes > 0 ? this.amount[transfer] / shownBytes : 1);
     this.kernel.after(lead.total, this.takeTurn, transfer);
-  }
-
-  /** Returns false unless the message is between two GPUs of one domain, or between a host and one of its GPUs. */
-  private sendAmongGpus(
-    convoys: Convoys,
-    source: number,
-    destination: number,
-    bytes: number,
-    slowness: number,
-    cargo: Cargo,
-    fromSeat: number,
-    toSeat: number,
-  ): boolean {
-    const [from, to] = [gpuAt(fromSeat), gpuAt(toSeat)];
-    const hostEnds = Number(from === NO_GPU) + Number(to === NO_GPU);
-    if (hostEnds === 2 || !(hostEnds === 1 ? source === destination : convoys.gpus.joins(source, destination)))
-      return false;
-    const { scaling } = this.context;
-    const gpus = convoys.gpus.figures[source] as GpuFigures;
-    const latency = (hostEnds === 1 ? gpus.hostLatency : gpus.linkLatency) * scaling.latency;
-    if (hostEnds === 1)
-      this.copy(latency * slowness, slowness / (gpus.hostBandwidth * scaling.bandwidth), bytes, cargo);
-    // Inside one GPU, each byte is read and written.
-    else if (source === destination && from === to)
-      this.copy(latency * slowness, (2 * slowness) / (gpus.memoryBandwidth * scaling.memory), bytes, cargo);
-    // A convoy draws its own noise.
-    else this.sendConvoy(convoys.between(source, from, destination, to), bytes, latency, cargo);
-    return true;
   }
 
   /** Refuses the run if there is no route. */

@@ -1,7 +1,8 @@
 // What a study's report holds, as JSON for the code in browser/.
 import type { Diagnostic } from "../../base/errors.ts";
 import { canTellApart } from "../../studies/choice.ts";
-import type { Findings, JudgedDesign } from "../../studies/conclusions.ts";
+import type { Findings } from "../../studies/conclusions.ts";
+import type { JudgedDesign } from "../../studies/judged.ts";
 import { commandOf } from "../../studies/results.ts";
 import type { Outcome, Plan, StudyJob } from "../../studies/study.ts";
 

@@ -3,7 +3,7 @@ import { extent, min, sort } from "d3-array";
 import { plural } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
 import { boundsOf } from "../../../studies/choice.ts";
-import { formatEstimate } from "../../../studies/conclusions.ts";
+import { formatEstimate } from "../../../studies/judged.ts";
 import { formatRange } from "../../../traces/run.ts";
 import { type Child, h } from "../../viewer/dom.ts";
 import { card, note, tableHead, tableRow } from "../../viewer/panels/widgets.ts";

@@ -2,7 +2,7 @@
 import { sum } from "d3-array";
 import { formatCount, percent } from "../../../base/text.ts";
 import { formatEnergy, formatTime } from "../../../base/units.ts";
-import { formatEstimate, formatPrice } from "../../../studies/conclusions.ts";
+import { formatEstimate, formatPrice } from "../../../studies/judged.ts";
 import { commandOf } from "../../../studies/results.ts";
 import { formatRange } from "../../../traces/run.ts";
 import { type Child, fill, h } from "../../viewer/dom.ts";

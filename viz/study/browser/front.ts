@@ -2,7 +2,7 @@
 import { sort } from "d3-array";
 import { plural } from "../../../base/text.ts";
 import { BILLED_JOULES, formatEnergy } from "../../../base/units.ts";
-import { formatPrice } from "../../../studies/conclusions.ts";
+import { formatPrice } from "../../../studies/judged.ts";
 import { type Child, h } from "../../viewer/dom.ts";
 import { card, note } from "../../viewer/panels/widgets.ts";
 import { deadlineOf, type Series, spanOf, timeAxisOf } from "./curves.ts";

@@ -2,7 +2,7 @@
 import { percent, plural } from "../../../base/text.ts";
 import { formatEnergy, formatPower, formatTime } from "../../../base/units.ts";
 import { boundsOf } from "../../../studies/choice.ts";
-import { formatEstimate, formatPrice } from "../../../studies/conclusions.ts";
+import { formatEstimate, formatPrice } from "../../../studies/judged.ts";
 import { type Child, h } from "../../viewer/dom.ts";
 import { likelyRange } from "../../viewer/panels/range.ts";
 import { note } from "../../viewer/panels/widgets.ts";

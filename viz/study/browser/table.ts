@@ -2,7 +2,7 @@
 import { ascending, descending } from "d3-array";
 import { formatCount, plural } from "../../../base/text.ts";
 import { formatEnergy, formatTime } from "../../../base/units.ts";
-import { formatEstimate } from "../../../studies/conclusions.ts";
+import { formatEstimate } from "../../../studies/judged.ts";
 import { formatRange } from "../../../traces/run.ts";
 import { type Child, fill, h } from "../../viewer/dom.ts";
 import { card } from "../../viewer/panels/widgets.ts";

@@ -4,7 +4,7 @@ import { clamp } from "../../../base/numbers.ts";
 import { percent } from "../../../base/text.ts";
 import { formatTime } from "../../../base/units.ts";
 import { boundsOf, type Candidate, latenessOf } from "../../../studies/choice.ts";
-import { formatEstimate, formatPrice } from "../../../studies/conclusions.ts";
+import { formatEstimate, formatPrice } from "../../../studies/judged.ts";
 import { costsOf } from "../../../studies/pricing.ts";
 import type { PathPart } from "../../../traces/analysis/critical-path.ts";
 import { PHASE_WORDS, PHASES } from "../../../traces/analysis/phases.ts";
