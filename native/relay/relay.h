@@ -97,8 +97,11 @@ word relay_fortran(int call, const Passing *passing, void *const *given, int *er
 word serve(word service, const word *args);
 
 /* twins.c */
-bool twins_add(void *base, size_t bytes);
+/* Returns how many bytes at each end of the window have a twin. */
+size_t twins_add(void *base, size_t bytes);
 void twins_remove(const void *base);
+/* Programs often free a window's memory before the window, and real libraries let that pass. */
+void twins_drop_unmapped(void);
 /* The program is about to go on. */
 void twins_copy(void);
 /* Returns whether it has stored anything since. If not, it `may_go_on` without the simulator. */

@@ -78,6 +78,7 @@ word serve(word service, const word *args) {
     return (word)malloc(args[0]);
   case SERVICE_FREE:
     free((void *)args[0]);
+    twins_drop_unmapped();
     return 0;
   case SERVICE_MAP:
     watch_for_spinning();

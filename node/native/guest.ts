@@ -20,9 +20,6 @@ import { RankProcess } from "./rank-process.ts";
 import type { NativeRun } from "./run.ts";
 import { Seals } from "./seals.ts";
 
-/** A larger window would cost too much to copy at each call. docs/one-sided.md says what follows. */
-const LARGEST_TWINNED_WINDOW = 1 << 16;
-
 /** The program has thrown an exception out of a callback, and so out of the call. */
 class Escape {}
 
@@ -91,9 +88,9 @@ export class NativeGuest implements Guest, RankCode {
     this.process.serve(SERVICE.free, address);
   }
 
-  expose(base: number, bytes: number): boolean {
+  expose(base: number, bytes: number): number {
     this.seals.stop();
-    return bytes > 0 && bytes <= LARGEST_TWINNED_WINDOW && this.process.serve(SERVICE.expose, base, bytes) !== 0;
+    return bytes > 0 ? this.process.serve(SERVICE.expose, base, bytes) : 0;
   }
 
   withdraw(base: number): void {

@@ -10,27 +10,36 @@ const test = needs("c++");
 const app = builtOnce("order.cpp", ["-O1"]);
 
 function run(part, flags, program = app()) {
-  const words = [CLI, "run", program, "--json", ...flags, "--", part];
+  const words = [CLI, "run", program, "--json", ...flags, "--", ...part.split(" ")];
   const { stdout, stderr } = spawnSync(process.execPath, words, { encoding: "utf8" });
   const result = JSON.parse(stdout);
   expect(result.error).toBeUndefined();
   return { ...result, lines: stderr.trim().split("\n") };
 }
 
-test("a store to a window is seen only after the computation before it", () => {
-  const { 0: set, 1: seen } = Object.fromEntries(run("flag", ["--np", "2"]).lines.map((line) => line.split(" ")));
+const LARGE = 1 << 20;
+
+test.for([
+  [4, 0],
+  [1 << 16, 1 << 15],
+  [LARGE, 0],
+  [LARGE, LARGE - 4],
+])("a store to a window of %i bytes, at %i, is seen only after the computation before it", ([bytes, at]) => {
+  const result = run(`flag ${bytes} ${at}`, ["--np", "2"]);
+  const { 0: set, 1: seen } = Object.fromEntries(result.lines.map((line) => line.split(" ")));
   // The flag is set before the sync, which takes less than a microsecond.
   expect(seen - set).toBeGreaterThan(-1e-6);
   expect(seen / set).toBeLessThan(1.1);
+  expect(warningCodes(result)).toEqual([]);
 });
 
-test("a flag in shared memory, which is seen too early, is warned of", () => {
-  expect(warningCodes(run("shared-flag", ["--np", "2", "--platform", "laptop"]))).toEqual(["early-stores"]);
+test("a flag in shared memory or amid a large window, which is seen too early, is warned of", () => {
+  expect(warningCodes(run("shared-flag 4 0", ["--np", "2", "--platform", "laptop"]))).toEqual(["early-stores"]);
+  expect(warningCodes(run(`flag ${LARGE} ${LARGE / 2}`, ["--np", "2"]))).toEqual(["early-stores"]);
 });
 
-test("so is one in a large window, and not one in a small window", () => {
-  expect(warningCodes(run("large-flag", ["--np", "2"]))).toEqual(["early-stores"]);
-  expect(warningCodes(run("flag", ["--np", "2"]))).toEqual([]);
+test("a window's memory may be freed before the window", () => {
+  expect(run("freed", ["--np", "2"]).status).toBe("finished");
 });
 
 test("an exception may leave a call through its error handler", () => {

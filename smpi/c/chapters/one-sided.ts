@@ -53,7 +53,7 @@ function* create(
   const member = yield* createWindow<CExposure>(parent, { guest, base, size, unit, regions, isShared, contents });
   const own = isShared ? shareMemory(guest, member) : { base, release: allocates ? () => guest.free(base) : undefined };
   if (allocates) memory.set(own.base);
-  member.window.exposures[member.member.index].hidesStores = guest.expose(base, isShared ? 0 : size);
+  member.window.exposures[member.member.index].hiddenBytes = guest.expose(base, isShared ? 0 : size);
   win.create({ ...own, member, flavor, info, errhandler: FATAL });
 }
 
@@ -100,15 +100,15 @@ function warnOfEarlyStores({ rank, program }: Process, sharers: readonly Rank[])
 /** A rank publishes its stores by a sync, or by the unlock of its own window. */
 function warnOfEarlyReader(p: Process, { member: { window, member } }: Win, call: Synchronisation): void {
   const own = window.exposures[member.index];
-  const { earlyReader } = own;
-  own.earlyReader = undefined;
+  const { earlyRead } = own;
+  own.earlyRead = undefined;
   const publishes = call.how === "sync" || (call.how === "unlock" && call.target === member.index);
-  if (!earlyReader || !publishes || (own.hidesStores && !p.hasThreads)) return;
+  if (!earlyRead || !publishes || (earlyRead.isHidden && !p.hasThreads)) return;
   p.program.warnOnce({
     code: "early-stores",
-    message: `${earlyReader} read a value in the window of ${p.rank.name} while that computed, and already saw all that it would store`,
+    message: `${earlyRead.by} read a value in the window of ${p.rank.name} while that computed, and already saw all that it would store`,
     at: p.guest.here(),
-    hint: "if it waits for a flag there, the time is too short; keep flags in a window of up to 64 KiB, or set them by an accumulate",
+    hint: "if it waits for a flag there, the time is too short; keep flags in the first or last 4 KiB of a window, or set them by an accumulate",
   });
 }
 

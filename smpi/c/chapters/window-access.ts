@@ -11,7 +11,7 @@ import type { COperator } from "../objects/operators.ts";
 import type { Process } from "../objects/process.ts";
 import { addRequest, type RequestPointer } from "../objects/requests.ts";
 import { bufferOf, type CType, committed, Items } from "../objects/types.ts";
-import { partOf } from "../objects/windows.ts";
+import { type CExposure, partOf } from "../objects/windows.ts";
 import { reductionFor } from "../reductions.ts";
 import { destinationOf } from "./point-to-point.ts";
 
@@ -25,6 +25,12 @@ const FLAG_BYTES = 8;
 type Target = Arguments<typeof TARGET>;
 type Parts = Omit<Access, "target" | "layout">;
 
+function noteEarlyRead(exposure: CExposure, by: string, offset: number): void {
+  const { hiddenBytes = 0, size, earlyRead } = exposure;
+  if (earlyRead?.isHidden === false) return;
+  exposure.earlyRead = { by, isHidden: offset < hiddenBytes || (hiddenBytes > 0 && offset >= size - hiddenBytes) };
+}
+
 function* access(p: Process, win: Win, parts: Parts, to: Target, request?: RequestPointer): Routine {
   const [peer, displacement, count, targetType] = to;
   const [target, type] = [destinationOf(peer), committed(targetType)];
@@ -35,7 +41,7 @@ function* access(p: Process, win: Win, parts: Parts, to: Target, request?: Reque
     const { exposures, communicator } = win.member.window;
     const { guest, base } = partOf(exposures, target);
     if (parts.result && parts.result.size <= FLAG_BYTES && communicator.ranks[target].call === "compute")
-      exposures[target].earlyReader = p.rank.name;
+      noteEarlyRead(exposures[target], p.rank.name, offset);
     return bufferOf(guest, base + offset, count, type);
   };
   const started = yield* accessWindow(win.member, {

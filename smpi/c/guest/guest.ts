@@ -32,8 +32,11 @@ export interface Guest {
   /** Takes memory from the program's heap, or fails with MPI_ERR_NO_MEM. */
   allocate(bytes: number): number;
   free(address: number): void;
-  /** This memory is in a window from now on, so what the program stores there is to be seen only once it has computed that. Returns whether it can be kept so. */
-  expose(base: number, bytes: number): boolean;
+  /**
+   * This memory is in a window from now on, so what the program stores there is to be seen only once it has computed
+   * that. Returns how many bytes at each of its ends can be kept so.
+   */
+  expose(base: number, bytes: number): number;
   withdraw(base: number): void;
   createSegment(bytes: number): Segment;
 

@@ -13,10 +13,10 @@ export interface SharedParts {
 /** A shared window has no parts until all ranks have told their sizes. */
 export interface CExposure extends Exposure, Place {
   shared?: SharedParts;
-  /** Whether its owner's stores stay hidden until their computation ends. */
-  hidesStores?: boolean;
-  /** A rank that has read one value here, as of a flag, during its owner's latest computation. */
-  earlyReader?: string;
+  /** In so many bytes at each of its ends, its owner's stores stay hidden until their computation ends. */
+  hiddenBytes?: number;
+  /** A rank that has read one value here, as of a flag, during its owner's latest computation, and where. */
+  earlyRead?: { readonly by: string; readonly isHidden: boolean };
 }
 
 /** Maps a shared window into a guest, and returns where its own part is. The first rank to come makes the segment. */
