@@ -1,6 +1,8 @@
 /* Stands in front of GCC's OpenMP runtime. */
 #include "regions.h"
 
+#include <stdarg.h>
+
 enum { TASK_DEPENDS = 1 << 3, TASK_DEFERRED = 1 << 10, TASK_NO_GROUP = 1 << 11, TASK_DETACHED = 1 << 13 };
 
 typedef unsigned long long ull;
@@ -42,6 +44,13 @@ static void *runtime_for(const void *code) {
 
 EXPORT void GOMP_parallel(Body *body, void *data, unsigned threads, unsigned flags) {
   RUN_REGION(REAL(GOMP_parallel)(body, data, threads, flags), .sections = 0);
+}
+
+EXPORT unsigned GOMP_parallel_reductions(Body *body, void *data, unsigned threads, unsigned flags) {
+  void *reductions = *(void **)data;
+  unsigned size;
+  RUN_REGION(size = REAL(GOMP_parallel_reductions)(body, data, threads, flags), .reductions = reductions);
+  return size;
 }
 
 /* Barriers. */
@@ -121,6 +130,41 @@ RUNTIME_LOOPS(runtime)
 RUNTIME_LOOPS(nonmonotonic_runtime)
 RUNTIME_LOOPS(maybe_nonmonotonic_runtime)
 
+/* Doacross loops, whose iterations wait for given earlier ones. Their chunks stay with the threads that take them. */
+
+/* A wait does not say how many numbers it has, so this many are passed on. Linux's calling conventions allow that. */
+enum { MOST_DIMENSIONS = 8 };
+
+/* Each of these starts with the number of dimensions, and has at most eight more arguments. */
+#define DOACROSS_START(name)                                                                                           \
+  EXPORT bool name(unsigned dimensions, word a, word b, word c, word d, word e, word f, word g, word h) {              \
+    if (part) part->dimensions = dimensions < MOST_DIMENSIONS ? dimensions : MOST_DIMENSIONS, part->is_static = true;  \
+    return REAL(name)(dimensions, a, b, c, d, e, f, g, h);                                                             \
+  }
+
+#define DOACROSS(infix)                                                                                                \
+  DOACROSS_START(GOMP_loop##infix##doacross_start)                                                                     \
+  DOACROSS_START(GOMP_loop##infix##doacross_static_start)                                                              \
+  DOACROSS_START(GOMP_loop##infix##doacross_dynamic_start)                                                             \
+  DOACROSS_START(GOMP_loop##infix##doacross_guided_start)                                                              \
+  DOACROSS_START(GOMP_loop##infix##doacross_runtime_start)                                                             \
+  EXPORT void GOMP_doacross##infix##post(int64_t *iteration) {                                                         \
+    note_posted(iteration), REAL(GOMP_doacross##infix##post)(iteration);                                               \
+  }                                                                                                                    \
+  EXPORT void GOMP_doacross##infix##wait(int64_t first, ...) {                                                         \
+    int64_t at[MOST_DIMENSIONS] = {first};                                                                             \
+    va_list others;                                                                                                    \
+    va_start(others, first);                                                                                           \
+    for (int i = 1; i < MOST_DIMENSIONS; i++) at[i] = va_arg(others, int64_t);                                         \
+    va_end(others);                                                                                                    \
+    begin_awaiting();                                                                                                  \
+    REAL(GOMP_doacross##infix##wait)(at[0], at[1], at[2], at[3], at[4], at[5], at[6], at[7]);                          \
+    end_awaiting(at);                                                                                                  \
+  }
+
+DOACROSS(_)
+DOACROSS(_ull_)
+
 /* Sections, and what one thread does for all. */
 
 EXPORT unsigned GOMP_sections_next(void) {
@@ -166,8 +210,8 @@ EXPORT void GOMP_single_copy_end(void *data) {
 
 EXPORT void GOMP_critical_start(void) { REAL(GOMP_critical_start)(), note_locked(UNNAMED_LOCK); }
 EXPORT void GOMP_critical_end(void) { note_unlocked(UNNAMED_LOCK), REAL(GOMP_critical_end)(); }
-EXPORT void GOMP_critical_name_start(void **name) { REAL(GOMP_critical_name_start)(name), note_locked(lock_of(name)); }
-EXPORT void GOMP_critical_name_end(void **name) { note_unlocked(lock_of(name)), REAL(GOMP_critical_name_end)(name); }
+EXPORT void GOMP_critical_name_start(void **name) { REAL(GOMP_critical_name_start)(name), note_locked(name); }
+EXPORT void GOMP_critical_name_end(void **name) { note_unlocked(name), REAL(GOMP_critical_name_end)(name); }
 
 EXPORT void GOMP_ordered_start(void) {
   if (part) pass_turn(&part->member);
@@ -176,6 +220,21 @@ EXPORT void GOMP_ordered_start(void) {
 }
 
 EXPORT void GOMP_ordered_end(void) { note_unlocked(ORDERED_LOCK), REAL(GOMP_ordered_end)(); }
+
+/* OpenMP's own locks are the same functions in any runtime. Fortran's have an underscore. */
+#define LOCK_CALLS(lock_name)                                                                                          \
+  EXPORT void omp_set_##lock_name(void *lock) { REAL(omp_set_##lock_name)(lock), note_locked(lock); }                  \
+  EXPORT void omp_unset_##lock_name(void *lock) { note_unlocked(lock), REAL(omp_unset_##lock_name)(lock); }            \
+  EXPORT int omp_test_##lock_name(void *lock) {                                                                        \
+    int holds = REAL(omp_test_##lock_name)(lock);                                                                      \
+    if (holds) note_locked(lock);                                                                                      \
+    return holds;                                                                                                      \
+  }
+
+LOCK_CALLS(lock)
+LOCK_CALLS(lock_)
+LOCK_CALLS(nest_lock)
+LOCK_CALLS(nest_lock_)
 
 /* Tasks. */
 
@@ -214,5 +273,7 @@ TASK_LOOP(GOMP_taskloop, long)
 TASK_LOOP(GOMP_taskloop_ull, ull)
 
 EXPORT void GOMP_taskwait(void) { REAL(GOMP_taskwait)(), await_children(); }
+
+EXPORT void GOMP_taskwait_depend(void **dependences) { REAL(GOMP_taskwait_depend)(dependences), await_tasks(dependences); }
 
 EXPORT void GOMP_taskgroup_end(void) { REAL(GOMP_taskgroup_end)(), await_children(); }

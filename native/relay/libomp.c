@@ -125,6 +125,24 @@ LOOPS(4u, int32_t)
 LOOPS(8, int64_t)
 LOOPS(8u, int64_t)
 
+/* Doacross loops, whose iterations wait for given earlier ones. */
+
+EXPORT void __kmpc_doacross_init(HEAD, int dimensions, void *bounds) {
+  if (is_of_team()) part->dimensions = dimensions;
+  REAL(__kmpc_doacross_init)(place, thread, dimensions, bounds);
+}
+
+EXPORT void __kmpc_doacross_post(HEAD, const int64_t *iteration) {
+  if (is_of_team()) note_posted(iteration);
+  REAL(__kmpc_doacross_post)(place, thread, iteration);
+}
+
+EXPORT void __kmpc_doacross_wait(HEAD, const int64_t *iteration) {
+  if (is_of_team()) begin_awaiting();
+  REAL(__kmpc_doacross_wait)(place, thread, iteration);
+  if (is_of_team()) end_awaiting(iteration);
+}
+
 /* What one thread does for all. */
 
 EXPORT int __kmpc_single(HEAD) { return is_of_team() ? takes_single() : REAL(__kmpc_single)(place, thread); }
@@ -135,21 +153,25 @@ EXPORT void __kmpc_end_single(HEAD) {
 
 /* What threads do one at a time. */
 
-EXPORT void __kmpc_critical(HEAD, void *name) { REAL(__kmpc_critical)(place, thread, name), note_locked(lock_of(name)); }
-
 EXPORT void __kmpc_critical_with_hint(HEAD, void *name, unsigned hint) {
-  REAL(__kmpc_critical_with_hint)(place, thread, name, hint), note_locked(lock_of(name));
+  REAL(__kmpc_critical_with_hint)(place, thread, name, hint);
+  if (is_of_team()) note_locked(name);
+}
+
+EXPORT void __kmpc_critical(HEAD, void *name) {
+  REAL(__kmpc_critical)(place, thread, name);
+  if (is_of_team()) note_locked(name);
 }
 
 EXPORT void __kmpc_end_critical(HEAD, void *name) {
-  if (is_of_team()) note_unlocked(lock_of(name));
+  if (is_of_team()) note_unlocked(name);
   REAL(__kmpc_end_critical)(place, thread, name);
 }
 
 EXPORT void __kmpc_ordered(HEAD) {
   if (is_of_team()) pass_turn(&part->member);
   REAL(__kmpc_ordered)(place, thread);
-  note_locked(ORDERED_LOCK);
+  if (is_of_team()) note_locked(ORDERED_LOCK);
 }
 
 EXPORT void __kmpc_end_ordered(HEAD) {
@@ -201,7 +223,6 @@ typedef struct {
 } TaskRun;
 
 void __kmpc_omp_task_begin_if0(HEAD, Task *task), __kmpc_omp_task_complete_if0(HEAD, Task *task);
-void __kmpc_omp_wait_deps(HEAD, int count, Dependence *list, int other_count, Dependence *others);
 
 static __thread TaskRun *running;
 /* A detached task is over only after something that may come later, so it is left to the runtime. */
@@ -235,17 +256,42 @@ EXPORT int __kmpc_omp_task(HEAD, Task *task) {
   return is_of_team() && task != detached ? run_at_once(place, thread, task, NULL) : REAL(__kmpc_omp_task)(place, thread, task);
 }
 
-EXPORT int __kmpc_omp_task_with_deps(HEAD, Task *task, int count, Dependence *list, int other_count, Dependence *others) {
-  if (!is_of_team() || task == detached)
-    return REAL(__kmpc_omp_task_with_deps)(place, thread, task, count, list, other_count, others);
-  void *addresses[2 + count];
+/* Fills in a list as libgomp has them, which has room for two more entries than `count`. */
+static void **convert(const Dependence *list, int count, void **addresses) {
   uintptr_t outputs = 0, inputs = 0;
   for (int i = 0; i < count; i++)
     addresses[2 + (list[i].flags & DEPENDENCE_WRITES ? outputs++ : count - ++inputs)] = list[i].address;
   addresses[0] = (void *)(outputs + inputs), addresses[1] = (void *)outputs;
-  /* It may depend on a detached task. */
+  return count > 0 ? addresses : NULL;
+}
+
+#define DEPENDENCE_LISTS int count, Dependence *list, int other_count, Dependence *others
+
+/* Newer runtimes make the second of the calls below for the first, and the maker of a deferred task does not wait. */
+static __thread bool is_making_task;
+
+/* A taskwait with dependences calls one of these two, and so does a task whose `if` is false. */
+EXPORT void __kmpc_omp_wait_deps(HEAD, DEPENDENCE_LISTS) {
+  void *addresses[2 + count];
   REAL(__kmpc_omp_wait_deps)(place, thread, count, list, other_count, others);
-  return run_at_once(place, thread, task, count > 0 ? addresses : NULL);
+  await_tasks(convert(list, count, addresses));
+}
+
+EXPORT void __kmpc_omp_taskwait_deps_51(HEAD, DEPENDENCE_LISTS, int has_no_wait) {
+  void *addresses[2 + count];
+  REAL(__kmpc_omp_taskwait_deps_51)(place, thread, count, list, other_count, others, has_no_wait);
+  if (!has_no_wait && !is_making_task) await_tasks(convert(list, count, addresses));
+}
+
+EXPORT int __kmpc_omp_task_with_deps(HEAD, Task *task, DEPENDENCE_LISTS) {
+  if (!is_of_team() || task == detached)
+    return REAL(__kmpc_omp_task_with_deps)(place, thread, task, count, list, other_count, others);
+  void *addresses[2 + count];
+  /* It may depend on a detached task. */
+  is_making_task = true;
+  REAL(__kmpc_omp_wait_deps)(place, thread, count, list, other_count, others);
+  is_making_task = false;
+  return run_at_once(place, thread, task, convert(list, count, addresses));
 }
 
 /* The loop whose tasks this thread is making. The runtime makes them as copies of one. */

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SCHEDULE_KIND = 0xff, SCHEDULE_DYNAMIC = 2, SCHEDULE_GUIDED = 3 };
 
@@ -101,14 +102,43 @@ long runtime_chunk(void *runtime) {
 
 bool takes_single(void) { return (int)(part->singles++ % part->member.size) == part->member.number; }
 
-int lock_of(const void *name) { return NAMED_LOCKS + (uintptr_t)name / sizeof name % (LOCKS - NAMED_LOCKS); }
-
-void note_locked(int lock) {
-  if (part) part->locked_at[lock] = meter_pause(), meter_resume();
+void note_locked(const void *lock) {
+  if (!part || part->held_count == MOST_HELD) return;
+  part->held[part->held_count++] = (struct held){lock, meter_pause()};
+  meter_resume();
 }
 
-void note_unlocked(int lock) {
-  if (part) part->member.exclusive[lock] += meter_pause() - part->locked_at[lock], meter_resume();
+/* A lock that the thread has taken several times counts once. */
+void note_unlocked(const void *lock) {
+  int last = part ? part->held_count - 1 : -1, holds = 0;
+  for (int i = last; i >= 0; i--) holds += part->held[i].lock == lock;
+  if (holds == 0) return;
+  while (part->held[last].lock != lock) last--;
+  if (holds == 1) add_exclusive_work(part->member.team, lock, meter_pause() - part->held[last].since), meter_resume();
+  memmove(&part->held[last], &part->held[last + 1], (--part->held_count - last) * sizeof *part->held);
+}
+
+/* An iteration is taken for an address that a task writes. */
+static void *address_of(const int64_t *iteration) {
+  uint64_t hash = (uintptr_t)part->region;
+  for (int i = 0; i < part->dimensions; i++) hash = 1000003 * hash + iteration[i];
+  return (void *)hash;
+}
+
+void note_posted(const int64_t *iteration) {
+  if (!part) return;
+  fulfil_dependences((void *[]){(void *)1, (void *)1, address_of(iteration)}, meter_pause());
+  meter_resume();
+}
+
+void begin_awaiting(void) {
+  if (part) meter_pause(), pass_turn(&part->member);
+}
+
+void end_awaiting(const int64_t *iteration) {
+  if (!part) return;
+  meter_resume();
+  await_tasks((void *[]){(void *)1, NULL, address_of(iteration)});
 }
 
 void run_task(Body *body, void *data, void **dependences, bool is_deferred) {
@@ -122,6 +152,12 @@ void run_task(Body *body, void *data, void **dependences, bool is_deferred) {
   fulfil_dependences(dependences, end);
   member->children_end = larger(siblings_end, larger(member->children_end, end));
   if (is_deferred) end_piece(member, made_at, end);
+  meter_resume();
+}
+
+void await_tasks(void **dependences) {
+  if (!part) return;
+  meter_move(await_dependences(dependences, meter_pause()), &part->member.work);
   meter_resume();
 }
 

@@ -6,6 +6,8 @@
 #define RANKSIM_REGIONS_H
 #include "teams.h"
 
+enum { MOST_HELD = 16 };
+
 typedef void Body(void *);
 
 /* A kind of runtime: a function that only it has, the file to load if no module brings one, and the copy that all see. */
@@ -15,6 +17,8 @@ typedef struct {
 } RuntimeKind;
 
 typedef struct {
+  /* libgomp looks for the task reductions of a region at the start of its data. */
+  void *reductions;
   Team team;
   Body *body;
   void *data, *runtime;
@@ -36,7 +40,14 @@ typedef struct {
   int level;
   unsigned singles, section, sections;
   bool is_static;
-  double locked_at[LOCKS];
+  /* The locks that it holds, and where it took them. */
+  struct held {
+    const void *lock;
+    double since;
+  } held[MOST_HELD];
+  int held_count;
+  /* How many numbers name an iteration of its doacross loop. */
+  int dimensions;
 } Part;
 
 /* It is NULL where a thread is alone. */
@@ -71,14 +82,20 @@ long runtime_chunk(void *runtime);
 /* Whether the next single construct is this thread's. */
 bool takes_single(void);
 
-/* What threads do one at a time. Names share the locks that follow the first two. */
-enum { UNNAMED_LOCK, ORDERED_LOCK, NAMED_LOCKS };
-int lock_of(const void *name);
-void note_locked(int lock);
-void note_unlocked(int lock);
+/* What threads do one at a time. These two stand for the locks of constructs without a name. */
+#define UNNAMED_LOCK ((void *)1)
+#define ORDERED_LOCK ((void *)2)
+void note_locked(const void *lock);
+void note_unlocked(const void *lock);
+
+/* An iteration of a doacross loop lets others go on. A wait for one is between the second and the third. */
+void note_posted(const int64_t *iteration);
+void begin_awaiting(void);
+void end_awaiting(const int64_t *iteration);
 
 /* A task runs at once, on the thread that makes it. `dependences` is a list as libgomp has them, or NULL. */
 void run_task(Body *body, void *data, void **dependences, bool is_deferred);
 void await_children(void);
+void await_tasks(void **dependences);
 
 #endif

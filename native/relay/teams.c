@@ -2,7 +2,6 @@
 #include "teams.h"
 
 #include <linux/futex.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,7 +26,6 @@ void pass_turn(const Member *member) {
 void begin_phase(Member *member) {
   member->end = member->children_end = member->team->start;
   member->work = 0;
-  memset(member->exclusive, 0, sizeof member->exclusive);
   member->has_chunk = false;
   meter_move(member->team->start, &member->work);
   await_turn(member);
@@ -35,7 +33,7 @@ void begin_phase(Member *member) {
 
 void close_phase(Team *team, int size) {
   double end = larger(team->end, team->start + team->work / size);
-  for (int i = 0; i < LOCKS; i++) end = larger(end, team->start + team->exclusive[i]), team->exclusive[i] = 0;
+  for (int i = 0; i < LOCKS; i++) team->exclusive[i].work = 0;
   meter_add_phase(team->start, end, team->work);
   team->start = team->end = end;
   team->arrived = team->work = 0;
@@ -46,11 +44,21 @@ void end_phase(Member *member, double position) {
   pthread_mutex_lock(&team->lock);
   team->end = larger(team->end, larger(member->end, position));
   team->work += member->work;
-  for (int i = 0; i < LOCKS; i++) team->exclusive[i] += member->exclusive[i];
   if (++team->arrived == member->size) close_phase(team, member->size);
   pthread_mutex_unlock(&team->lock);
   pass_turn(member);
   member->phase++;
+}
+
+/* Locks that share a place wear each other's work down, so a busy one stays, and thousands of idle ones add up to nothing. */
+void add_exclusive_work(Team *team, const void *lock, double work) {
+  struct exclusive *known = &team->exclusive[(uintptr_t)lock % LOCKS];
+  pthread_mutex_lock(&team->lock);
+  if (known->lock == lock) known->work += work;
+  else if (known->work > work) known->work -= work;
+  else *known = (struct exclusive){lock, work};
+  team->end = larger(team->end, team->start + known->work);
+  pthread_mutex_unlock(&team->lock);
 }
 
 void end_piece(Member *member, double start, double position) {

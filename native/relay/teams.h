@@ -5,14 +5,19 @@
 
 #include <pthread.h>
 
-enum { MOST_IN_TURN = 256, DEPENDENCES = 1024, LOCKS = 13 };
+enum { MOST_IN_TURN = 256, DEPENDENCES = 1 << 16, LOCKS = 61 };
 
 /* A phase lasts from one barrier to the next. */
 typedef struct {
   pthread_mutex_t lock;
   int arrived;
-  /* Of this phase: its start, its furthest position, all its work, and the work under each lock. */
-  double start, end, work, exclusive[LOCKS];
+  /* Of this phase: its start, its furthest position, and all its work. */
+  double start, end, work;
+  /* The work of this phase under its busiest locks. */
+  struct exclusive {
+    const void *lock;
+    double work;
+  } exclusive[LOCKS];
   /* By thread, how many phases it is through with. */
   int phases[MOST_IN_TURN];
 } Team;
@@ -22,7 +27,7 @@ typedef struct {
   Team *team;
   int number, size, phase;
   /* As in the team. */
-  double end, work, exclusive[LOCKS];
+  double end, work;
   /* The furthest end of the tasks that its current task has made. */
   double children_end;
   /* Where it stood when it took its chunk of a loop, or its section, if it `has_chunk`. */
@@ -36,6 +41,8 @@ void end_phase(Member *member, double position);
 /* Lets the next thread run, since this one is through or may have to wait for it. */
 void pass_turn(const Member *member);
 void close_phase(Team *team, int size);
+/* No other thread can do its work under this lock meanwhile. */
+void add_exclusive_work(Team *team, const void *lock, double work);
 /* Any thread could have done what this one has done since `start`. It goes back there. */
 void end_piece(Member *member, double start, double position);
 /* Both take a task's list of dependences as libgomp does. The first gives the position at which the task can start. */

@@ -35,6 +35,12 @@ const PARTS = {
   sections: [5, 3],
   // A chain of three, and then four at once.
   tasks: [10, 4],
+  task_waits: [6, 6],
+  task_reduction: [10, 4],
+  one_lock: [8, 8],
+  own_locks: [8, 2],
+  // Each of four rows of three starts one unit after the row before.
+  wavefront: [12, 6],
   calls: [8, 2],
   // The first thread's call is over before the others are.
   overlap: [9, 3],

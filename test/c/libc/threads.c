@@ -85,6 +85,49 @@ static void tasks(void) {
   }
 }
 
+static void task_waits(void) {
+#pragma omp parallel
+#pragma omp single
+  {
+#pragma omp task depend(out : rank)
+    work(2);
+#pragma omp task if (0) depend(in : rank)
+    work(1);
+#pragma omp task depend(out : rank)
+    work(2);
+#pragma omp taskwait depend(in : rank)
+    work(1);
+  }
+}
+
+static void task_reduction(void) {
+  int sum = 0;
+#pragma omp parallel reduction(task, + : sum)
+  work(1 + omp_get_thread_num()), sum++;
+  assert(sum == omp_get_max_threads());
+}
+
+static void take_locks(int count) {
+  omp_lock_t locks[8];
+  for (int i = 0; i < count; i++) omp_init_lock(&locks[i]);
+#pragma omp parallel for
+  for (int i = 0; i < 8; i++) omp_set_lock(&locks[i % count]), work(1), omp_unset_lock(&locks[i % count]);
+}
+
+static void one_lock(void) { take_locks(1); }
+static void own_locks(void) { take_locks(8); }
+
+static void wavefront(void) {
+#pragma omp parallel for ordered(2) schedule(static, 1)
+  for (int i = 0; i < 4; i++) {
+    for (int j = 0; j < 3; j++) {
+#pragma omp ordered depend(sink : i - 1, j)
+      work(1);
+#pragma omp ordered depend(source)
+    }
+  }
+}
+
 static void calls(void) {
 #pragma omp parallel
   {
@@ -221,6 +264,11 @@ int main(int argc, char **argv) {
     REPORT(ordered);
     REPORT(sections);
     REPORT(tasks);
+    REPORT(task_waits);
+    REPORT(task_reduction);
+    REPORT(one_lock);
+    REPORT(own_locks);
+    REPORT(wavefront);
     REPORT(calls);
     REPORT(overlap);
     REPORT(pthreads);
