@@ -26,7 +26,7 @@ static bool add_part(char *window, size_t offset, size_t bytes) {
 
 size_t twins_add(void *base, size_t bytes) {
   if (bytes <= LARGEST_WHOLE) return add_part(base, 0, bytes) ? bytes : 0;
-  return add_part(base, 0, END_BYTES) && add_part(base, bytes - END_BYTES, END_BYTES) ? END_BYTES : 0;
+  return count + 2 <= MOST_PARTS && add_part(base, 0, END_BYTES) && add_part(base, bytes - END_BYTES, END_BYTES) ? END_BYTES : 0;
 }
 
 static void remove_part(int i) {

@@ -1,7 +1,5 @@
 import { Activity } from "../common/activity.ts";
 import { Flag } from "../common/flags.ts";
-import { NO_BYTES } from "../datatypes/bytes.ts";
-import { BYTE } from "../datatypes/datatype.ts";
 import type { Chooser, Question } from "../messages/chooser.ts";
 import type { Member } from "../messages/communicator.ts";
 import { ANY } from "../messages/envelope.ts";
@@ -12,6 +10,7 @@ import type { Job } from "../ranks/job.ts";
 import type { Rank } from "../ranks/rank.ts";
 import type { Routine } from "../ranks/rank-code.ts";
 import { type Answer, Choice, FAILS, sendsFor } from "./choice.ts";
+import { Gate } from "./gate.ts";
 import { lineOf, PollKeys, Streak } from "./streak.ts";
 
 /** Says how each choice goes. Sends and collectives are named as choices are, each kind with its own count. */
@@ -34,8 +33,6 @@ const MOST_OVERSIGHTS = 8;
 const SPINS_UNSEEN = 1009;
 /** A loop may give up by the clock as well as by its count. */
 const SECONDS_OF_A_DELAYED_POLL = 1;
-/** The tag of the receive that holds a rank in a collective. No collective has it. */
-const GATE_TAG = -2;
 
 const isWild = (request: Request) => !request.has(Flag.send) && request.source === ANY && !request.inCollective;
 
@@ -167,12 +164,10 @@ export class Director implements Chooser {
     if (!this.decider.synchronised?.size) return open;
     const { entered, gates } = this.meetings.get(meeting) ?? { entered: new Set<number>(), gates: [] };
     this.meetings.set(meeting, { entered: entered.add(index), gates });
-    const missing = communicator.ranks.findLastIndex((_, other) => !entered.has(other));
-    if (missing < 0) {
+    if (entered.size === communicator.ranks.length) {
       for (const gate of gates) if (this.transport.withdraw(gate)) this.transport.finish(gate);
     } else if (this.decider.synchronised.has(id)) {
-      // As a receive, it tells a report of a deadlock whom the rank waits for.
-      const gate = new Request(member, communicator.context + 1, missing, index, GATE_TAG, NO_BYTES, BYTE);
+      const gate = new Gate(member, entered);
       gates.push(gate);
       this.transport.receives.add(rank.id, gate);
       return gate;

@@ -267,9 +267,8 @@ function describe(cycle: readonly Step[], replay: Replay): Diagnostic {
       hint,
     };
   }
-  const hint =
-    "request" in first && first.request.has(Flag.buffered)
-      ? DETACH_HINT
-      : "MPI does not promise to buffer; post the receive first, or use sendrecv or isend";
+  if ("request" in first && first.request.has(Flag.buffered))
+    return { code: "unsafe-send", message: told("MPI_Buffer_detach does not wait here"), at, hint: DETACH_HINT };
+  const hint = "MPI does not promise to buffer; post the receive first, or use sendrecv or isend";
   return { code: "unsafe-send", message: told("small sends are buffered"), at, hint };
 }

@@ -3,7 +3,7 @@ import { Flag } from "../common/flags.ts";
 import type { Rank } from "../ranks/rank.ts";
 import type { Request } from "./request.ts";
 
-/** Whether a library would have it wait for its receive. Bare flows, as in SimGrid, never keep their room. */
+/** Whether the send keeps its room until it is received. Bare flows, as in SimGrid, never keep their room. */
 function isLong({ member, bytes }: Request): boolean {
   const { hasLibrary, detachedBelow } = member.communicator.transport;
   return hasLibrary && bytes.length >= detachedBelow;
@@ -32,16 +32,18 @@ export class AttachedBuffers {
 
   /** Has the rank wait for each of its buffered sends as it would for a standard one. Returns those that it waits for. */
   flush(rank: Rank): Request[] {
-    const sends = [...(this.held.get(rank) ?? [])];
-    this.held.delete(rank);
-    return sends.filter((send) => {
+    const awaited: Request[] = [];
+    for (const send of this.held.get(rank) ?? []) {
       const { history, chooser } = send.member.communicator.transport;
       history?.flushed(rank.strand, send);
       const isHeld = chooser ? !chooser.buffers(send) : isLong(send);
-      if (!isHeld || send.has(Flag.arrived)) return false;
+      if (!isHeld || send.has(Flag.arrived)) continue;
+      // Its arrival completes it a second time.
       send.flags &= ~(Flag.complete | Flag.collected);
       rank.strand.await(send);
-      return true;
-    });
+      awaited.push(send);
+    }
+    this.held.delete(rank);
+    return awaited;
   }
 }

@@ -9,6 +9,7 @@ import { lineOf } from "../../smpi/choices/streak.ts";
 import { type Escape, findEscape } from "../../smpi/diagnosis/buffering.ts";
 import type { History } from "../../smpi/messages/history.ts";
 import { Transport } from "../../smpi/messages/transport.ts";
+import type { Rank } from "../../smpi/ranks/rank.ts";
 
 /** In a path, the option of declining all that is on offer, to wait for something else. */
 export const LATER = -1;
@@ -17,6 +18,8 @@ export const LATER = -1;
 export const ENDLESS = "endless-run";
 const FORKS_OF_ENDLESS = 20;
 const POLLS_OF_A_LONG_WAIT = 10_000;
+/** So many of the loops of polls at one line are each made to end in so many of their first turns. */
+const [LOOPS_OF_A_LINE, EARLY_TURNS] = [4, 2];
 
 export type Path = readonly number[];
 
@@ -61,7 +64,7 @@ class PathDecider implements Decider {
 
   decide(choice: Choice): Answer | "later" {
     const { options, known: knew } = choice;
-    const taken = this.path[this.decisions.length] ?? 0;
+    const taken = this.path[this.decisions.length] ?? this.optionPastPath(choice);
     this.decisions.push({ choice, taken, options, knew });
     if (taken < options) return taken === LATER ? "later" : choice.option(taken);
     choice.rank.job.cluster.refuse({
@@ -75,19 +78,50 @@ class PathDecider implements Decider {
   relents(): boolean {
     return false;
   }
+
+  protected optionPastPath(_choice: Choice): number {
+    return 0;
+  }
+}
+
+class HastyDecider extends PathDecider {
+  protected override optionPastPath({ mayFail, options }: Choice): number {
+    return Number(mayFail && options > 1);
+  }
 }
 
 /** Runs a path in which what its loops of polls wait for is long in coming. */
 export const followLate = (runner: Runner, path: Path) =>
   attempt(runner, new PathDecider(path, false, POLLS_OF_A_LONG_WAIT));
 
-/** By the line of each loop of polls in a run, the path on which its first poll there succeeds. */
+/** The path on which every poll succeeds as soon as it can. */
+export async function hastyPath(runner: Runner): Promise<Path> {
+  const decider = new HastyDecider([], false);
+  await runner({ decider });
+  return decider.decisions.map(({ taken }) => taken);
+}
+
+/** The paths on which a loop of polls in a run ends in an early turn. Each has a name that is the same in other runs. */
 function shortcutsOf({ decisions }: PathDecider): Map<string, Path> {
   const shortcuts = new Map<string, Path>();
+  /** By rank and line: how many loops it has begun there, and the turn of the last. */
+  const counts = new Map<string, { loops: number; turn: number; after: number | undefined }>();
+  /** By rank, the place of its last choice that was no turn of a loop. */
+  const lastOthers = new Map<Rank, number>();
   for (const [i, { choice, options }] of decisions.entries()) {
-    const line = choice.isMoot ? lineOf(choice.rank, choice.site) : undefined;
-    if (line === undefined || shortcuts.has(line)) continue;
-    shortcuts.set(line, [...decisions.slice(0, i).map(({ taken }) => taken), options > 1 ? 1 : LATER]);
+    const { rank, site, isMoot } = choice;
+    if (!isMoot) {
+      lastOthers.set(rank, i);
+      continue;
+    }
+    const [line, after] = [lineOf(rank, site), lastOthers.get(rank)];
+    const last = counts.get(`${rank.label} ${line}`);
+    const goesOn = last !== undefined && last.after === after;
+    const [loops, turn] = goesOn ? [last.loops, last.turn + 1] : [(last?.loops ?? 0) + 1, 1];
+    counts.set(`${rank.label} ${line}`, { loops, turn, after });
+    const name = `${line} ${loops} ${turn}`;
+    if (loops > LOOPS_OF_A_LINE || turn > EARLY_TURNS || shortcuts.has(name)) continue;
+    shortcuts.set(name, [...decisions.slice(0, i).map(({ taken }) => taken), options > 1 ? 1 : LATER]);
   }
   return shortcuts;
 }

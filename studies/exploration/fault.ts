@@ -17,6 +17,8 @@ const MOST_RUNS = 300;
 const MOST_MS = 15_000;
 
 const RACE_HINT = "MPI allows this order too; name the source that you mean, or give each kind of message its own tag";
+const POLL_HINT =
+  "a test or a probe may fail any number of times; if the result is meant to vary, add --results-may-differ";
 const CUT_SHORT_HINT = "another order leaves no message over, so look at why its receiver stops too early in this one";
 
 /** What makes a run go one way. */
@@ -166,7 +168,10 @@ export async function examine(stage: Stage, trial: Trial, usual: Trial | undefin
   const buffered = held.length > 0 ? await play(stage, { ...recipe, ...ALL_BUFFERED }) : undefined;
   const isRace = good && bad.result.deadlock && choicesIn(bad, decisive).some(({ send }) => send);
   const isCutShort = good && error.code === "never-received";
-  const hint = buffered?.escape?.cause.hint ?? (isRace ? RACE_HINT : isCutShort ? CUT_SHORT_HINT : undefined);
+  const isOfPolls = isOfResults && choicesIn(bad, decisive).every(({ questions }) => !questions[0].blocks);
+  const hint =
+    buffered?.escape?.cause.hint ??
+    (isRace ? RACE_HINT : isCutShort ? CUT_SHORT_HINT : isOfPolls ? POLL_HINT : undefined);
   const found = { ...(errorOf(bad) as Diagnostic), ...(hint && { hint }) };
   const status = bad.result.status === "deadlock" ? "deadlock" : "failed";
   return {

@@ -4,7 +4,7 @@ import { clamp } from "../../base/numbers.ts";
 import { formatCount, plural } from "../../base/text.ts";
 import { formatTime } from "../../base/units.ts";
 import { VERSION } from "../../base/version.ts";
-import { ENDLESS, followLate, type Path } from "./attempt.ts";
+import { ENDLESS, followLate, hastyPath, type Path } from "./attempt.ts";
 import type { Exploration, SearchOptions } from "./exploration.ts";
 import { examine, type Fault } from "./fault.ts";
 import { Frontier } from "./frontier.ts";
@@ -38,7 +38,7 @@ class Search {
   private readonly frontier = new Frontier();
   /** By the line of a loop of polls, the first path that comes to it. */
   private readonly loops = new Map<string, Path>();
-  /** By the line of a poll in such a loop, a path on which it succeeds at once. */
+  /** By their names, the paths on which such a loop ends early. */
   private readonly shortcuts = new Map<string, Path>();
   private runs = 0;
   private endless = 0;
@@ -67,9 +67,10 @@ class Search {
     await this.tryOtherTurns(stage);
   }
 
-  /** The orders end each long loop of polls in one turn. That stands for the others only if a first and a late one agree. */
+  /** The orders end each long loop of polls in one turn. That stands for the others only if early and late ones agree. */
   private async tryOtherTurns(stage: Stage): Promise<void> {
-    for (const path of this.shortcuts.values()) {
+    if (this.shortcuts.size === 0) return;
+    for (const path of [...this.shortcuts.values(), await hastyPath(stage.run)]) {
       const trial = await tryPath(stage, path);
       if (trial.isDropped || trial.error?.code === ENDLESS || !this.isFaulty(trial)) continue;
       this.orders++;
@@ -80,8 +81,13 @@ class Search {
       const late = await followLate(stage.run, path);
       if (late.director.unfinishedLoops.size > 0)
         return void this.gaps.add("it does not try what follows when a long loop of polls stops waiting");
-      if (!late.director.isDropped && (late.result.error || late.escape || this.differs(resultsOf(stage, late))))
-        return void this.gaps.add("it does not try every turn of a long loop of polls, and a late one ends otherwise");
+      if (late.director.isDropped) continue;
+      const results = resultsOf(stage, late);
+      const fault = late.result.error ?? late.escape?.cause;
+      if (!fault && !this.differs(results)) continue;
+      const told = fault ?? (compareResults(results, (this.usual as Trial).results) as Diagnostic);
+      this.warn({ ...told, hint: "this happens when a loop of polls waits long" });
+      return void this.gaps.add("it does not try every turn of a long loop of polls, and a late one ends otherwise");
     }
   }
 
@@ -94,7 +100,7 @@ class Search {
     for (const what of trial.overlooked) this.gaps.add(`it does not try ${what}`);
     if (trial.isDropped) return true;
     for (const line of trial.loopLines) if (!this.loops.has(line)) this.loops.set(line, path);
-    for (const [line, shortcut] of trial.shortcuts) if (!this.shortcuts.has(line)) this.shortcuts.set(line, shortcut);
+    for (const [name, shortcut] of trial.shortcuts) if (!this.shortcuts.has(name)) this.shortcuts.set(name, shortcut);
     if (error?.code === ENDLESS) {
       this.warn(error);
       this.gaps.add("a run did not end, and was cut off");

@@ -25,7 +25,7 @@ export interface Trial extends Pick<Result, "status" | "error" | "warnings"> {
   readonly escape?: Diagnostic;
   readonly overlooked: readonly string[];
   readonly loopLines: readonly string[];
-  /** By the line of a loop of polls, the path on which that ends at once. */
+  /** By their names, the paths on which one of its loops of polls ends early. */
   readonly shortcuts: ReadonlyMap<string, Path>;
   readonly results: Results;
 }

@@ -1,6 +1,7 @@
 // Puts the choices of a run into words.
 import { listSome } from "../../base/text.ts";
 import type { Choice } from "../../smpi/choices/choice.ts";
+import { Flag } from "../../smpi/common/flags.ts";
 import { inBrackets, nameCall, nameSite, placeOf } from "../../smpi/messages/call-names.ts";
 import type { History } from "../../smpi/messages/history.ts";
 import { Transport } from "../../smpi/messages/transport.ts";
@@ -9,6 +10,9 @@ import type { Site } from "../../smpi/ranks/rank-code.ts";
 import type { Attempt } from "./attempt.ts";
 import type { DecisiveChoice } from "./exploration.ts";
 import type { Buffering } from "./order.ts";
+
+const NOT_BUFFERED = "is not buffered, and waits for its receive";
+const HOLDS_DETACH = "stays in the attached buffer until it is received, and MPI_Buffer_detach waits for that";
 
 /** What an answered choice did, such as "takes the message of rank 2's send (app.c:31)". */
 export function deedOf({ questions, answer, send }: Pick<Choice, "questions" | "answer" | "send">): string {
@@ -34,7 +38,11 @@ export function tellChoice(choice: Choice, other: Choice | undefined, otherRun: 
   // After an earlier difference, the choice with the same number may be that of another call.
   const deed = other?.answer && other.call === choice.call ? deedOf(other) : undefined;
   const contrast = choice.send ? deed?.replace("the message of", "that of") : deed;
-  return told(choice.rank, choice, deedOf(choice) + (contrast ? `, where ${otherRun} ${contrast}` : ""));
+  return told(
+    choice.rank,
+    choice,
+    deedOf(choice) + (contrast && deed !== deedOf(choice) ? `, where ${otherRun} ${contrast}` : ""),
+  );
 }
 
 /** Tells of each send and collective of a run that `buffering` lists. */
@@ -47,7 +55,7 @@ export function tellBuffering({ director, run }: Attempt, buffering: Buffering):
       : [],
   );
   return [
-    ...sends.map(([send]) => told(send.member.rank, send, "is not buffered, and waits for its receive")),
+    ...sends.map(([send]) => told(send.member.rank, send, send.has(Flag.buffered) ? HOLDS_DETACH : NOT_BUFFERED)),
     ...entries.map((entry) => told(entry.strand.rank, entry, "waits until all ranks have entered it")),
   ];
 }

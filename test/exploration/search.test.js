@@ -151,11 +151,38 @@ const failsIf = (isBad) => (turns) => {
 test.each([
   ["nothing depends on it", () => {}, { status: "finished", orders: 1, complete: true }],
   ["the first fails", failsIf((turns) => turns === 0), { status: "failed", error: { code: "exception" } }],
+  ["the second fails", failsIf((turns) => turns === 1), { status: "failed", error: { code: "exception" } }],
   ["it is the result", (turns) => turns, { status: "failed", error: { code: "order-dependent" } }],
-  ["a late one fails", failsIf((turns) => turns > 1000), { status: "finished", complete: false }],
+  ["a late one fails", failsIf((turns) => turns > 1000), { complete: false, warnings: [{ code: "exception" }] }],
   ["a late one has another result", (turns) => turns > 1000, { status: "finished", complete: false }],
 ])("the turn in which a long loop of polls ends is varied: %s", async (_, use, expected) => {
   for (const senderPolls of [false, true]) expect(await explore(polling(use, senderPolls), 2)).toMatchObject(expected);
+});
+
+test.each([
+  ["all of them end at once", (turns) => turns.every((each) => each === 0)],
+  ["only the third does", (turns) => turns[2] === 0 && turns[0] > 0],
+])("of six loops of polls at one line, %s in some order", async (_, isBad) => {
+  function* main({ world }) {
+    const turns = [];
+    for (let i = 0; i < 6; i++) {
+      if (world.rank === 1) yield* world.send(bytes(8), 0);
+      if (world.rank === 1) continue;
+      for (turns[i] = 0; !(yield* world.iprobe(1)); ) turns[i]++;
+      yield* world.recv(bytes(8), 1);
+    }
+    if (world.rank === 0) failsIf(isBad)(turns);
+  }
+  expect(await explore(main, 2)).toMatchObject({ status: "failed", error: { code: "exception" } });
+});
+
+test("a rank that a collective holds waits for one that has yet to enter", async () => {
+  function* main({ world }) {
+    if (world.rank === 1) yield* world.recv(bytes(8), 0);
+    yield* world.scatter(world.rank === 0 ? bytes(32) : undefined, bytes(8), 0);
+    if (world.rank === 0) yield* world.send(bytes(8), 1);
+  }
+  expect((await explore(main, 4)).error.message).toMatch(/cycle: 0 → 1 → 0\n.*rank 0 waits .* for rank 1 to enter it/);
 });
 
 test.each([true, false])("a ready send is cleared only if it must follow its receive: %s", async (hasBarrier) => {

@@ -108,7 +108,7 @@ function warnOfEarlyReader(p: Process, { member: { window, member } }: Win, call
     code: "early-stores",
     message: `${earlyRead.by} read a value in the window of ${p.rank.name} while that computed, and already saw all that it would store`,
     at: p.guest.here(),
-    hint: "if it waits for a flag there, the time is too short; keep flags in the first or last 4 KiB of a window, or set them by an accumulate",
+    hint: "if it waits for a flag there, the time is too short; set it by an accumulate, or see the limits in docs/one-sided.md",
   });
 }
 

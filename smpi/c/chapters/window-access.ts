@@ -20,7 +20,7 @@ const ORIGIN = "void *origin, int count, MPI_Datatype type";
 const RESULT = "void *result, int result_count, MPI_Datatype result_type";
 
 /** A longer read is taken for one of data, which no rank waits on. */
-const FLAG_BYTES = 8;
+const FLAG_BYTES = 64;
 
 type Target = Arguments<typeof TARGET>;
 type Parts = Omit<Access, "target" | "layout">;

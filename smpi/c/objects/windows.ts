@@ -15,7 +15,7 @@ export interface CExposure extends Exposure, Place {
   shared?: SharedParts;
   /** In so many bytes at each of its ends, its owner's stores stay hidden until their computation ends. */
   hiddenBytes?: number;
-  /** A rank that has read one value here, as of a flag, during its owner's latest computation, and where. */
+  /** A rank that has read one value here, as of a flag, during its owner's latest computation, and whether that was in those bytes. */
   earlyRead?: { readonly by: string; readonly isHidden: boolean };
 }
 
