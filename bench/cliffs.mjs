@@ -24,7 +24,8 @@ const PARTS = `
   import { WORKLOADS } from "./workloads/catalogue.ts";
   import { BUILTIN_PLATFORMS } from "./platforms/builtin.ts";
 
-  export const workloads = Object.keys(WORKLOADS);
+  // The built-in platforms have too few GPUs for llm, which llm.mjs times.
+  export const workloads = Object.keys(WORKLOADS).filter((name) => name !== "llm");
   export const platforms = BUILTIN_PLATFORMS.map(({ name }) => {
     const { hosts } = loadPlatform(name, memoryFiles({}));
     return { name, cores: hosts.reduce((sum, { cores }) => sum + cores, 0), hasDisks: hosts.some(({ disks }) => disks.length) };
