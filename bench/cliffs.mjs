@@ -18,16 +18,18 @@ const FEWEST_MESSAGES_A_RANK = 10;
 /** Only the simulator's own parts can count the messages of a run that is cut off. */
 const PARTS = `
   import { memoryFiles } from "./base/files.ts";
+  import { gpuOptions } from "./models/gpu/figures.ts";
   import { loadPlatform } from "./platforms/load.ts";
   import { programSetup } from "./simulation/simulate.ts";
   import { Simulation } from "./simulation/simulation.ts";
   import { WORKLOADS } from "./workloads/catalogue.ts";
   import { BUILTIN_PLATFORMS } from "./platforms/builtin.ts";
 
-  // The built-in platforms have too few GPUs for llm, which llm.mjs times.
+  // NCCL's transfers are not counted here, so llm.mjs times what runs on GPUs.
   export const workloads = Object.keys(WORKLOADS).filter((name) => name !== "llm");
-  export const platforms = BUILTIN_PLATFORMS.map(({ name }) => {
+  export const platforms = BUILTIN_PLATFORMS.flatMap(({ name }) => {
     const { hosts } = loadPlatform(name, memoryFiles({}));
+    if (hosts[0].props.has(gpuOptions.count.key)) return [];
     return { name, cores: hosts.reduce((sum, { cores }) => sum + cores, 0), hasDisks: hosts.some(({ disks }) => disks.length) };
   });
 
