@@ -166,9 +166,10 @@ export async function examine(stage: Stage, trial: Trial, usual: Trial | undefin
   const otherRun = isOfResults ? "the other run" : "a good run";
   const held = tellBuffering(bad, decisive);
   const buffered = held.length > 0 ? await play(stage, { ...recipe, ...ALL_BUFFERED }) : undefined;
-  const isRace = good && bad.result.deadlock && choicesIn(bad, decisive).some(({ send }) => send);
+  const choices = choicesIn(bad, decisive);
+  const isRace = good && bad.result.deadlock && choices.some(({ send }) => send);
   const isCutShort = good && error.code === "never-received";
-  const isOfPolls = isOfResults && choicesIn(bad, decisive).every(({ questions }) => !questions[0].blocks);
+  const isOfPolls = isOfResults && choices.every(({ questions }) => !questions[0].blocks);
   const hint =
     buffered?.escape?.cause.hint ??
     (isRace ? RACE_HINT : isCutShort ? CUT_SHORT_HINT : isOfPolls ? POLL_HINT : undefined);
@@ -177,7 +178,7 @@ export async function examine(stage: Stage, trial: Trial, usual: Trial | undefin
   return {
     status,
     error: found,
-    choices: [...choicesIn(bad, decisive).map((each) => tellChoice(each, others.get(each.id), otherRun)), ...held],
+    choices: [...choices.map((each) => tellChoice(each, others.get(each.id), otherRun)), ...held],
     order: bad.decider.orderOf(bad.result.status),
     hasGoodRun: good !== undefined,
     async draw(title) {

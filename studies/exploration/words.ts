@@ -38,11 +38,8 @@ export function tellChoice(choice: Choice, other: Choice | undefined, otherRun: 
   // After an earlier difference, the choice with the same number may be that of another call.
   const deed = other?.answer && other.call === choice.call ? deedOf(other) : undefined;
   const contrast = choice.send ? deed?.replace("the message of", "that of") : deed;
-  return told(
-    choice.rank,
-    choice,
-    deedOf(choice) + (contrast && deed !== deedOf(choice) ? `, where ${otherRun} ${contrast}` : ""),
-  );
+  const own = deedOf(choice);
+  return told(choice.rank, choice, contrast && deed !== own ? `${own}, where ${otherRun} ${contrast}` : own);
 }
 
 /** Tells of each send and collective of a run that `buffering` lists. */

@@ -21,6 +21,8 @@ function once(parts: readonly Started[], line: () => string): Deferred {
 /** A ready send becomes a standard one: on another machine its receive may be late. */
 const modeOf = (call: string) => (/^i?ssend/.test(call) ? 1 : /^i?bsend/.test(call) ? 2 : 0);
 
+const BUFFER_FLUSHES = new Set(["buffer_detach", "buffer_detach_c", "buffer_flush"]);
+
 export class RankCalls {
   private readonly collectives: Collectives;
   private readonly count: Count;
@@ -109,7 +111,7 @@ export class RankCalls {
   endCall(call: string): Deferred[] {
     const { lines, completed } = this;
     [this.lines, this.completed, this.lastSend] = [[], [], undefined];
-    if (/^buffer_(detach(_c)?|flush)$/.test(call)) return [...lines, () => "buffer_flush"];
+    if (BUFFER_FLUSHES.has(call)) return [...lines, () => "buffer_flush"];
     if (completed.length === 0) return lines;
     for (const { number } of completed) this.freeNumbers.push(number);
     if (call === "request_free") return lines.concat(completed.map(forgetting));
